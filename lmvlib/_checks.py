@@ -1,0 +1,77 @@
+"""Check arguments before a kernel sees them: Numba does not check bounds."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_non_negative, validate_data
+
+
+def check_integer(name: str, value: Any, least: int = 1) -> None:
+    """Require an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer >= {least}, got {value!r}")
+
+
+def check_positive(name: str, value: Any, or_zero: bool = False) -> None:
+    """Require a finite number above zero, or zero too."""
+    finite = isinstance(value, Real) and np.isfinite(float(value))
+    if not (finite and (value > 0 or (or_zero and value == 0))):
+        bound = ">= 0" if or_zero else "> 0"
+        raise ValueError(f"{name} must be a finite number {bound}, got {value!r}")
+
+
+def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
+    """Require one of `choices`."""
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {tuple(choices)}, got {value!r}")
+
+
+def check_bag(bag: Any, index: int, n_features: int | None = None) -> np.ndarray:
+    """Return `bags[index]` as a C-ordered float32 (n_patches, n_features) array."""
+    bag = np.asarray(bag)
+    if bag.ndim != 2 or bag.shape[1] == 0 or bag.dtype.kind not in "biuf":
+        raise ValueError(
+            f"bags[{index}] must be an (n_patches, n_features) array of numbers, got "
+            f"shape {bag.shape} of {bag.dtype}; pass a list with one array per image"
+        )
+    if n_features is not None and bag.shape[1] != n_features:
+        raise ValueError(
+            f"bags[{index}] has {bag.shape[1]} features, expected {n_features}"
+        )
+    # Squared distances must stay finite in float32.
+    if bag.size and not -1e15 < float(bag.min()) <= float(bag.max()) < 1e15:
+        raise ValueError(f"bags[{index}] contains NaN, infinity or values beyond 1e15")
+    return np.ascontiguousarray(bag, dtype=np.float32)
+
+
+def check_bags(bags: Iterable[Any]) -> list[np.ndarray]:
+    """Return training bags as float32 arrays of one dimension."""
+    checked: list[np.ndarray] = []
+    for index, bag in enumerate(bags):
+        checked.append(check_bag(bag, index, checked[0].shape[1] if checked else None))
+    if not checked:
+        raise ValueError("bags is empty: at least one image is needed")
+    return checked
+
+
+def check_counts(estimator: Any, counts: Any, reset: bool) -> sparse.csr_array:
+    """Return dense or sparse (n_images, n_words) counts as canonical float64 CSR."""
+    counts = validate_data(
+        estimator, counts, accept_sparse="csr", dtype=np.float64, reset=reset
+    )
+    check_non_negative(counts, f"{type(estimator).__name__} (counts)")
+    counts = sparse.csr_array(counts, copy=True)
+    counts.check_format()
+    counts.sum_duplicates()
+    counts.eliminate_zeros()
+    return counts
+
+
+def make_rng(random_state: Any) -> np.random.Generator:
+    """Turn None, a seed, a Generator or a RandomState into a Generator."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    return np.random.default_rng(random_state)

@@ -1,0 +1,41 @@
+"""Class labels, given per image or per patch, as class numbers."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+UNLABELLED = -1
+
+
+def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the sorted classes, and every patch's class number or UNLABELLED.
+
+    `y` is None or has an entry for each image: a label, or one label per patch.
+    Labels are integers or strings; None, or -1 among integers, means unlabelled.
+    `n_patches` is (n_images,). Pass ones to get a number per image.
+    """
+    y = [None] * len(n_patches) if y is None else list(np.asarray(y, dtype=object))
+    if len(y) != len(n_patches):
+        raise ValueError(f"y has {len(y)} entries for {len(n_patches)} images")
+    entries = [np.ravel(np.asarray(entry, dtype=object)).tolist() for entry in y]
+    for m, (entry, n) in enumerate(zip(y, n_patches)):
+        if np.ndim(entry) > 0 and np.shape(entry) != (n,):
+            raise ValueError(f"y[{m}] has shape {np.shape(entry)} for {n} patches")
+
+    found = set().union(*entries) - {None, UNLABELLED}
+    whole = all(isinstance(v, Real | np.bool_) and float(v) % 1 == 0 for v in found)
+    if not whole and not all(isinstance(v, str) for v in found):
+        raise ValueError(
+            "Unknown label type: y must hold only integers or only strings, with None "
+            f"for no label, got {sorted(map(repr, found))[:5]}"
+        )
+    if "-1" in found:
+        raise ValueError("y holds the string '-1': among strings, use None for no label")
+    classes = sorted(found)
+    number = {label: c for c, label in enumerate(classes)}
+    codes = [
+        np.broadcast_to([number.get(v, UNLABELLED) for v in entry], n)
+        for entry, n in zip(entries, n_patches)
+    ]
+    return np.array(classes), np.concatenate(codes).astype(np.int32)
