@@ -31,7 +31,9 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
             f"for no label, got {sorted(map(repr, found))[:5]}"
         )
     if "-1" in found:
-        raise ValueError("y holds the string '-1': among strings, use None for no label")
+        raise ValueError(
+            "y holds the string '-1': among strings, use None for no label"
+        )
     classes = sorted(found)
     number = {label: c for c, label in enumerate(classes)}
     codes = [

@@ -1,0 +1,48 @@
+"""Labelled images that need no download, cut from scikit-image's photographs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import skimage.data
+
+from lmvlib._checks import check_choice, check_integer
+from lmvlib.datasets.images import as_image
+
+# The other images of skimage.data need the network.
+PHOTOGRAPHS = (
+    *("brick", "grass", "gravel", "camera", "astronaut"),
+    *("chelsea", "coffee", "coins", "rocket", "moon"),
+)
+
+
+def photograph(name: str) -> np.ndarray:
+    """One of PHOTOGRAPHS, as a (height, width) float32 image in [0, 1]."""
+    check_choice("name", name, PHOTOGRAPHS)
+    return as_image(getattr(skimage.data, name)())
+
+
+def make_tiles(
+    names: Sequence[str] = ("brick", "grass", "gravel"),
+    n_per_class: int = 20,
+    size: int = 96,
+    part: str = "train",
+    seed: int = 0,
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return square tiles of photographs, and each one's position in `names`.
+
+    "train" tiles come from the left half of a photograph and "test" tiles from
+    the right half, so the two share no pixel.
+    """
+    check_choice("part", part, ("train", "test"))
+    check_integer("size", size)
+    rng = np.random.default_rng([seed, part == "test"])
+    tiles = []
+    for name in names:
+        half = np.array_split(photograph(name), 2, axis=1)[part == "test"]
+        if size > min(half.shape):
+            raise ValueError(f"size={size} does not fit in half of {name}")
+        for top, left in rng.integers(
+            np.array(half.shape) - size + 1, size=(n_per_class, 2)
+        ):
+            tiles.append(half[top : top + size, left : left + size].copy())
+    return tiles, np.repeat(np.arange(len(names)), n_per_class)

@@ -1,0 +1,70 @@
+"""Files and arrays as grey images."""
+
+import os
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+ImageLike = str | os.PathLike[str] | np.ndarray
+
+MAX_PIXELS = 80_000_000
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
+
+
+def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read an image file as an upright (height, width) float32 array in [0, 1].
+
+    Colour is discarded, and transparent pixels are shown on white. An image of
+    more than 80 megapixels, or one that cannot be decoded, raises ValueError.
+    """
+    with open(path, "rb") as file:
+        try:
+            image: Image.Image = Image.open(file)
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
+            ImageOps.exif_transpose(image, in_place=True)
+            if not image.mode.startswith(("I", "F")):  # Pillow would clip these
+                image = image.convert("LA" if image.has_transparency_data else "L")
+            return _to_grey(np.asarray(image))
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"cannot read {path}: it is not an image, or its format needs a "
+                "Pillow plug-in (as HEIC does)"
+            ) from None
+        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as e:
+            raise ValueError(f"cannot read {path}: {e}") from e
+
+
+def as_image(image: ImageLike) -> np.ndarray:
+    """Return a path or an array as a (height, width) float32 image in [0, 1].
+
+    An array is grey or colour, with or without alpha, channels last. It holds
+    bool, uint8, uint16, or floats in [0, 1].
+    """
+    if isinstance(image, str | os.PathLike):
+        return read_image(image)
+    return _to_grey(np.asarray(image))
+
+
+def _to_grey(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2:
+        pixels = pixels[..., None]
+    if pixels.ndim != 3 or pixels.shape[2] > 4 or pixels.size == 0:
+        raise ValueError(
+            "an image must have shape (height, width) or (height, width, 1 to 4 "
+            f"channels), got {pixels.shape}; pass images in a list, even a single one"
+        )
+    if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
+        pixels = np.divide(pixels, np.iinfo(pixels.dtype).max, dtype=np.float32)
+    elif pixels.dtype.kind not in "bf":
+        raise ValueError(f"pixels must be uint8, uint16 or float, got {pixels.dtype}")
+    elif not -1e-3 <= pixels.min() <= pixels.max() <= 1.001:
+        raise ValueError(
+            f"float pixels must lie in [0, 1], got {pixels.min()} to {pixels.max()}"
+        )
+    pixels = pixels.astype(np.float32, copy=False)
+    channels = pixels.shape[2]
+    grey = pixels[..., :3] @ _LUMA if channels > 2 else pixels[..., 0]
+    if channels in (2, 4):
+        grey = 1 - pixels[..., -1] * (1 - grey)
+    return grey.clip(0, 1)

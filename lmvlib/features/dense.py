@@ -1,0 +1,116 @@
+"""SIFT on a regular grid at several scales."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from lmvlib._checks import check_integer, check_positive
+from lmvlib._threads import thread_map
+from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib.features.sift import sift_descriptors
+
+
+class Patches(NamedTuple):
+    """One image's (n, 128) descriptors, and their (n, 3) frames: x, y and size."""
+
+    descriptors: np.ndarray
+    frames: np.ndarray
+
+
+class DenseSIFT(TransformerMixin, BaseEstimator):
+    """Turn images into bags of SIFT descriptors. There is nothing to fit.
+
+    Parameters
+    ----------
+    n_patches
+        About this many patches an image, shared equally between the sizes.
+    sizes
+        Sides of the square patches.
+    reference
+        `sizes` refer to an image with the area of a square of this side, and
+        grow and shrink with the image. With None they are in pixels. Sizes that
+        do not fit in an image are left out, and if none fits its bag is empty.
+    resolution, blur, contrast, root
+        See `sift_descriptors`.
+    verbose
+        Show a progress bar.
+    """
+
+    def __init__(
+        self,
+        n_patches: int = 1500,
+        *,
+        sizes: Sequence[float] = (24, 34, 48, 68),
+        reference: float | None = 200,
+        resolution: float = 4.0,
+        blur: float = 0.5,
+        contrast: float = 0.0,
+        root: bool = True,
+        verbose: bool = False,
+    ) -> None:
+        self.n_patches = n_patches
+        self.sizes = sizes
+        self.reference = reference
+        self.resolution = resolution
+        self.blur = blur
+        self.contrast = contrast
+        self.root = root
+        self.verbose = verbose
+
+    def fit(self, images: Any = None, y: Any = None) -> Self:
+        """Do nothing, so that a Pipeline can start here."""
+        return self
+
+    def frames(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The (n, 3) grid of x, y and size for an image of (height, width)."""
+        check_integer("n_patches", self.n_patches)
+        if np.ndim(self.sizes) != 1 or len(self.sizes) == 0:
+            raise ValueError(f"sizes must be a list of numbers, got {self.sizes!r}")
+        for size in self.sizes:
+            check_positive("each of sizes", size)
+        height, width = shape[:2]
+        sizes = np.array(self.sizes, float)
+        if self.reference is not None:
+            check_positive("reference", self.reference)
+            sizes *= np.sqrt(height * width) / self.reference
+        sizes = sizes[sizes <= min(height, width)]
+
+        grids = [np.empty((0, 3))]
+        for size in sizes:
+            n = max(self.n_patches / len(sizes), 1)
+            room_x, room_y = width - size + 1, height - size + 1
+            rows = np.rint(np.sqrt(n * room_y / room_x)).clip(1, min(n, room_y)) // 1
+            columns = np.rint(n / rows).clip(1, room_x) // 1
+            x = (size - 1) / 2 + room_x * (np.arange(columns) + 0.5) / columns
+            y = (size - 1) / 2 + room_y * (np.arange(rows) + 0.5) / rows
+            grids.append(np.stack(np.meshgrid(x, y, size), axis=-1).reshape(-1, 3))
+        return np.concatenate(grids)
+
+    def extract(self, image: ImageLike) -> Patches:
+        """One image's descriptors, with each patch's position and size."""
+        image = as_image(image)
+        frames = self.frames(image.shape)
+        descriptors = sift_descriptors(
+            image,
+            frames,
+            resolution=self.resolution,
+            blur=self.blur,
+            contrast=self.contrast,
+            root=self.root,
+        )
+        return Patches(descriptors, frames)
+
+    def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
+        """An (n, 128) float32 bag for each path or array, computed on all cores."""
+        if isinstance(images, str | os.PathLike):
+            raise ValueError(f"images must be a list: pass [{str(images)!r}]")
+        return thread_map(lambda i: self.extract(i).descriptors, images, self.verbose)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags

@@ -1,0 +1,196 @@
+"""Upright SIFT descriptors (Lowe 2004) at given frames.
+
+A frame is (x, y, size): the centre and the side of a square patch, in pixels.
+The pixel in row i and column j has its centre at x = j + 0.5, y = i + 0.5.
+"""
+
+import numpy as np
+from numba import njit
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+from lmvlib._checks import check_positive
+from lmvlib._simd import LANES, load, splat, store, total
+from lmvlib.datasets.images import ImageLike, as_image
+
+CELLS, ANGLES = 4, 8
+N_FEATURES = CELLS * CELLS * ANGLES
+f32 = np.float32
+
+
+def sift_descriptors(
+    image: ImageLike,
+    frames: np.ndarray,
+    *,
+    resolution: float = 4.0,
+    blur: float = 0.5,
+    contrast: float = 0.0,
+    root: bool = False,
+) -> np.ndarray:
+    """Describe (n, 3) `frames` by (n, 128) float32 histograms of gradients.
+
+    Entries are ordered by cell row, cell column and angle, which runs from the
+    x axis towards the y axis in 8 steps. Outside the image the gradient is zero.
+
+    Parameters
+    ----------
+    resolution
+        The image is shrunk, in half octaves, until a cell is about this many
+        pixels wide. It is never enlarged.
+    blur
+        Standard deviation of the smoothing of the shrunk image, in its pixels.
+    contrast
+        A patch's contrast is the length of its raw histogram, in grey levels
+        per cell. A descriptor has length 1 above this value and fades to zero
+        below it, so that noise in a flat patch is not magnified.
+    root
+        Return RootSIFT: the square root of the histogram scaled to sum to 1.
+    """
+    check_positive("resolution", resolution)
+    check_positive("blur", blur, or_zero=True)
+    check_positive("contrast", contrast, or_zero=True)
+    frames = np.asarray(frames, np.float64)
+    if frames.ndim != 2 or frames.shape[1] != 3:
+        raise ValueError(f"frames must have shape (n, 3), got {frames.shape}")
+    if not (np.all(np.abs(frames) < 1e6) and np.all(frames[:, 2] >= 1e-3)):
+        raise ValueError("frames must be finite pixel positions with positive sizes")
+
+    picture = Image.fromarray(as_image(image))
+    levels = np.rint(2 * np.log2(frames[:, 2] / (CELLS * resolution))).clip(0)
+    descriptors = np.empty((len(frames), N_FEATURES), f32)
+    for level in np.unique(levels):
+        shape = np.rint(np.array(picture.size) / 2 ** (level / 2)).clip(1).astype(int)
+        small = picture.resize(tuple(shape), Image.Resampling.BILINEAR, reducing_gap=2)
+        planes = _orientation_planes(gaussian_filter(np.asarray(small), blur))
+        rows = np.flatnonzero(levels == level)
+        zoom = shape / picture.size
+        centres, cells = frames[rows, :2] * zoom, frames[rows, 2:] * zoom / CELLS
+        _pool(planes, centres, cells, rows, descriptors)
+    _normalise(descriptors, f32(contrast), bool(root))
+    return descriptors
+
+
+@njit(inline="always")
+def _angle(gx: f32, gy: f32) -> f32:
+    """arctan2 in eighths of a turn, within 0.002, by a formula that vectorises."""
+    ax, ay = abs(gx), abs(gy)
+    r = min(ax, ay) / (max(ax, ay) + f32(1e-30))
+    a = r + r * (f32(1) - r) * (f32(0.3116) + f32(0.0844) * r)
+    a = f32(2) - a if ay > ax else a
+    a = f32(4) - a if gx < 0 else a
+    return f32(8) - a if gy < 0 else a
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _orientation_planes(image: np.ndarray) -> np.ndarray:
+    """Share each gradient's length between its two nearest angles.
+
+    Returns (height, width + 1, 8). The spare column lets `_pool` read two pixels
+    at a time.
+    """
+    height, width = image.shape
+    planes = np.zeros((height, width + 1, ANGLES), f32)
+    length, angle = np.zeros(width, f32), np.zeros(width, f32)
+    for y in range(1, height - 1):
+        left, right = image[y, :-2], image[y, 2:]
+        above, below = image[y - 1, 1:-1], image[y + 1, 1:-1]
+        for x in range(width - 2):
+            gx, gy = f32(0.5) * (right[x] - left[x]), f32(0.5) * (below[x] - above[x])
+            length[x], angle[x] = np.sqrt(gx * gx + gy * gy), _angle(gx, gy)
+        for x in range(width - 2):
+            lower = int(angle[x])
+            share = length[x] * (angle[x] - f32(lower))
+            planes[y, x + 1, lower % ANGLES] = length[x] - share
+            planes[y, x + 1, (lower + 1) % ANGLES] = share
+    return planes
+
+
+@njit(error_model="numpy")
+def _cell_weights(
+    centre: float, cell: float, n: int, weights: np.ndarray
+) -> tuple[int, int]:
+    """Along one axis, fill weights[pixel - first, cell]; return (first, count).
+
+    A weight is a triangle that peaks at the cell's centre, times a Gaussian
+    window whose standard deviation is half the patch.
+    """
+    first = min(max(int(centre - 2.5 * cell + 0.5), 0), n)
+    count = max(min(int(centre + 2.5 * cell + 0.5), n) - first, 0)
+    for p in range(count):
+        u = f32((first + p + 0.5 - centre) / cell)
+        window = np.exp(f32(-0.125) * u * u)
+        for c in range(CELLS):
+            weights[p, c] = window * max(f32(1) - abs(u + f32(1.5 - c)), f32(0))
+    return first, count
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _pool(
+    planes: np.ndarray,
+    centres: np.ndarray,
+    cells: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Sum the planes over each patch's cells: down the columns, then across."""
+    height, stride = planes.shape[:2]
+    wx, wy = np.empty((stride, CELLS), f32), np.empty((height, CELLS), f32)
+    columns = np.empty((stride + 1, 2 * LANES), f32)  # 4 cell rows by 8 angles
+    pair = np.empty((CELLS, LANES), f32)
+    sums = np.empty((CELLS, ANGLES), f32)
+    y0 = ny = 0
+    for k, row in enumerate(rows):
+        x0, nx = _cell_weights(centres[k, 0], cells[k, 0], stride - 1, wx)
+        if (
+            k == 0
+            or centres[k, 1] != centres[k - 1, 1]
+            or cells[k, 1] != cells[k - 1, 1]
+        ):
+            y0, ny = _cell_weights(centres[k, 1], cells[k, 1], height, wy)
+        for x in range(0, nx, 2):  # a vector holds the 8 angles of two pixels
+            s0 = s1 = s2 = s3 = splat(0)
+            for y in range(ny):
+                v = load(planes, ((y0 + y) * stride + x0 + x) * ANGLES)
+                s0, s1 = s0 + v * splat(wy[y, 0]), s1 + v * splat(wy[y, 1])
+                s2, s3 = s2 + v * splat(wy[y, 2]), s3 + v * splat(wy[y, 3])
+            for r, s in enumerate((s0, s1, s2, s3)):
+                store(pair, r * LANES, s)
+                for a in range(ANGLES):
+                    columns[x, r * ANGLES + a] = pair[r, a]
+                    columns[x + 1, r * ANGLES + a] = pair[r, ANGLES + a]
+        for c in range(CELLS):
+            top = bottom = splat(0)
+            for x in range(nx):
+                top += splat(wx[x, c]) * load(columns, 2 * x * LANES)
+                bottom += splat(wx[x, c]) * load(columns, (2 * x + 1) * LANES)
+            # A mean over the cell's area, of gradients per cell instead of per pixel.
+            store(sums, 0, top * splat(1 / cells[k, 1]))
+            store(sums, LANES, bottom * splat(1 / cells[k, 1]))
+            for r in range(CELLS):
+                for a in range(ANGLES):
+                    out[row, (r * CELLS + c) * ANGLES + a] = sums[r, a]
+
+
+@njit(inline="always")
+def _sum(d: np.ndarray, squares: bool) -> f32:
+    s = splat(0)
+    for j in range(0, N_FEATURES, LANES):
+        s += load(d, j) * (load(d, j) if squares else splat(1))
+    return total(s)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _normalise(descriptors: np.ndarray, contrast: f32, root: bool) -> None:
+    """Scale to length 1, cap at 0.2 and scale again, in place."""
+    for i in range(len(descriptors)):
+        d = descriptors[i]
+        length = np.sqrt(_sum(d, True))
+        if length < 1e-5:  # rounding noise on a flat patch
+            d[:] = 0
+            continue
+        for j in range(N_FEATURES):
+            capped = min(d[j], f32(0.2) * length)
+            d[j] = np.sqrt(capped) if root else capped
+        scale = length / max(length, contrast) / np.sqrt(_sum(d, True))
+        for j in range(N_FEATURES):
+            d[j] *= scale
