@@ -1,0 +1,3 @@
+from lmvlib.models.themes import ThemeModel
+
+__all__ = ["ThemeModel"]
