@@ -74,16 +74,19 @@ def _search(
             _smallest(score[r], best, out[start + r])
 
 
-@njit(inline="always")
+@njit(forceinline=True)
 def _smallest(score: np.ndarray, best: np.ndarray, out: np.ndarray) -> None:
     """Insertion sort that skips a whole vector when none of it would get in."""
     k = len(best)
     best[:] = np.inf
     for w in range(0, len(score), LANES):
-        while (p := first_above(splat(best[k - 1]), load(score, w))) < LANES:
-            value, score[w + p] = score[w + p], np.inf
-            place = k - 1
+        if first_above(splat(best[k - 1]), load(score, w)) == LANES:
+            continue
+        for word in range(w, w + LANES):
+            value, place = score[word], k - 1
+            if not value < best[place]:
+                continue
             while place > 0 and best[place - 1] > value:
                 best[place], out[place] = best[place - 1], out[place - 1]
                 place -= 1
-            best[place], out[place] = value, w + p
+            best[place], out[place] = value, word

@@ -1,0 +1,29 @@
+title: Topic models for images
+author: the lmvlib developers
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks]
+bibtex_bibfiles: [book/references.bib]
+
+execute:
+  execute_notebooks: force
+  timeout: 300
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, dollarmath]
+
+sphinx:
+  extra_extensions: [sphinx-mathjax-offline, sphinx_proof, sphinx_exercise]
+  config:
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: []  # otherwise the menu is dead on a phone
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    nb_merge_streams: true
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code

@@ -1,0 +1,21 @@
+"""Settings for the unit tests and for nbval."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from tools.chapters import NO_DATA
+
+settings.register_profile("book", derandomize=True, deadline=None, max_examples=30)
+settings.load_profile("book")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> object:
+    """Start each notebook's kernel with the data hidden."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.suffix == ".ipynb":
+            patch.setitem(os.environ, "LMV_DATA", NO_DATA)
+            patch.setitem(os.environ, "LMV_RECORDS", "")
+        return (yield)

@@ -1,0 +1,77 @@
+"""What a chapter puts on the page: figures, tables, prose and published values."""
+
+import base64
+import html
+import io
+from collections.abc import Iterable
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import HTML, Markdown, display
+from matplotlib.figure import Figure
+
+from lmvlib.study.storage import BOOK
+
+# Okabe and Ito's palette, which is safe for colour-blind readers.
+COLORS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+
+STYLE = {
+    "figure.figsize": (7, 3.2),
+    "figure.dpi": 130,
+    "figure.constrained_layout.use": True,
+    "font.size": 10.5,
+    "axes.titlesize": 10.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": plt.cycler(color=COLORS),
+    "legend.frameon": False,
+    "image.cmap": "gray",
+}
+
+
+def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
+    """`plt.subplots` in the book's style. The page is 7 inches wide."""
+    plt.get_backend()  # choosing a notebook's backend resets the style
+    plt.style.use(STYLE)
+    return plt.subplots(*grid, **options)
+
+
+def show(figure: Figure, caption: str, *, alt: str, photo: bool = False) -> None:
+    """Display a figure with a Markdown caption and alt text.
+
+    `photo` stores it as a JPEG, which is much smaller for photographs.
+    """
+    kind, buffer = "jpeg" if photo else "png", io.BytesIO()
+    options = {"quality": 85} if photo else {"optimize": True}
+    figure.savefig(buffer, format=kind, facecolor="white", pil_kwargs=options)
+    plt.close(figure)
+    source = f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    alt = html.escape(" ".join(alt.split()))
+    display(HTML(f'<img class="book-figure" alt="{alt}" src="{source}">'))
+    say(caption)
+
+
+def say(text: str) -> None:
+    """Display one paragraph of Markdown, typically an f-string of results."""
+    display(Markdown(" ".join(text.split())))
+
+
+def table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> None:
+    """Display rows of already formatted values. A frame's index is not shown."""
+    frame = pd.DataFrame(rows).astype(object).fillna("")
+    lines = [frame.columns, ["---"] * frame.shape[1], *frame.to_numpy()]
+    display(Markdown("\n".join(f"| {' | '.join(map(str, r))} |" for r in lines)))
+
+
+def spread(values: Any, digits: int = 1) -> str:
+    """Mean ± sample standard deviation, or the value itself if there is only one."""
+    values = np.atleast_1d(np.asarray(values, float))
+    text = f"{values.mean():.{digits}f}"
+    return text if len(values) == 1 else f"{text} ± {values.std(ddof=1):.{digits}f}"
+
+
+def published(key: str) -> float:
+    """A value from book/published.csv, the one table of published numbers."""
+    return float(pd.read_csv(BOOK / "published.csv", index_col="key").value[key])

@@ -1,0 +1,79 @@
+"""Drawings that several chapters need, kept out of their story."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle, Ellipse, Rectangle
+
+
+def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> None:
+    """Show a grey image in the coordinates that frames use."""
+    height, width = image.shape
+    ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(0, width, height, 0))
+    ax.set(title=title, xlim=(0, width), ylim=(height, 0))
+    ax.set_axis_off()
+
+
+def draw_frames(ax: Axes, frames: np.ndarray, color: str = "C1") -> None:
+    """Outline (n, 3) frames of x, y and size."""
+    for x, y, size in frames:
+        corner = (x - size / 2, y - size / 2)
+        ax.add_patch(Rectangle(corner, size, size, fill=False, color=color, lw=1))
+
+
+def draw_gaussian(ax: Axes, mean: np.ndarray, cov: np.ndarray, **style: Any) -> None:
+    """Outline a 2-D Gaussian at two standard deviations."""
+    variances, directions = np.linalg.eigh(cov)
+    angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+    width, height = 4 * np.sqrt(variances)
+    ax.add_patch(Ellipse(tuple(mean), width, height, angle=angle, fill=False, **style))
+
+
+def draw_confusion(ax: Axes, values: np.ndarray, names: Sequence[str]) -> None:
+    """Show a confusion matrix, true classes in rows, with its rounded values."""
+    share = values / values.sum(axis=1, keepdims=True)
+    ax.imshow(share, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), value in np.ndenumerate(np.rint(values)):
+        if value:
+            color = "white" if share[row, column] > 0.55 else "black"
+            ax.text(
+                column, row, f"{value:.0f}", ha="center", va="center", c=color, size=9
+            )
+    ax.set_xticks(range(len(names)), names, rotation=45, ha="right")
+    ax.set_yticks(range(len(names)), names)
+    ax.set(xlabel="predicted class", ylabel="true class")
+
+
+def draw_graph(
+    ax: Axes,
+    nodes: Mapping[str, tuple[float, float]],
+    edges: Sequence[tuple[str, str]],
+    observed: Sequence[str] = (),
+    plates: Mapping[str, tuple[float, float, float, float]] | None = None,
+) -> None:
+    """Draw a graphical model whose nodes are about one unit apart.
+
+    A node's name is its label, in TeX. `plates` maps a label to the left,
+    bottom, right and top of its box.
+    """
+    radius = 0.28
+    for name, centre in nodes.items():
+        face = "0.8" if name in observed else "white"
+        ax.add_patch(Circle(centre, radius, facecolor=face, edgecolor="black"))
+        ax.text(*centre, f"${name}$", ha="center", va="center", size=13)
+    for source, target in edges:
+        a, b = np.array(nodes[source]), np.array(nodes[target])
+        step = radius * (b - a) / np.linalg.norm(b - a)
+        arrow = {"arrowstyle": "-|>", "color": "black", "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", tuple(b - step), tuple(a + step), arrowprops=arrow)
+    for label, (left, bottom, right, top) in (plates or {}).items():
+        box = Rectangle(
+            (left, bottom), right - left, top - bottom, fill=False, ec="0.4"
+        )
+        ax.add_patch(box)
+        ax.text(right - 0.05, bottom + 0.04, label, ha="right", va="bottom", size=9)
+    ax.autoscale_view()
+    ax.set_aspect("equal")
+    ax.set_axis_off()

@@ -1,0 +1,76 @@
+"""Execute chapters: python -m tools.chapters {refresh,reproduce} [NAME ...]."""
+
+import argparse
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+
+from lmvlib.study.storage import BOOK, CACHE, ROOT, replacing
+
+NO_DATA = str(CACHE / "no-data")
+
+
+def chapters(names: list[str] | None = None) -> list[Path]:
+    """The named chapters' .py files, or all of them."""
+    found = {path.stem: path for path in sorted(BOOK.rglob("[!.]*.py"))}
+    found = {k: p for k, p in found.items() if ".ipynb_checkpoints" not in p.parts}
+    for name in names or []:
+        if Path(name).stem not in found:
+            sys.exit(f"there is no chapter {name!r}; choose from {', '.join(found)}")
+    return [found[Path(name).stem] for name in names or found]
+
+
+def refresh(chapter: Path) -> None:
+    """Write a chapter's notebook from its .py file, executed without the data."""
+    notebook = jupytext.read(chapter)
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"  # fixed ids keep diffs small
+    NotebookClient(
+        notebook,
+        kernel_name="python3",
+        record_timing=False,
+        coalesce_streams=True,
+        resources={"metadata": {"path": chapter.parent}},
+    ).execute(env=os.environ | {"LMV_DATA": NO_DATA, "LMV_RECORDS": ""})
+    notebook.metadata = {
+        "kernelspec": {
+            "display_name": "Python 3",
+            "language": "python",
+            "name": "python3",
+        },
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    with replacing(chapter.with_suffix(".ipynb")) as temporary:
+        nbformat.write(notebook, temporary)
+    chapter.touch()  # jupytext refuses to open a pair whose notebook is the newer
+
+
+def execute(chapter: Path, records: str) -> int:
+    """Run a chapter as a script with LMV_RECORDS set, and return its exit status."""
+    env = os.environ | {"LMV_RECORDS": records, "MPLBACKEND": "agg"}
+    return subprocess.run([sys.executable, "-P", chapter], cwd=ROOT, env=env).returncode
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["refresh", "reproduce"])
+    parser.add_argument("names", nargs="*", help="chapters; all if none is named")
+    parser.add_argument("--all", action="store_true", help="redo existing records too")
+    args = parser.parse_args()
+    for chapter in chapters(args.names):
+        if args.action == "refresh":
+            print(f"Refreshing {chapter.stem}", flush=True)
+            refresh(chapter)
+        elif "records.run(" in chapter.read_text(encoding="utf-8"):
+            print(f"Reproducing {chapter.stem}", flush=True)
+            if execute(chapter, "all" if args.all else "missing"):
+                sys.exit(f"{chapter.stem} failed; its finished records are kept")
+
+
+if __name__ == "__main__":
+    main()
