@@ -1,3 +1,21 @@
-from lmvlib.models.themes import ThemeModel
+"""Topic models for images: latent mixture vocabularies and theme models."""
 
-__all__ = ["ThemeModel"]
+from lmvlib.datasets import read_image
+from lmvlib.features.dense import DenseSIFT
+from lmvlib.models import (
+    GibbsLDA,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    NormalWishart,
+    ThemeModel,
+)
+
+__all__ = [
+    "DenseSIFT",
+    "GibbsLDA",
+    "KMeansVocabulary",
+    "LatentMixtureVocabulary",
+    "NormalWishart",
+    "ThemeModel",
+    "read_image",
+]

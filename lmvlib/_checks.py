@@ -57,6 +57,13 @@ def check_bags(bags: Iterable[Any]) -> list[np.ndarray]:
     return checked
 
 
+def check_words(n_words: Any, bags: list[np.ndarray]) -> None:
+    """Require at least one descriptor for each word."""
+    check_integer("n_words", n_words)
+    if (n := sum(map(len, bags))) < n_words:
+        raise ValueError(f"n_words={n_words} is more than the {n} descriptors in bags")
+
+
 def check_counts(estimator: Any, counts: Any, reset: bool) -> sparse.csr_array:
     """Return dense or sparse (n_images, n_words) counts as canonical float64 CSR."""
     counts = validate_data(

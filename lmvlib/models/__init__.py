@@ -1,3 +1,15 @@
-from lmvlib.models.themes import ThemeModel
+"""Descriptors or word counts -> fitted models."""
 
-__all__ = ["ThemeModel"]
+from lmvlib.models.kmeans import KMeansVocabulary
+from lmvlib.models.lda import GibbsLDA
+from lmvlib.models.mixture import LatentMixtureVocabulary
+from lmvlib.models.themes import ThemeModel
+from lmvlib.models.wishart import NormalWishart
+
+__all__ = [
+    "GibbsLDA",
+    "KMeansVocabulary",
+    "LatentMixtureVocabulary",
+    "NormalWishart",
+    "ThemeModel",
+]

@@ -41,3 +41,17 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
         for entry, n in zip(entries, n_patches)
     ]
     return np.array(classes), np.concatenate(codes).astype(np.int32)
+
+
+def class_shares(theta: np.ndarray, C: int) -> np.ndarray:
+    """Sum (n_images, T) topic proportions by class: topic t is class t mod C's.
+
+    With no classes, return them as they are.
+    """
+    return np.transpose([theta[:, c::C].sum(axis=1) for c in range(C)]) if C else theta
+
+
+def likeliest_class(theta: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The class with the largest share, or with no classes the likeliest topic."""
+    best = class_shares(theta, len(classes)).argmax(axis=1)
+    return classes[best] if len(classes) else best

@@ -30,6 +30,10 @@ class NearestCenters:
         self.half = half.astype(np.float32)
         self.tiles = np.ascontiguousarray(tiles.transpose(0, 2, 1), np.float32)
 
+    def nearest(self, X: np.ndarray) -> np.ndarray:
+        """The (n,) int32 number of the centre nearest to each row."""
+        return self.query(X, 1)[:, 0]
+
     def query(self, X: np.ndarray, k: int) -> np.ndarray:
         """The (n, k) int32 numbers of the centres nearest to each row, in order."""
         if X.ndim != 2 or X.shape[1] != self.n_features or not 1 <= k <= self.n_words:

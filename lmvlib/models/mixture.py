@@ -1,0 +1,250 @@
+"""Larlus and Jurie's latent mixture vocabulary."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+from tqdm.auto import trange
+
+from lmvlib._checks import (
+    check_bags,
+    check_choice,
+    check_integer,
+    check_words,
+    make_rng,
+)
+from lmvlib._threads import blocks
+from lmvlib.models.bags import map_bags, subsample
+from lmvlib.models.gaussians import Gaussians
+from lmvlib.models.labels import (
+    UNLABELLED,
+    class_shares,
+    encode_labels,
+    likeliest_class,
+)
+from lmvlib.models.nearest import NearestCenters
+from lmvlib.models.sampler import Sampler, relative
+from lmvlib.models.start import kmeans_start, per_class_start
+from lmvlib.models.topics import Assignments, check_topics, fold_in
+from lmvlib.models.wishart import NormalWishart, pooled_prior
+
+Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
+    """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
+
+    Parameters
+    ----------
+    n_words
+        W, the number of Gaussians.
+    n_topics
+        T. With C classes in `y`, topic t belongs to class t mod C. The default
+        is one topic a class, or 10 topics if no image has a label.
+    n_sweeps
+        Passes over the patches, in `fit` and again for a new image's topics.
+    alpha, beta
+        Symmetric Dirichlet priors on theta and on phi.
+    init
+        "kmeans" is the paper's start. "per-class" runs k-means within each
+        class. "auto" is "per-class" if every patch has a label.
+    n_components
+        D. Longer descriptors are projected on their first D principal axes.
+        None keeps them as they are, as in the paper.
+    prior_strength
+        The prior on a word's covariance is centred on the pooled covariance of
+        the starting words, and counts for this many descriptors.
+    prior
+        A NormalWishart, over the projected descriptors, to use instead.
+    shortlist
+        A patch tries the words with this many nearest means, and one other. A
+        new image's patch tries twice as many. None tries all words.
+
+    Attributes
+    ----------
+    means_, covariances_ : (W, D) and (W, D, D), posterior means given the last words
+    phi_ : (T, W) word distribution of each topic
+    theta_ : (n_images, T) topic proportions of the training images
+    word_counts_ : (W, T) training patches by word and topic, in the last sweep
+    log_probability_ : (n_sweeps,) log p(X, w, z) after each sweep
+    center_, components_ : (n_features,) and (D, n_features), or None; see `project`
+    prior_ : the NormalWishart that was used
+    classes_ : the labels that `y` held
+    """
+
+    def __init__(
+        self,
+        n_words: int = 1000,
+        *,
+        n_topics: int | None = None,
+        n_sweeps: int = 50,
+        alpha: float = 0.5,
+        beta: float = 0.1,
+        init: str = "auto",
+        n_components: int | None = 48,
+        prior_strength: float = 150.0,
+        prior: NormalWishart | None = None,
+        shortlist: int | None = 16,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_words = n_words
+        self.n_topics = n_topics
+        self.n_sweeps = n_sweeps
+        self.alpha = alpha
+        self.beta = beta
+        self.init = init
+        self.n_components = n_components
+        self.prior_strength = prior_strength
+        self.prior = prior
+        self.shortlist = shortlist
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, bags: Iterable[Any], y: Any = None) -> Self:
+        """Learn from (n_patches, n_features) bags.
+
+        `y` gives each image a label, or an array with a label for each patch. A
+        label confines a patch to its class's topics; None or -1 leaves it free.
+        """
+        check_integer("n_sweeps", self.n_sweeps)
+        check_choice("init", self.init, ("auto", "kmeans", "per-class"))
+        for name in ("n_components", "shortlist"):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name))
+        if not isinstance(self.prior, NormalWishart | None):
+            raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
+        bags = check_bags(bags)
+        check_words(self.n_words, bags)
+        n_patches = np.array([len(bag) for bag in bags])
+        classes, labels = encode_labels(y, n_patches)
+        T = (len(classes) or 10) if self.n_topics is None else self.n_topics
+        check_topics(T, len(classes), self.alpha, self.beta)
+
+        rng, trace = make_rng(self.random_state), []
+        with threadpool_limits(1, user_api="blas"):  # our own threads fill the cores
+            center, components = _principal_axes(bags, self.n_components, rng)
+            X = np.concatenate([_project(bag, center, components) for bag in bags])
+            state = Assignments(
+                self._start(X, labels, len(classes), rng),
+                n_patches,
+                labels,
+                n_words=self.n_words,
+                n_topics=T,
+                n_classes=len(classes),
+                alpha=self.alpha,
+                beta=self.beta,
+                rng=rng,
+            )
+            prior = self.prior or pooled_prior(X, state.w, self.prior_strength)
+            sampler = Sampler(X, state, prior, rng)
+            for sweep in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
+                if self.shortlist and _refreshes(sweep, self.n_sweeps):
+                    sampler.refresh_shortlist(self.shortlist)
+                sampler.sweep()
+                trace.append(sampler.log_probability())
+            self.means_, self.covariances_ = sampler.posterior.expected()
+
+        self.center_, self.components_, self.prior_ = center, components, prior
+        self.phi_, self.theta_ = state.phi(), state.theta()
+        self.word_counts_, self.log_probability_ = state.n_wt.copy(), np.array(trace)
+        self.classes_, self.n_features_in_ = classes, bags[0].shape[1]
+        self.seed_ = int(rng.integers(2**31))
+        return self
+
+    def project(self, bag: np.ndarray) -> np.ndarray:
+        """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
+        check_is_fitted(self, "means_")
+        return _project(np.asarray(bag, np.float32), self.center_, self.components_)
+
+    def assign(self, bags: Iterable[Any]) -> list[np.ndarray]:
+        """For each bag, the (n_patches,) numbers of its patches' likeliest words."""
+        return self._map(self._likeliest, bags)
+
+    def transform(self, bags: Iterable[Any]) -> np.ndarray:
+        """LDA-VOC-BOF: (n_images, W) counts of each patch's likeliest word.
+
+        No label is used, for training images either. `bags` may be a generator.
+        """
+        check_is_fitted(self, "means_")
+        W = len(self.means_)
+        rows = self._map(lambda *s: np.bincount(self._likeliest(*s), minlength=W), bags)
+        return np.array(rows, np.int64).reshape(-1, W)
+
+    def topic_proportions(self, bags: Iterable[Any]) -> np.ndarray:
+        """(n_images, T) theta, inferred with phi and the Gaussians held fixed."""
+
+        def theta(words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+            by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
+            return fold_in(
+                np.transpose(by_topic), self.alpha, self.n_sweeps, self.seed_
+            )
+
+        return np.reshape(self._map(theta, bags), (-1, len(self.phi_)))
+
+    def predict_proba(self, bags: Iterable[Any]) -> np.ndarray:
+        """(n_images, C): the share of each class's topics, or of each topic."""
+        return class_shares(self.topic_proportions(bags), len(self.classes_))
+
+    def predict(self, bags: Iterable[Any]) -> np.ndarray:
+        """TOPIC-BAYES: the class whose topics take the largest share of an image."""
+        return likeliest_class(self.topic_proportions(bags), self.classes_)
+
+    def _start(
+        self, X: np.ndarray, labels: np.ndarray, C: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        if self.init == "per-class" and C == 0:
+            raise ValueError("init='per-class' needs labels in y")
+        possible = self.n_words >= C and UNLABELLED not in labels
+        if self.init == "per-class" or (self.init == "auto" and possible):
+            return per_class_start(X, labels, self.n_words, rng)
+        return kmeans_start(X, self.n_words, rng)
+
+    def _likeliest(self, words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+        """Maximise p(w) N(x | w), where p(w) is the word's share in training."""
+        share = self.word_counts_.sum(axis=1) + self.beta
+        return words[np.arange(len(words)), (share[words] * likelihood).argmax(axis=1)]
+
+    def _map(self, summary: Summary, bags: Iterable[Any]) -> list[np.ndarray]:
+        """Summarise each bag's (n, K) candidate words and their likelihoods."""
+        check_is_fitted(self, "means_")
+        W, index = len(self.means_), NearestCenters(self.means_)
+        K = min(2 * (self.shortlist or W), W)
+
+        def apply(bag: np.ndarray) -> np.ndarray:
+            X = self.project(bag)
+            words = index.query(X, K) if K < W else np.tile(np.arange(W), (len(X), 1))
+            likelihood = np.empty(words.shape, np.float32)
+            for rows in blocks(len(X), 4096):
+                likelihood[rows] = relative(gaussians.log_density(X[rows], words[rows]))
+            return summary(words, likelihood)
+
+        with threadpool_limits(1, user_api="blas"):
+            gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
+            return map_bags(apply, bags, self.n_features_in_, self.verbose)
+
+
+def _refreshes(sweep: int, n_sweeps: int) -> bool:
+    """Renew the shortlist at sweeps 0, 2, 6, 12, 20, ... of the first half only.
+
+    The means move fastest at first. Once the list is frozen the chain is exact.
+    """
+    return 2 * sweep < n_sweeps and np.sqrt(4 * sweep + 1) % 1 == 0
+
+
+def _principal_axes(
+    bags: list[np.ndarray], D: int | None, rng: np.random.Generator
+) -> tuple[Any, Any]:
+    """The descriptors' mean and first D principal axes, or None twice."""
+    if D is None or bags[0].shape[1] <= D:
+        return None, None
+    sample = subsample(bags, 100_000, rng)
+    axes = np.linalg.eigh(np.cov(sample.T, bias=True)).eigenvectors[:, ::-1][:, :D].T
+    return sample.mean(axis=0, dtype=float).astype(np.float32), axes.astype(np.float32)
+
+
+def _project(bag: np.ndarray, center: Any, components: Any) -> np.ndarray:
+    return bag if components is None else (bag - center) @ components.T

@@ -1,0 +1,248 @@
+"""The topic layer that LDA and the latent mixture vocabulary share.
+
+There are M images, T topics and W words. Patch i has a word w[i] and a topic
+z[i]. Topic t belongs to class t mod C, and a labelled patch may take only the
+topics of its class.
+"""
+
+import numpy as np
+from numba import njit
+from scipy.special import gammaln
+
+from lmvlib._checks import check_integer, check_positive
+from lmvlib._simd import LANES, cumsum, first_above, lane, load, padded, splat, store
+from lmvlib.models.labels import UNLABELLED
+
+f32 = np.float32
+
+
+def check_topics(n_topics: int, n_classes: int, alpha: float, beta: float) -> None:
+    """Require a topic for each class, and priors that float32 can multiply."""
+    check_integer("n_topics", n_topics)
+    if n_topics < n_classes:
+        raise ValueError(f"n_topics={n_topics} is fewer than the {n_classes} classes")
+    for name, value in (("alpha", alpha), ("beta", beta)):
+        check_positive(name, value)
+        if not 1e-12 <= value <= 1e12:
+            raise ValueError(f"{name} must lie between 1e-12 and 1e12, got {value}")
+
+
+class Assignments:
+    """Every patch's word and topic, and the counts of Larlus and Jurie's equation 2.
+
+    `w` and `labels` are (N,), image after image; `n_patches` is (M,). Topics
+    start uniformly at random among those that a patch's label allows.
+    """
+
+    def __init__(
+        self,
+        w: np.ndarray,
+        n_patches: np.ndarray,
+        labels: np.ndarray,
+        *,
+        n_words: int,
+        n_topics: int,
+        n_classes: int,
+        alpha: float,
+        beta: float,
+        rng: np.random.Generator,
+    ) -> None:
+        check_topics(n_topics, n_classes, alpha, beta)
+        if not len(w) == len(labels) == np.sum(n_patches) or np.min(n_patches) < 0:
+            raise ValueError("w and labels must have an entry for each of n_patches")
+        if np.any((w < 0) | (w >= n_words) | (labels < -1) | (labels >= n_classes)):
+            raise ValueError("w must lie below n_words, and labels below n_classes")
+        self.w, self.labels = w.astype(np.int32), labels.astype(np.int32)
+        self.starts = np.concatenate([[0], np.cumsum(n_patches)]).astype(np.int64)
+        self.W, self.T, self.alpha, self.beta = n_words, n_topics, alpha, beta
+
+        # One row a class, and a last row, which index -1 picks, for no label.
+        self._allowed = np.zeros((n_classes + 1, padded(n_topics)), f32)
+        self.z = np.empty(len(w), np.int32)
+        for c in range(UNLABELLED, n_classes):
+            topics = np.arange(n_topics)[
+                slice(None) if c < 0 else slice(c, None, n_classes)
+            ]
+            self._allowed[c, topics] = 1
+            self.z[labels == c] = rng.choice(topics, np.sum(labels == c))
+        self._fixed = n_topics == n_classes and bool(np.all(labels >= 0))
+
+        self._n_wt = np.zeros((n_words, padded(n_topics)), np.int32)
+        self._n_mt = np.zeros((len(n_patches), padded(n_topics)), np.int32)
+        np.add.at(self._n_wt, (self.w, self.z), 1)
+        np.add.at(
+            self._n_mt, (np.repeat(np.arange(len(n_patches)), n_patches), self.z), 1
+        )
+
+    @property
+    def n_wt(self) -> np.ndarray:
+        """(W, T): how often each word has each topic."""
+        return self._n_wt[:, : self.T]
+
+    @property
+    def n_mt(self) -> np.ndarray:
+        """(M, T): how often each image uses each topic."""
+        return self._n_mt[:, : self.T]
+
+    def phi(self) -> np.ndarray:
+        """(T, W): the posterior mean of each topic's word distribution."""
+        weights = self.n_wt.T + self.beta
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def theta(self) -> np.ndarray:
+        """(M, T): the posterior mean of each image's topic proportions."""
+        weights = self.n_mt + self.alpha
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def log_probability(self) -> float:
+        """log p(w, z), with theta and phi integrated out."""
+        return _log_urn(self.n_wt.T, self.beta) + _log_urn(self.n_mt, self.alpha)
+
+    def sample_topics(self, rng: np.random.Generator) -> None:
+        """Draw every z[i] in turn from equation 2."""
+        if not self._fixed:
+            state = (self.w, self.z, self.labels, self.starts, self._allowed)
+            u = rng.random(len(self.z), f32)
+            _topic_step(
+                *state, self._n_wt, self._n_mt, f32(self.alpha), f32(self.beta), u
+            )
+
+    def sample_words(
+        self, rows: slice, words: np.ndarray, likelihood: np.ndarray, u: np.ndarray
+    ) -> None:
+        """Draw w[i] for i in `rows` from likelihood[i, k] * (n_wt + beta).
+
+        `words` and `likelihood` are (n, K) candidates; `u` is (n,) and uniform.
+        """
+        w, z = self.w[rows], self.z[rows]
+        if not words.shape == likelihood.shape or not len(words) == len(w) == len(u):
+            raise ValueError("words, likelihood and u must have a row for each patch")
+        if words.size == 0 or words.min() < 0 or words.max() >= self.W:
+            raise ValueError(f"words must lie between 0 and {self.W - 1}")
+        _word_step(w, z, self._n_wt, float(self.beta), words, likelihood, u)
+
+
+def _log_urn(counts: np.ndarray, prior: float) -> float:
+    """Log probability of sequences with these rows of counts, under a Dirichlet."""
+    mass = prior * counts.shape[1]
+    rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
+    return float(
+        rows.sum() + (gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum()
+    )
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _topic_step(
+    w: np.ndarray,
+    z: np.ndarray,
+    labels: np.ndarray,
+    starts: np.ndarray,
+    allowed: np.ndarray,
+    n_wt: np.ndarray,
+    n_mt: np.ndarray,
+    alpha: f32,
+    beta: f32,
+    u: np.ndarray,
+) -> None:
+    W, T = n_wt.shape
+    n_t = n_wt.sum(axis=0)
+    mass = f32(W) * beta
+    inverse = (1 / (n_t + mass)).astype(f32)
+    running = np.empty(T, f32)
+    for m in range(len(starts) - 1):
+        for i in range(starts[m], starts[m + 1]):
+            word, old, row = w[i], z[i], labels[i] % len(allowed)
+            n_wt[word, old] -= 1
+            n_mt[m, old] -= 1
+            n_t[old] -= 1
+            inverse[old] = f32(1) / (f32(n_t[old]) + mass)
+
+            # Lane l adds up topics l, l + 16, ...: draw a lane, then a topic in it.
+            p = splat(0)
+            for t in range(0, T, LANES):
+                phi = (load(n_wt, word * T + t) + splat(beta)) * load(inverse, t)
+                theta = (load(n_mt, m * T + t) + splat(alpha)) * load(
+                    allowed, row * T + t
+                )
+                p += phi * theta
+                store(running, t, p)
+            upto = cumsum(p)
+            target = splat(u[i] * lane(upto, LANES - 1))
+            first = first_above(upto, target) % LANES
+            rest, new = lane(target - (upto - p), first), first
+            for t in range(0, T - LANES, LANES):
+                new += LANES * (running[t + first] <= rest)
+            if allowed[row, new] == 0:  # rounding, about once in ten million draws
+                new = old
+
+            z[i] = new
+            n_wt[word, new] += 1
+            n_mt[m, new] += 1
+            n_t[new] += 1
+            inverse[new] = f32(1) / (f32(n_t[new]) + mass)
+
+
+@njit(inline="always")
+def _draw(running: np.ndarray, u: float) -> int:
+    """The index at which cumulative weights pass the fraction u of their total."""
+    target, k = u * running[-1], 0
+    for j in range(len(running) - 1):
+        k += running[j] <= target
+    return k
+
+
+@njit(cache=True, nogil=True)
+def _word_step(
+    w: np.ndarray,
+    z: np.ndarray,
+    n_wt: np.ndarray,
+    beta: float,
+    words: np.ndarray,
+    likelihood: np.ndarray,
+    u: np.ndarray,
+) -> None:
+    running = np.empty(words.shape[1])
+    for i in range(len(w)):
+        n_w = n_wt[:, z[i]]
+        n_w[w[i]] -= 1
+        total = 0.0
+        for k in range(len(running)):
+            total += likelihood[i, k] * (n_w[words[i, k]] + beta)
+            running[k] = total
+        w[i] = words[i, _draw(running, u[i])]
+        n_w[w[i]] += 1
+
+
+def fold_in(
+    likelihood: np.ndarray, alpha: float, n_sweeps: int, seed: int
+) -> np.ndarray:
+    """Posterior mean of a new image's theta, (T,), with the topics held fixed.
+
+    `likelihood` is (n_patches, T): p(patch | topic), up to a factor in each row.
+    The estimate averages the second half of the sweeps.
+    """
+    check_integer("n_sweeps", n_sweeps)
+    u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
+    weights = _fold_in(np.ascontiguousarray(likelihood, np.float64), float(alpha), u)
+    return weights / weights.sum()
+
+
+@njit(cache=True, nogil=True)
+def _fold_in(likelihood: np.ndarray, alpha: float, u: np.ndarray) -> np.ndarray:
+    N, T = likelihood.shape
+    z, n_t = np.empty(N, np.int64), np.zeros(T)
+    running, weights = np.empty(T), np.zeros(T)
+    for sweep in range(len(u)):  # sweep 0 adds the patches one by one
+        for i in range(N):
+            if sweep > 0:
+                n_t[z[i]] -= 1
+            total = 0.0
+            for t in range(T):
+                total += likelihood[i, t] * (n_t[t] + alpha)
+                running[t] = total
+            z[i] = _draw(running, u[sweep, i])
+            n_t[z[i]] += 1
+        if 2 * sweep >= len(u):
+            for t in range(T):
+                weights[t] += n_t[t] + alpha
+    return weights
