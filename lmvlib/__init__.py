@@ -2,6 +2,7 @@
 
 from lmvlib.datasets import read_image
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.patches import PatchFeatures
 from lmvlib.models import (
     GibbsLDA,
     KMeansVocabulary,
@@ -16,6 +17,7 @@ __all__ = [
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
     "NormalWishart",
+    "PatchFeatures",
     "ThemeModel",
     "read_image",
 ]

@@ -11,4 +11,6 @@ VERSIONS = {
     "lda": 1,
     "mixture": 1,
     "themes": 1,
+    "patches": 1,  # the four detectors and the pixel descriptor
+    "scenes": 1,  # the split
 }

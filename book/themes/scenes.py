@@ -1,0 +1,126 @@
+# %% [markdown]
+# (ch-scenes)=
+# # 13 scene categories
+
+# %%
+QUICK = False
+
+# %%
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import LinearSVC
+
+from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
+from lmvlib.datasets import split_scenes
+from lmvlib.study import records
+from lmvlib.study.storage import cached
+
+FEATURES = ["patches", "sift"]
+WORDS = [*FEATURES, "scenes", "kmeans"]
+
+
+def bags(features, paths):
+    for path in paths:
+        yield cached(
+            (path, features.get_params()),
+            lambda p=path: np.float16(features.extract(p).descriptors),
+            uses=FEATURES,
+        )
+
+
+def encode(
+    seed, n_train=100, n_test=1000, n_words=174, **feature_options
+):
+    """The codebook, then (counts, labels) to train and to test."""
+    features = PatchFeatures(**feature_options)
+
+    def compute():
+        train, test = split_scenes(seed, n_train)
+        test = test.subset(test.ranks(seed) < n_test)
+        half = train.subset(train.ranks(seed) < n_train / 2)
+        codebook = KMeansVocabulary(
+            n_words, min_size=5, random_state=seed
+        ).fit(bags(features, half.paths))
+        return codebook, *[
+            (codebook.transform(bags(features, s.paths)), s.target)
+            for s in (train, test)
+        ]
+
+    key = seed, n_train, n_test, n_words, features.get_params()
+    return cached((data_home(), key), compute, uses=WORDS)
+
+
+def classifier(method, options, seed):
+    if method != "SVM":
+        return ThemeModel(random_state=seed, **options)
+    return make_pipeline(
+        FunctionTransformer(lambda n: n ** options["power"]),
+        Normalizer(),
+        LinearSVC(C=options["C"], random_state=seed),
+    )
+
+
+# %%
+from sklearn.model_selection import (
+    StratifiedGroupKFold,
+    cross_val_score,
+)
+
+from lmvlib.datasets import data_home
+
+
+def validate(data, method, options, **setting):
+    _, (counts, y), _ = encode(seed=1000, n_test=0, **setting)
+    # Identical files have identical counts: keep them in one fold.
+    groups = np.unique(counts, axis=0, return_inverse=True)[1]
+    scores = cross_val_score(
+        classifier(method, options, seed=1000),
+        counts,
+        y,
+        groups=groups,
+        cv=StratifiedGroupKFold(4, shuffle=True, random_state=0),
+        scoring="balanced_accuracy",
+    )
+    return {"accuracy": round(100 * scores.mean(), 2)}
+
+
+EM = dict(
+    n_themes=40,
+    smoothing=0.1,
+    init="images",
+    max_iter=100,
+    n_steps=5,
+    tol=1e-5,
+)
+START = {
+    "Model 1, ML": EM | dict(precision=None),
+    "Model 1, fixed": EM | dict(precision=300),
+    "Model 2, ML": EM | dict(precision=None, share_themes=False),
+    "Model 2, fixed": EM | dict(precision=300, share_themes=False),
+    "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
+    "SVM": dict(power=0.5, C=3),
+}
+damped = records.run(
+    "scenes_search_features",
+    validate,
+    [
+        setting
+        for method in ("texton", "SVM", "Model 1, ML", "Model 1, fixed")
+        for setting in records.grid(
+            data="scenes",
+            method=method,
+            options=START[method],
+            descriptor=["pixels", "sift"],
+            damping=[0, 0.01, 0.03, 0.1, 0.3],
+        )
+    ],
+    uses=[*WORDS, "themes"],
+)
+print(
+    damped.pivot(
+        index=["descriptor", "damping"],
+        columns="method",
+        values="accuracy",
+    )
+)

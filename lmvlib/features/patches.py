@@ -1,0 +1,108 @@
+"""Any of Fei-Fei and Perona's detectors, joined to either of their descriptors."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from lmvlib._checks import check_choice, check_integer, check_positive
+from lmvlib._threads import thread_map
+from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib.features.dense import Patches
+from lmvlib.features.detectors import dog_frames, grid_frames, random_frames
+from lmvlib.features.pixels import pixel_descriptors
+from lmvlib.features.saliency import saliency_frames
+from lmvlib.features.sift import sift_descriptors
+
+DETECTORS = ("grid", "random", "saliency", "dog")
+DESCRIPTORS = ("pixels", "sift")
+
+
+class PatchFeatures(TransformerMixin, BaseEstimator):
+    """Turn images into bags as Fei-Fei and Perona do. There is nothing to fit.
+
+    Their patch sizes are in pixels and suit images about 250 pixels high: reduce
+    larger photographs first, or use `DenseSIFT`, which scales with the image.
+
+    Parameters
+    ----------
+    detector : "grid", "random", "saliency", "dog" or a function
+        One of the paper's four, with its sizes and counts, or any function from an
+        image to (n, 3) frames, such as `partial(dog_frames, n_patches=50)`.
+    descriptor : "pixels" or "sift"
+        121 normalised grey values, or Lowe's 128 gradient bins.
+    damping : float
+        Patches with less contrast than this fade to zero instead of being
+        normalised: `damping` of `pixel_descriptors`, `contrast` of `sift_descriptors`.
+    random_state : int
+        Seeds "grid" and "random" together with the image's own pixels, so that an
+        image gets the same patches in any batch.
+    verbose : bool
+        Show a progress bar.
+    """
+
+    def __init__(
+        self,
+        detector: str | Callable[[np.ndarray], np.ndarray] = "grid",
+        descriptor: str = "pixels",
+        *,
+        damping: float = 0.02,
+        random_state: int = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.detector = detector
+        self.descriptor = descriptor
+        self.damping = damping
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, images: Any = None, y: Any = None) -> Self:
+        """Do nothing, so that a Pipeline can start here."""
+        return self
+
+    def detect(self, image: ImageLike) -> np.ndarray:
+        """One image's (n, 3) frames: x, y and size."""
+        image = as_image(image)
+        if callable(self.detector):
+            return self.detector(image)
+        check_choice("detector", self.detector, DETECTORS)
+        check_integer("random_state", self.random_state, least=0)
+        if self.detector == "saliency":
+            return saliency_frames(image)
+        if self.detector == "dog":
+            return dog_frames(image)
+        grey_levels = np.rint(255 * image).astype(np.uint8)
+        seed = [self.random_state, zlib.crc32(grey_levels.tobytes())]
+        draw = grid_frames if self.detector == "grid" else random_frames
+        return draw(image, random_state=seed)
+
+    def describe(self, image: ImageLike, frames: np.ndarray) -> np.ndarray:
+        """The (n, 121) or (n, 128) float32 descriptors of one image's `frames`."""
+        check_choice("descriptor", self.descriptor, DESCRIPTORS)
+        check_positive("damping", self.damping, or_zero=True)
+        if self.descriptor == "pixels":
+            return pixel_descriptors(image, frames, damping=self.damping)
+        return sift_descriptors(
+            image, frames, resolution=4, blur=0.5, contrast=self.damping, root=False
+        )
+
+    def extract(self, image: ImageLike) -> Patches:
+        """One image's descriptors, with each patch's position and size."""
+        image = as_image(image)
+        frames = self.detect(image)
+        return Patches(self.describe(image, frames), frames)
+
+    def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
+        """A bag for each path or array, computed on all cores. A bag may be empty."""
+        if isinstance(images, str | os.PathLike):
+            raise ValueError(f"images must be a list: pass [{str(images)!r}]")
+        return thread_map(lambda i: self.extract(i).descriptors, images, self.verbose)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        return tags
