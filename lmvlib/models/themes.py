@@ -53,7 +53,9 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         EM stops when an iteration gains less than this, in nats per patch.
     n_steps : int
         The most passes through equations 10 and 11 for an image in one EM
-        iteration. Each iteration resumes where the last one stopped.
+        iteration. Each iteration resumes where the last one stopped. More steps
+        gain faster at first, but commit images to themes that are still poor, and
+        so tend to end in a worse local maximum, with a lower learnt precision.
     init : "images" or "random"
         Each theme starts as the overall word frequencies, either averaged with
         those of one random image or multiplied by noise.
@@ -86,7 +88,7 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         smoothing: float = 0.1,
         max_iter: int = 100,
         tol: float = 1e-5,
-        n_steps: int = 10,
+        n_steps: int = 1,
         init: str = "images",
         random_state: Any = None,
         verbose: bool = False,

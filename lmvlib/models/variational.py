@@ -83,10 +83,11 @@ def _e_step(
         if len(words) == 0:  # an image without patches has probability 1
             theme_counts[i] = 0
             continue
-        block = _gather(scaled, words)
+        block = _gather(scaled, words if max_steps > 1 else words[:0])
         for r in range(n_priors):
             m = theme_counts[i, r]
-            _ascend(block, counts, theta[r], m, max_steps - 1, tol)
+            if max_steps > 1:
+                _ascend(block, counts, theta[r], m, max_steps - 1, tol)
             exp_digamma(theta[r] + m, weight)
             bound = _last_step(beta, words, counts, weight, m, word_counts)
             bounds[i, r] = bound + _log_beta(theta[r] + m) - log_normaliser[r]
