@@ -90,7 +90,7 @@ EM = dict(
     smoothing=0.1,
     init="images",
     max_iter=100,
-    n_steps=5,
+    n_steps=1,
     tol=1e-5,
 )
 START = {
@@ -117,10 +117,65 @@ damped = records.run(
     ],
     uses=[*WORDS, "themes"],
 )
+
+by_damping = damped.groupby(["descriptor", "damping"]).accuracy.mean()
+best_damping = dict(by_damping.groupby("descriptor").idxmax().values)
 print(
     damped.pivot(
         index=["descriptor", "damping"],
         columns="method",
         values="accuracy",
-    )
+    ),
+    best_damping,
 )
+
+AXES = {
+    "precision": [30, 100, 300, 1000, 3000],
+    "max_iter": [10, 30, 100, 300],
+    "n_steps": [1, 5, 20],
+    "smoothing": [0.01, 0.1, 1, 10, 100],
+    "init": ["images", "random"],
+    "power": [0.25, 0.5, 0.75, 1],
+    "C": [0.1, 0.3, 1, 3, 10, 30, 100],
+}
+
+
+def search(method):
+    """Try each option in turn. Move only for a gain of half a point."""
+    best, tried = START[method], {}
+    for name in [name for name in AXES if best.get(name)]:
+        runs = records.run(
+            "scenes_search_models",
+            validate,
+            [
+                dict(
+                    data="scenes",
+                    method=method,
+                    descriptor=d,
+                    damping=best_damping[d],
+                    options=best | {name: value},
+                )
+                for value in AXES[name]
+                for d in ("pixels", "sift")
+            ],
+            uses=[*WORDS, "themes"],
+        )
+        values = runs.options.str[name]
+        tried[name] = scores = runs.groupby(values).accuracy.mean()
+        print(
+            method,
+            name,
+            runs.groupby([values, "descriptor"])
+            .accuracy.mean()
+            .unstack(),
+            flush=True,
+        )
+        if scores.max() >= scores[best[name]] + 0.5:
+            best = best | {
+                name: AXES[name][scores[AXES[name]].argmax()]
+            }
+    return best, tried
+
+
+found = {method: search(method) for method in START}
+print({m: f[0] for m, f in found.items()})
