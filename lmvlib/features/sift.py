@@ -116,11 +116,14 @@ def _cell_weights(
     """
     first = min(max(int(centre - 2.5 * cell + 0.5), 0), n)
     count = max(min(int(centre + 2.5 * cell + 0.5), n) - first, 0)
+    # The window, exp(-u^2 / 8), changes by a ratio that itself changes by a constant.
+    u, step = (first + 0.5 - centre) / cell, 1 / cell
+    window, ratio = np.exp(-u * u / 8), np.exp(-(2 * u + step) * step / 8)
+    change = np.exp(-step * step / 4)
     for p in range(count):
-        u = f32((first + p + 0.5 - centre) / cell)
-        window = np.exp(f32(-0.125) * u * u)
         for c in range(CELLS):
-            weights[p, c] = window * max(f32(1) - abs(u + f32(1.5 - c)), f32(0))
+            weights[p, c] = f32(window) * max(f32(1) - abs(f32(u + 1.5 - c)), f32(0))
+        u, window, ratio = u + step, window * ratio, ratio * change
     return first, count
 
 
@@ -132,25 +135,31 @@ def _pool(
     rows: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Sum the planes over each patch's cells: down the columns, then across."""
+    """Sum the planes over each patch's cells: down the columns, then across.
+
+    Neighbours in a row of the grid share their column sums.
+    """
     height, stride = planes.shape[:2]
     wx, wy = np.empty((stride, CELLS), f32), np.empty((height, CELLS), f32)
     columns = np.empty((stride + 1, 2 * LANES), f32)  # 4 cell rows by 8 angles
     pair = np.empty((CELLS, LANES), f32)
-    sums = np.empty((CELLS, ANGLES), f32)
-    y0 = ny = 0
+    sums = np.empty((CELLS, CELLS, ANGLES), f32)
+    y0 = ny = done = 0
     for k, row in enumerate(rows):
         x0, nx = _cell_weights(centres[k, 0], cells[k, 0], stride - 1, wx)
-        if (
-            k == 0
-            or centres[k, 1] != centres[k - 1, 1]
-            or cells[k, 1] != cells[k - 1, 1]
+        if not (
+            k > 0
+            and centres[k, 1] == centres[k - 1, 1]
+            and centres[k, 0] >= centres[k - 1, 0]
+            and cells[k, 1] == cells[k - 1, 1]
+            and cells[k, 0] == cells[k - 1, 0]
         ):
             y0, ny = _cell_weights(centres[k, 1], cells[k, 1], height, wy)
-        for x in range(0, nx, 2):  # a vector holds the 8 angles of two pixels
+            done = 0
+        for x in range(max(x0, done), x0 + nx, 2):  # two pixels' angles to a vector
             s0 = s1 = s2 = s3 = splat(0)
             for y in range(ny):
-                v = load(planes, ((y0 + y) * stride + x0 + x) * ANGLES)
+                v = load(planes, ((y0 + y) * stride + x) * ANGLES)
                 s0, s1 = s0 + v * splat(wy[y, 0]), s1 + v * splat(wy[y, 1])
                 s2, s3 = s2 + v * splat(wy[y, 2]), s3 + v * splat(wy[y, 3])
             for r, s in enumerate((s0, s1, s2, s3)):
@@ -158,17 +167,20 @@ def _pool(
                 for a in range(ANGLES):
                     columns[x, r * ANGLES + a] = pair[r, a]
                     columns[x + 1, r * ANGLES + a] = pair[r, ANGLES + a]
-        for c in range(CELLS):
-            top = bottom = splat(0)
+            done = x + 2
+        for half in range(2):  # two cell rows' angles to a vector
+            s0 = s1 = s2 = s3 = splat(0)
             for x in range(nx):
-                top += splat(wx[x, c]) * load(columns, 2 * x * LANES)
-                bottom += splat(wx[x, c]) * load(columns, (2 * x + 1) * LANES)
+                v = load(columns, (2 * (x0 + x) + half) * LANES)
+                s0, s1 = s0 + v * splat(wx[x, 0]), s1 + v * splat(wx[x, 1])
+                s2, s3 = s2 + v * splat(wx[x, 2]), s3 + v * splat(wx[x, 3])
             # A mean over the cell's area, of gradients per cell instead of per pixel.
-            store(sums, 0, top * splat(1 / cells[k, 1]))
-            store(sums, LANES, bottom * splat(1 / cells[k, 1]))
-            for r in range(CELLS):
+            for c, s in enumerate((s0, s1, s2, s3)):
+                store(sums, (2 * c + half) * LANES, s * splat(1 / cells[k, 1]))
+        for r in range(CELLS):
+            for c in range(CELLS):
                 for a in range(ANGLES):
-                    out[row, (r * CELLS + c) * ANGLES + a] = sums[r, a]
+                    out[row, (r * CELLS + c) * ANGLES + a] = sums[c, r, a]
 
 
 @njit(inline="always")
