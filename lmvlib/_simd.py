@@ -132,6 +132,27 @@ def first_above(_: Any, v: Any, bound: Any) -> Any:
     return types.intp(vector, vector), code
 
 
+@intrinsic
+def count_above(_: Any, v: Any, bound: Any) -> Any:
+    """The number of lanes in which `v` exceeds the vector `bound`."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
+        return builder.zext(builder.ctpop(bits), cgutils.intp_t)
+
+    return types.intp(vector, vector), code
+
+
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    """The smaller of two vectors, lane by lane."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return vector(vector, vector), code
+
+
 def _lane_by_lane(operation: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:

@@ -7,11 +7,10 @@ on the number of threads. This kernel's does not, and it stores no distances.
 import numpy as np
 from numba import njit
 
-from lmvlib._simd import LANES, first_above, load, splat, store
+from lmvlib._simd import LANES, count_above, load, minimum, splat, store
 from lmvlib._threads import blocks, thread_map
 
-_TILE = 2 * LANES  # centres scored at a time
-_ROWS = 64  # descriptors scored against a tile while it is in the fastest cache
+_ROWS = 48  # descriptors scored against 16 centres while those are in the fastest cache
 
 
 class NearestCenters:
@@ -21,11 +20,11 @@ class NearestCenters:
         self.n_words, self.n_features = centers.shape
         self.origin = np.median(centers, axis=0).astype(np.float32)
         shifted = centers - self.origin  # so that float32 keeps the differences
-        spare = -self.n_words % _TILE
+        spare = -self.n_words % LANES
         # |x - c|^2 / 2 is |c|^2 / 2 - x.c, plus a term that is the same for all c.
         half = np.pad((shifted**2).sum(axis=1) / 2, (0, spare), constant_values=np.inf)
         tiles = np.pad(-shifted, ((0, spare), (0, 0))).reshape(
-            -1, _TILE, self.n_features
+            -1, LANES, self.n_features
         )
         self.half = half.astype(np.float32)
         self.tiles = np.ascontiguousarray(tiles.transpose(0, 2, 1), np.float32)
@@ -55,42 +54,71 @@ def _search(
     n, D = X.shape
     W = len(half)
     score = np.empty((_ROWS, W), np.float32)
-    best = np.empty(out.shape[1], np.float32)
+    values, words = np.empty(W + LANES, np.float32), np.empty(W + 1, np.int32)
     for start in range(0, n, _ROWS):
         count = min(_ROWS, n - start)
-        for w in range(0, W, _TILE):
-            for r in range(0, count, 4):  # 4 descriptors by 32 centres, in registers
-                i0, i1 = start + r, min(start + r + 1, n - 1)
-                i2, i3 = min(start + r + 2, n - 1), min(start + r + 3, n - 1)
-                a0 = a1 = a2 = a3 = load(half, w)
-                b0 = b1 = b2 = b3 = load(half, w + LANES)
+        for w in range(0, W, LANES):
+            for r in range(0, count, 6):  # 6 descriptors by 16 centres, in registers
+                i, last = start + r, n - 1
+                i0, i1, i2 = i, min(i + 1, last), min(i + 2, last)
+                i3, i4, i5 = min(i + 3, last), min(i + 4, last), min(i + 5, last)
+                s0 = s1 = s2 = s3 = s4 = s5 = load(half, w)
                 for j in range(D):
-                    a = load(tiles, w * D + j * _TILE)
-                    b = load(tiles, w * D + j * _TILE + LANES)
-                    x0, x1 = splat(X[i0, j]), splat(X[i1, j])
-                    x2, x3 = splat(X[i2, j]), splat(X[i3, j])
-                    a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
-                    b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
-                for q, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
-                    store(score, (r + q) * W + w, a)
-                    store(score, (r + q) * W + w + LANES, b)
+                    c = load(tiles, w * D + j * LANES)
+                    s0, s1 = s0 + c * splat(X[i0, j]), s1 + c * splat(X[i1, j])
+                    s2, s3 = s2 + c * splat(X[i2, j]), s3 + c * splat(X[i3, j])
+                    s4, s5 = s4 + c * splat(X[i4, j]), s5 + c * splat(X[i5, j])
+                for q, s in enumerate((s0, s1, s2, s3, s4, s5)):
+                    store(score, (r + q) * W + w, s)
         for r in range(count):
-            _smallest(score[r], best, out[start + r])
+            _smallest(score[r], values, words, out[start + r])
 
 
 @njit(forceinline=True)
-def _smallest(score: np.ndarray, best: np.ndarray, out: np.ndarray) -> None:
-    """Insertion sort that skips a whole vector when none of it would get in."""
-    k = len(best)
-    best[:] = np.inf
-    for w in range(0, len(score), LANES):
-        if first_above(splat(best[k - 1]), load(score, w)) == LANES:
-            continue
-        for word in range(w, w + LANES):
-            value, place = score[word], k - 1
-            if not value < best[place]:
-                continue
-            while place > 0 and best[place - 1] > value:
-                best[place], out[place] = best[place - 1], out[place - 1]
-                place -= 1
-            best[place], out[place] = value, word
+def _smallest(
+    score: np.ndarray, values: np.ndarray, words: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill `out` with the places of the smallest scores; a tie goes to the first.
+
+    Sorting would mispredict a branch at every step. This counts instead.
+    """
+    k, W = len(out), len(score)
+    # Of the minima of 2k groups, the k-th smallest has at least k scores up to it.
+    groups = min(LANES * ((2 * k - 1) // LANES + 1), W)
+    for g in range(0, groups, LANES):
+        least = load(score, g)
+        for w in range(g + groups, W, groups):
+            least = minimum(load(score, w), least)
+        store(values, g, least)
+    bound = np.float32(-np.inf)
+    for g in range(groups):
+        bound = max(bound, values[g] if _rank(values, groups, g) < k else bound)
+
+    n, bound = 0, min(bound, np.float32(3e38))  # spare centres score infinity
+    for w in range(0, W, LANES):
+        if count_above(load(score, w), splat(bound)) < LANES:
+            for word in range(w, w + LANES):
+                words[n] = word
+                n += score[word] <= bound
+    for c in range(n):
+        values[c] = score[words[c]]
+    store(values, n, splat(np.inf))
+
+    out[:] = -1
+    for c in range(n):
+        place = _rank(values, n, c)
+        while place < k and out[place] >= 0:
+            place += 1
+        if place < k:
+            out[place] = words[c]
+    for place in range(k):  # scores that overflowed leave gaps
+        out[place] = out[place] if out[place] >= 0 else place
+
+
+@njit(forceinline=True)
+def _rank(values: np.ndarray, n: int, c: int) -> int:
+    """How many of the first n values lie below values[c]."""
+    below = 0
+    for v in range(0, n, LANES):
+        below += count_above(splat(values[c]), load(values, v))
+    return below
