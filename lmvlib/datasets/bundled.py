@@ -35,6 +35,9 @@ def make_tiles(
     """
     check_choice("part", part, ("train", "test"))
     check_integer("size", size)
+    check_integer("n_per_class", n_per_class)
+    if isinstance(names, str):
+        raise ValueError(f"names must be a list: pass [{names!r}]")
     rng = np.random.default_rng([seed, part == "test"])
     tiles = []
     for name in names:

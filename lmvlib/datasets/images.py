@@ -1,9 +1,12 @@
 """Files and arrays as grey images."""
 
 import os
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+
+from lmvlib._threads import Result, thread_map
 
 ImageLike = str | os.PathLike[str] | np.ndarray
 
@@ -25,6 +28,8 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
             ImageOps.exif_transpose(image, in_place=True)
             if not image.mode.startswith(("I", "F")):  # Pillow would clip these
                 image = image.convert("LA" if image.has_transparency_data else "L")
+            elif image.mode == "I" and image.format == "PPM":  # 16 bits, held in 32
+                image = image.convert("I;16")
             return _to_grey(np.asarray(image))
         except UnidentifiedImageError:
             raise ValueError(
@@ -44,6 +49,28 @@ def as_image(image: ImageLike) -> np.ndarray:
     if isinstance(image, str | os.PathLike):
         return read_image(image)
     return _to_grey(np.asarray(image))
+
+
+def map_images(
+    function: Callable[[np.ndarray], Result],
+    images: Iterable[ImageLike],
+    verbose: bool = False,
+) -> list[Result]:
+    """Apply `function` to `as_image` of each path or array, on all cores."""
+    if isinstance(images, str | os.PathLike):
+        raise ValueError(f"images must be a list: pass [{str(images)!r}]")
+    # The rows of one colour image would pass for narrow grey images.
+    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
+        raise ValueError("images must be a list: pass [image] for a single one")
+
+    def apply(numbered: tuple[int, ImageLike]) -> Result:
+        try:
+            image = as_image(numbered[1])
+        except ValueError as error:
+            raise ValueError(f"images[{numbered[0]}]: {error}") from error
+        return function(image)
+
+    return thread_map(apply, enumerate(images), verbose)
 
 
 def _to_grey(pixels: np.ndarray) -> np.ndarray:

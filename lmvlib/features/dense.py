@@ -1,6 +1,5 @@
 """SIFT on a regular grid at several scales."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -9,8 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from lmvlib._checks import check_integer, check_positive
-from lmvlib._threads import thread_map
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib.datasets.images import ImageLike, as_image, map_images
 from lmvlib.features.sift import sift_descriptors
 
 
@@ -106,9 +104,7 @@ class DenseSIFT(TransformerMixin, BaseEstimator):
 
     def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
         """An (n, 128) float32 bag for each path or array, computed on all cores."""
-        if isinstance(images, str | os.PathLike):
-            raise ValueError(f"images must be a list: pass [{str(images)!r}]")
-        return thread_map(lambda i: self.extract(i).descriptors, images, self.verbose)
+        return map_images(lambda i: self.extract(i).descriptors, images, self.verbose)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

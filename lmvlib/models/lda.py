@@ -1,12 +1,13 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import trange
 
 from lmvlib._checks import check_counts, check_integer, make_rng
@@ -59,7 +60,7 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
         its labels to every step, so there the topics are supervised.
         """
         check_integer("n_sweeps", self.n_sweeps)
-        counts = self._check(X, reset=True)
+        counts = copy(self)._check(X, reset=True)  # a failed fit must change nothing
         n_patches = counts.sum(axis=1)
         classes, labels = encode_labels(y, np.ones(len(n_patches), int))
         rng = make_rng(self.random_state)
@@ -78,6 +79,7 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
         for _ in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
             state.sample_topics(rng)
             trace.append(state.log_probability())
+        validate_data(self, X, skip_check_array=True)
         self.classes_, self.log_probability_ = classes, np.array(trace)
         self.phi_, self.theta_ = state.phi(), state.theta()
         self.seed_ = int(rng.integers(2**31))

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lmvlib.models.labels import encode_labels, likeliest_class
+
+
+@pytest.mark.parametrize(
+    "y, classes, codes",
+    [
+        (None, [], [-1, -1, -1]),
+        ([None, -1, None], [], [-1, -1, -1]),
+        ([7, -1, 3], [3, 7], [1, -1, 0]),
+        ([7, None, -2], [-2, 7], [1, -1, 0]),
+        (np.array([7.0, -1.0, 3.0]), [3, 7], [1, -1, 0]),
+        (np.array([255, 0, 0], np.uint8), [0, 255], [1, 0, 0]),
+        (np.array([True, False, True]), [False, True], [1, 0, 1]),
+        (["owl", None, "duck"], ["duck", "owl"], [1, -1, 0]),
+        (["owl", -1, "duck"], ["duck", "owl"], [1, -1, 0]),
+        (np.array(["owl", "owl", "duck"]), ["duck", "owl"], [1, 1, 0]),
+        (pd.Series(["owl", "owl", "duck"], [2, 1, 0]), ["duck", "owl"], [1, 1, 0]),
+    ],
+)
+def test_labels_for_images(y, classes, codes):
+    found = encode_labels(y, [1, 1, 1])
+    assert (found[0].tolist(), found[1].tolist()) == (classes, codes)
+
+
+def test_labels_for_images_and_for_patches_can_mix():
+    y = ["owl", ["sky", None, "owl"], None, "duck", []]
+    classes, codes = encode_labels(y, [2, 3, 1, 0, 0])
+    assert classes.tolist() == ["duck", "owl", "sky"]
+    assert codes.tolist() == [1, 1, 2, -1, 1, -1] and codes.dtype == np.int32
+
+
+def test_a_matrix_gives_a_row_of_labels_to_each_image():
+    assert encode_labels(np.array([[5, -1], [2, 5]]), [2, 2])[1].tolist() == [
+        1,
+        -1,
+        0,
+        1,
+    ]
+
+
+@given(st.lists(st.lists(st.integers(-3, 3), max_size=4), min_size=1, max_size=5))
+def test_decoding_gives_the_labels_back(y):
+    classes, codes = encode_labels([np.array(e, int) for e in y], list(map(len, y)))
+    assert np.append(classes, -1)[codes].tolist() == sum(y, [])
+    assert classes.tolist() == sorted(set(sum(y, [])) - {-1})
+
+
+@pytest.mark.parametrize(
+    "y, message",
+    [
+        ([0], "1 entries for 2 images"),
+        ("ab", "y must have an entry for each image"),
+        (3, "y must have an entry for each image"),
+        ([0, [1, 1]], r"y\[1\] has shape \(2,\) for 3 patches"),
+        ([0, [[1], [1], [1]]], r"y\[1\] has shape \(3, 1\)"),
+        *[
+            ([0, v], "only integers or only strings")
+            for v in ("a", 0.5, np.nan, np.inf)
+        ],
+        (np.array(["owl", -1]), "use None"),
+    ],
+)
+def test_bad_labels(y, message):
+    with pytest.raises(ValueError, match=message):
+        encode_labels(y, [2, 3])
+
+
+def test_a_class_collects_the_shares_of_its_topics():
+    theta = np.array([[0.3, 0.4, 0.3], [0.2, 0.6, 0.2]])
+    assert likeliest_class(theta, np.array(["a", "b"])).tolist() == ["a", "b"]
+    assert likeliest_class(theta, np.array([4, 5, 6])).tolist() == [5, 5]
+    assert likeliest_class(theta, np.array([])).tolist() == [1, 1]
