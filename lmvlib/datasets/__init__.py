@@ -16,10 +16,13 @@ from lmvlib.datasets.folder import (
     load_folder,
 )
 from lmvlib.datasets.images import as_image, read_image
+from lmvlib.datasets.scenes import load_scenes, split_scenes
+from lmvlib.datasets.synthetic import SyntheticBags, make_bags
 
 __all__ = [
     "PHOTOGRAPHS",
     "Dataset",
+    "SyntheticBags",
     "as_image",
     "data_digest",
     "data_folder",
@@ -28,9 +31,12 @@ __all__ = [
     "load_birds",
     "load_butterflies",
     "load_folder",
+    "load_scenes",
+    "make_bags",
     "make_tiles",
     "photograph",
     "read_image",
     "split_birds",
     "split_butterflies",
+    "split_scenes",
 ]
