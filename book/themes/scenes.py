@@ -7,67 +7,9 @@ QUICK = False
 
 # %%
 import numpy as np
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import LinearSVC
-
-from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
-from lmvlib.datasets import split_scenes
+from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 from lmvlib.study import records
-from lmvlib.study.storage import cached
-
-FEATURES = ["patches", "sift"]
-WORDS = [*FEATURES, "scenes", "kmeans"]
-
-
-def bags(features, paths):
-    for path in paths:
-        yield cached(
-            (path, features.get_params()),
-            lambda p=path: np.float16(features.extract(p).descriptors),
-            uses=FEATURES,
-        )
-
-
-def encode(
-    seed, n_train=100, n_test=1000, n_words=174, **feature_options
-):
-    """The codebook, then (counts, labels) to train and to test."""
-    features = PatchFeatures(**feature_options)
-
-    def compute():
-        train, test = split_scenes(seed, n_train)
-        test = test.subset(test.ranks(seed) < n_test)
-        half = train.subset(train.ranks(seed) < n_train / 2)
-        codebook = KMeansVocabulary(
-            n_words, min_size=5, random_state=seed
-        ).fit(bags(features, half.paths))
-        return codebook, *[
-            (codebook.transform(bags(features, s.paths)), s.target)
-            for s in (train, test)
-        ]
-
-    key = seed, n_train, n_test, n_words, features.get_params()
-    return cached((data_home(), key), compute, uses=WORDS)
-
-
-def classifier(method, options, seed):
-    if method != "SVM":
-        return ThemeModel(random_state=seed, **options)
-    return make_pipeline(
-        FunctionTransformer(lambda n: n ** options["power"]),
-        Normalizer(),
-        LinearSVC(C=options["C"], random_state=seed),
-    )
-
-
-# %%
-from sklearn.model_selection import (
-    StratifiedGroupKFold,
-    cross_val_score,
-)
-
-from lmvlib.datasets import data_home
+from lmvlib.study.scene_words import USES, classifier, encode
 
 
 def validate(data, method, options, **setting):
@@ -115,7 +57,7 @@ damped = records.run(
             damping=[0, 0.01, 0.03, 0.1, 0.3],
         )
     ],
-    uses=[*WORDS, "themes"],
+    uses=USES,
 )
 
 by_damping = damped.groupby(["descriptor", "damping"]).accuracy.mean()
@@ -129,21 +71,22 @@ print(
     best_damping,
 )
 
+MODEL_1 = dict(max_iter=[30, 100, 300], n_steps=[1, 20], smoothing=[0.01, 0.1, 1, 10], init=["images", "random"])
+MODEL_2 = dict(smoothing=[0.1, 1, 10], max_iter=[30, 100])
 AXES = {
-    "precision": [30, 100, 300, 1000, 3000],
-    "max_iter": [10, 30, 100, 300],
-    "n_steps": [1, 5, 20],
-    "smoothing": [0.01, 0.1, 1, 10, 100],
-    "init": ["images", "random"],
-    "power": [0.25, 0.5, 0.75, 1],
-    "C": [0.1, 0.3, 1, 3, 10, 30, 100],
+    "Model 1, ML": MODEL_1,
+    "Model 1, fixed": dict(precision=[100, 300, 1000, 3000]) | MODEL_1,
+    "Model 2, ML": MODEL_2,
+    "Model 2, fixed": dict(precision=[100, 300, 1000]) | MODEL_2,
+    "texton": dict(smoothing=[0.01, 0.1, 1, 10, 100]),
+    "SVM": dict(power=[0.25, 0.5, 0.75, 1], C=[0.3, 1, 3, 10, 30]),
 }
 
 
 def search(method):
     """Try each option in turn. Move only for a gain of half a point."""
     best, tried = START[method], {}
-    for name in [name for name in AXES if best.get(name)]:
+    for name in AXES[method]:
         runs = records.run(
             "scenes_search_models",
             validate,
@@ -155,10 +98,10 @@ def search(method):
                     damping=best_damping[d],
                     options=best | {name: value},
                 )
-                for value in AXES[name]
+                for value in AXES[method][name]
                 for d in ("pixels", "sift")
             ],
-            uses=[*WORDS, "themes"],
+            uses=USES,
         )
         values = runs.options.str[name]
         tried[name] = scores = runs.groupby(values).accuracy.mean()
@@ -172,7 +115,7 @@ def search(method):
         )
         if scores.max() >= scores[best[name]] + 0.5:
             best = best | {
-                name: AXES[name][scores[AXES[name]].argmax()]
+                name: AXES[method][name][scores[AXES[method][name]].argmax()]
             }
     return best, tried
 

@@ -50,7 +50,7 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
         detector: str | Callable[[np.ndarray], np.ndarray] = "grid",
         descriptor: str = "pixels",
         *,
-        damping: float = 0.02,
+        damping: float = 0.03,
         random_state: int = 0,
         verbose: bool = False,
     ) -> None:

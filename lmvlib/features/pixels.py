@@ -47,7 +47,7 @@ def _describe(
 
 
 def pixel_descriptors(
-    image: ImageLike, frames: np.ndarray, side: int = 11, damping: float = 0.02
+    image: ImageLike, frames: np.ndarray, side: int = 11, damping: float = 0.03
 ) -> np.ndarray:
     """Return (n, side * side) float32 descriptors of the (n, 3) `frames`.
 
