@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm.auto import trange
+from tqdm import trange
 
 from lmvlib._checks import check_counts, check_integer, make_rng
 from lmvlib._threads import thread_map

@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
-from tqdm.auto import trange
+from tqdm import trange
 
 from lmvlib._checks import (
     check_choice,
