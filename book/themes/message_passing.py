@@ -1,0 +1,964 @@
+# %% [markdown]
+# (ch-vmp)=
+# # Variational message passing
+#
+# {ref}`The theme models <ch-theme-models>` left us with a likelihood,
+# {eq}`theme-models-likelihood`, that we must maximise in order to learn and evaluate in order to
+# classify, and that we cannot compute. What can take its place?
+#
+# {cite:t}`feifei2005` use a lower bound. They state the bound and two update rules, and leave the
+# derivation, the rules for the parameters and all of Model 2 to a technical note. This chapter
+# derives them, and then measures what the approximation costs.
+#
+# The difficulty is the *posterior* $p(\pi, z \mid x)$, the distribution of an image's hidden
+# proportions and themes given its codewords. The {ref}`Gibbs sampler <ch-lda>` explores a posterior
+# by drawing from it. A *variational* method picks a family of simple distributions $q$ and finds
+# the member nearest to the posterior, which turns integration into optimisation.
+
+# %%
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy import sparse, stats
+from scipy.special import digamma, gammaln, polygamma, softmax, xlogy
+
+from lmvlib import GibbsLDA, ThemeModel
+from lmvlib.models import variational
+from lmvlib.study.page import COLORS, say, show, subplots, table
+
+# %% tags=["hide-input"]
+fig, axes = subplots(1, 2, figsize=(7, 2.7), sharey=True)
+grid = np.linspace(0, 1, 1001)[1:-1]
+prior, widths = np.array([2.0, 2.0]), []
+for ax, own, seen in zip(axes, (0.97, 0.75), ([28, 12], [24, 16])):
+    pair = np.array([[own, 1 - own], [1 - own, own]])
+    true = stats.beta.pdf(grid, *prior)
+    true *= ((np.c_[grid, 1 - grid] @ pair) ** seen).prod(axis=1)
+    true /= true.mean()
+    m, image = np.full((1, 1, 2), 20.0), sparse.csr_array([seen]) * 1.0
+    variational.e_step(image, pair, prior[None], m, 1000, 0)
+    q = stats.beta(*prior + m[0, 0])
+    centre = np.mean(grid * true)
+    assert abs(q.mean() - centre) < 0.03
+    widths.append(q.std() / np.mean((grid - centre) ** 2 * true) ** 0.5)
+    ax.fill_between(grid, true, color="0.8", label="posterior")
+    ax.plot(grid, q.pdf(grid), label="$q$")
+    ax.set_xlabel(r"proportion of the first theme, $\pi_1$")
+assert 0.9 < widths[0] < 1 and widths[1] < 0.65
+axes[0].set(title="distinct themes", ylabel="density")
+axes[1].set(title="overlapping themes")
+axes[0].legend()
+show(
+    fig,
+    """**What we are about to build.** For an image of 40 patches and
+    two themes, the true posterior can be computed. The approximation
+    $q$ finds its centre. Where the themes share their codewords, $q$
+    is too sure of itself.""",
+    alt="""Two plots of a posterior density and its approximation. They
+    nearly coincide on the left. On the right the approximation is much
+    narrower.""",
+)
+
+# %% [markdown]
+# ## The bound
+#
+# Take one image, of a known category $c$. Until the M-step we write $\theta$ for its row
+# $\theta_c$, and leave $\theta$, $\beta$ and $c$ out of the conditions. Let $q(\pi, z)$ be any
+# distribution that is positive wherever the posterior is. Multiplying and dividing by it makes the
+# likelihood an expectation under $q$:
+#
+# $$
+# p(x) = \int \sum_z q(\pi, z) \frac{p(\pi, z, x)}{q(\pi, z)} \, d\pi
+# = \mathrm{E}_q \left[ \frac{p(\pi, z, x)}{q(\pi, z)} \right].
+# $$
+#
+# The logarithm is concave, so the logarithm of an average is at least the average of the
+# logarithms. That is *Jensen's inequality*, and it gives
+#
+# $$
+# \log p(x) \ge \mathrm{E}_q[\log p(\pi, z, x)] - \mathrm{E}_q[\log q(\pi, z)] = L.
+# $$ (vmp-jensen)
+#
+# The gain is that the logarithm now acts on the joint probability, a plain product, and no longer
+# on an integral. To see what was lost, put $p(\pi, z, x) = p(x)\, p(\pi, z \mid x)$ into $L$. The
+# term $\log p(x)$ does not depend on $\pi$ or $z$ and leaves the expectation, so
+# $L = \log p(x) - \mathrm{E}_q[\log q(\pi, z) - \log p(\pi, z \mid x)]$. That last expectation is
+# the *Kullback-Leibler divergence* of $q$ from the posterior, and we have equation 9 of the paper:
+#
+# $$
+# \log p(x) = L + \operatorname{KL}\bigl(q(\pi, z) \,\|\, p(\pi, z \mid x)\bigr).
+# $$ (vmp-gap)
+#
+# A divergence is never negative, and is zero only between equal distributions. The left side does
+# not depend on $q$. So raising $L$ moves $q$ towards the posterior, although we can compute neither
+# the posterior nor the divergence.
+#
+# ```{admonition} Slips in the paper
+# :class: warning
+# In the display before its equation 9, the first integral is over $d\theta$ and the second has no
+# differential. Both are over $\pi$: $\theta$ is a parameter. The paper also says that $q$ may be
+# arbitrary. That is true of the bound, but its updates need the particular $q$ below, which it
+# never writes down.
+# ```
+#
+# ## One factor at a time
+#
+# We make a single approximation, called *mean field*: under $q$, the hidden variables are
+# independent.
+#
+# $$ q(\pi, z) = q(\pi) \prod_{n=1}^N q(z_n). $$ (vmp-mean-field)
+#
+# Let $y$ be any one of them, and hold the other factors fixed. Write $\mathrm{E}_{-y}$ for the
+# expectation over those others. Because $q$ is a product, $\log q$ is a sum, of which only
+# $\log q(y)$ can change:
+#
+# $$
+# L = \mathrm{E}_{q(y)} \bigl[ \mathrm{E}_{-y}[\log p(\pi, z, x)] - \log q(y) \bigr] + \text{const}.
+# $$
+#
+# Now define a distribution $q^*$ by
+#
+# $$ \log q^*(y) = \mathrm{E}_{-y}[\log p(\pi, z, x)] + \text{const}, $$ (vmp-best-factor)
+#
+# where the constant normalises it. Then
+# $L = -\operatorname{KL}(q(y) \,\|\, q^*(y)) + \text{const}$, which is largest at $q(y) = q^*(y)$.
+# Replacing each factor in turn by its $q^*$ can therefore never lower $L$.
+#
+# ## The general rule
+#
+# Variational message passing, or VMP {cite:p}`winn2003`, turns {eq}`vmp-best-factor` into a local
+# rule on the model's graph. The *parents* of a node are those that point to it, and its *children*
+# those that it points to. The joint probability has one factor for each node given its parents, so
+# $y$ occurs only in its own factor and in its children's. The rule needs two conditions.
+#
+# **Each node is in an exponential family.** Its log probability has the form
+#
+# $$
+# \log p(y \mid \text{parents}) = a(\text{parents})^\top u(y) + f(y) - A(\text{parents}).
+# $$ (vmp-family)
+#
+# The vector $u(y)$ is the *sufficient statistic*, $a$ is the *natural parameter*, and $A$
+# normalises.
+#
+# **Each node is conjugate to its children.** As a function of $y$, the log probability of a child
+# $w$ is linear in the same $u(y)$:
+#
+# $$
+# \log p(w \mid y, \text{others}) = b_w(w, \text{others})^\top u(y) + \text{terms without } y,
+# $$ (vmp-conjugate)
+#
+# where "others" are the child's other parents. Put both forms into {eq}`vmp-best-factor`. Terms
+# without $y$ join the constant, and $u(y)$ comes out of the expectation, which is not over $y$:
+#
+# $$
+# \log q^*(y) = \Bigl( \mathrm{E}[a] + \sum_{\text{children } w} \mathrm{E}[b_w] \Bigr)^\top u(y)
+# + f(y) + \text{const}.
+# $$ (vmp-rule)
+#
+# Compare this with {eq}`vmp-family`. The best factor is in *the same family* as the node's own
+# distribution; we did not have to assume so. Only its natural parameter is new.
+#
+# The expectations are easy too. Conjugacy holds at every node, so $a$ and $b_w$ are linear in the
+# statistic of each hidden variable that they involve. Those variables are independent under $q$, so
+# we may replace each statistic by its mean. That leaves three instructions:
+#
+# 1. A parent sends its children $\mathrm{E}[u]$, its expected statistic. An observed node uses its
+#    actual one.
+# 2. A child sends a parent $\mathrm{E}[b]$, computed from its own expected statistic and the
+#    messages of its other parents.
+# 3. A node computes $\mathrm{E}[a]$ from its parents' messages and adds its children's. The sum is
+#    the natural parameter of its factor.
+#
+# ## The messages on this graph
+#
+# Take the logarithms of the factors {eq}`theme-models-factors`, with $z_n$ as a one-hot vector:
+#
+# $$
+# \begin{aligned}
+# \log p(\pi \mid \theta) &= \sum_k (\theta_k - 1) \log \pi_k - \log B(\theta), \\
+# \log p(z_n \mid \pi) &= \sum_k z_n^k \log \pi_k, \\
+# \log p(x_n \mid z_n, \beta) &= \sum_k z_n^k \log \beta_{k x_n}.
+# \end{aligned}
+# $$ (vmp-logs)
+#
+# The first line is linear in $\log \pi$, the last in $z_n$, and the middle one in both. So both
+# conditions hold, with $f = 0$, and we can read off the pieces:
+#
+# | node | statistic $u$ | $a$, from its parent | $b$, from each child | its factor of $q$ |
+# |---|---|---|---|---|
+# | $\pi$ | $\log \pi_k$ | $\theta_k - 1$ | $z_n^k$ | $\operatorname{Dir}(\pi \mid \gamma)$ |
+# | $z_n$ | $z_n^k$ | $\log \pi_k$ | $\log \beta_{k x_n}$ | $\operatorname{Mult}(z_n \mid \phi_n)$ |
+#
+# The last column names the *variational parameters*, which every image has for itself: $K$ numbers
+# $\gamma_k$, and for each patch $K$ probabilities $\phi_{nk}$. (This $\phi$ is unrelated to the LDA
+# chapter's.)
+#
+# We need the two expected statistics. A one-hot vector's mean is its vector of probabilities, so
+# $\mathrm{E}[z_n^k] = \phi_{nk}$. For the Dirichlet, differentiate
+# $B(\gamma) = \int \prod_k \pi_k^{\gamma_k - 1} d\pi$ with respect to $\gamma_k$. That brings a
+# factor $\log \pi_k$ into the integral, and dividing by $B(\gamma)$ makes the integral an
+# expectation:
+#
+# $$
+# \ell_k = \mathrm{E}[\log \pi_k] = \frac{\partial \log B(\gamma)}{\partial \gamma_k}
+# = \Psi(\gamma_k) - \Psi\Bigl(\sum_j \gamma_j\Bigr).
+# $$ (vmp-expected-log)
+#
+# The last step uses $B$ from {eq}`theme-models-dirichlet`; the *digamma function* $\Psi$ is the
+# derivative of $\log \Gamma$.
+
+# %% tags=["hide-input"]
+from lmvlib.study.plots import draw_graph
+
+nodes = {r"\theta": (0, 0), r"\pi": (1.8, 0), "z_n": (3.9, 0)}
+nodes |= {"x_n": (5.7, 0), r"\beta": (7, 0)}
+edges = [(r"\theta", r"\pi"), (r"\pi", "z_n"), ("z_n", "x_n")]
+edges.append((r"\beta", "x_n"))
+fig, ax = subplots(figsize=(7, 1.9))
+draw_graph(ax, nodes, edges, ["x_n"], {"$N$": (3.45, -0.9, 6.2, 0.9)})
+for start, end, height, text in [
+    (0.45, 1.35, 0.25, r"$\theta_k - 1$"),
+    (2.3, 3.3, 0.25, r"$\mathrm{E}[\log \pi_k]$"),
+    (3.3, 2.3, -0.25, r"$\phi_{nk}$"),
+    (5.25, 4.35, -0.25, r"$\log \beta_{k x_n}$"),
+]:
+    colour = COLORS[0] if start < end else COLORS[3]
+    arrow = {"arrowstyle": "-|>", "color": colour, "lw": 2}
+    ax.annotate("", (end, height), (start, height), arrowprops=arrow)
+    at = (start + end) / 2, 2 * height
+    ax.text(*at, text, c=colour, ha="center", va="center", size=12)
+show(
+    fig,
+    r"""**The four messages.** Blue ones come from a parent and red
+    ones from a child. Each hidden node adds up what points at it. Only
+    the two between $\pi$ and $z_n$ change during the E-step.""",
+    alt="""A chain from theta through pi and z to x, with a labelled
+    arrow for each message that pi and z receive.""",
+)
+
+# %% [markdown]
+# **At $\pi$.** The natural parameter of $\operatorname{Dir}(\pi \mid \gamma)$ is $\gamma_k - 1$. By
+# {eq}`vmp-rule` it equals $\theta_k - 1$ plus one message $\phi_{nk}$ from each patch. This is
+# equation 10 of the paper:
+#
+# $$ \gamma_k = \theta_k + \sum_{n=1}^N \phi_{nk}. $$ (vmp-gamma)
+#
+# **At $z_n$.** The natural parameter is $\log \phi_{nk}$, up to a constant. It equals
+# $\ell_k + \log \beta_{k x_n}$. Taking the exponential gives equation 11, to be normalised over
+# $k$:
+#
+# $$
+# \phi_{nk} \propto \beta_{k x_n}
+#   \exp\Bigl[ \Psi(\gamma_k) - \Psi\Bigl(\sum_j \gamma_j\Bigr) \Bigr].
+# $$ (vmp-phi)
+#
+# So each patch is shared among the themes according to how well a theme explains its codeword and
+# how common that theme is in the image. Then the shares are counted up again. Alternating the two
+# is the *E-step*, for "expectation".
+#
+# ```{admonition} Slips in the paper
+# :class: warning
+# Its equations 10 and 11 have $i$ where we have $k$, and the text calls $i$ the image index. It
+# indexes *themes*. The $\nu$ of its $\beta_{i\nu}$ is never defined: it is the codeword of patch
+# $n$. Its $\theta_i$ is an entry of the row of the image's category. And the step is introduced
+# "for each class of images", but $\gamma$ and $\phi$ belong to a single image.
+# ```
+#
+# ### The value of the bound
+#
+# $L$ is the expectation of the three lines of {eq}`vmp-logs`, minus that of $\log q(\pi)$ and of
+# each $\log q(z_n)$. Independence gives $\mathrm{E}[z_n^k \log \pi_k] = \phi_{nk} \ell_k$, so the
+# five terms are
+#
+# $$
+# \begin{aligned}
+# L ={}& \sum_k (\theta_k - 1) \ell_k - \log B(\theta)
+#   + \sum_{n,k} \phi_{nk} \ell_k + \sum_{n,k} \phi_{nk} \log \beta_{k x_n} \\
+# & - \Bigl( \sum_k (\gamma_k - 1) \ell_k - \log B(\gamma) \Bigr)
+#   - \sum_{n,k} \phi_{nk} \log \phi_{nk}.
+# \end{aligned}
+# $$ (vmp-five-terms)
+#
+# The coefficient of $\ell_k$ adds up to $\theta_k + \sum_n \phi_{nk} - \gamma_k$, which is zero
+# just after the update {eq}`vmp-gamma`. At that moment
+#
+# $$
+# L = \log \frac{B(\gamma)}{B(\theta)} + \sum_{n,k} \phi_{nk} \log \frac{\beta_{k x_n}}{\phi_{nk}}.
+# $$ (vmp-bound)
+#
+# ### The E-step in code
+#
+# Patches with the same codeword get the same $\phi_n$. We therefore keep one column of `phi` for
+# each codeword $t$, and weight it by the codeword's count $h_t$. The second digamma in
+# {eq}`vmp-phi` is the same for all $k$, and cancels when we normalise.
+
+
+# %%
+def log_B(a):
+    return gammaln(a).sum() - gammaln(a.sum())
+
+
+def e_step(h, theta, beta, n_steps=200):
+    """gamma (K,), phi (K, T) and the bound, for word counts h."""
+    gamma = theta + h.sum() / len(theta)
+    for _ in range(n_steps):
+        phi = beta * np.exp(digamma(gamma))[:, None]  # equation 11
+        phi /= phi.sum(axis=0)
+        gamma = theta + phi @ h  # equation 10
+    fit = (xlogy(phi, beta) - xlogy(phi, phi)).sum(axis=0) @ h
+    return gamma, phi, log_B(gamma) - log_B(theta) + fit
+
+
+# %% [markdown]
+# The library's kernel does the same for many images and categories at once. It never stores
+# $\phi$, approximates $e^{\Psi}$ by a series, and takes all steps but the last in single precision.
+# We check it against the plain version at the paper's size, 40 themes and 174 codewords, and check
+# that every step raises the bound.
+
+# %%
+rng = np.random.default_rng(0)
+beta = rng.dirichlet(np.full(174, 0.5), 40)
+theta = rng.uniform(0.2, 3, 40)
+h = rng.multinomial(700, rng.dirichlet(theta) @ beta)
+
+bounds = []
+for n_steps in range(1, 31):
+    gamma, phi, bound = e_step(h, theta, beta, n_steps)
+    m = np.full((1, 1, 40), 700 / 40)  # gamma - theta, set in place
+    kernel_bound, expected_counts = variational.e_step(
+        sparse.csr_array([h * 1.0]), beta, theta[None], m, n_steps, 0
+    )
+    assert_allclose(theta + m[0, 0], gamma, rtol=1e-4)
+    assert_allclose(expected_counts, phi * h, atol=1e-3)
+    assert_allclose(kernel_bound, bound, atol=1e-3)
+    bounds.append(bound)
+assert (np.diff(bounds) > 0).all()
+
+# %% [markdown]
+# ## The M-step
+#
+# The *M-step* maximises the sum of all training images' bounds over $\beta$ and $\theta$, with
+# every $q$ held fixed. The paper gives it two sentences and no formula. Images now need their
+# index $i$, and $\theta$ its category. We must start from {eq}`vmp-five-terms`, since the short
+# form holds only while $\gamma$ matches $\theta$. No term there contains both $\beta$ and
+# $\theta$, so they separate.
+#
+# ### The themes
+#
+# Only one term contains $\beta$. Summed over images and grouped by codeword, it is
+# $\sum_{k,t} S_{kt} \log \beta_{kt}$, where
+#
+# $$ S_{kt} = \sum_i h_{it}\, \phi_{itk} $$
+#
+# is the expected number of patches with theme $k$ and codeword $t$. Each row of $\beta$ must sum to
+# 1. With a Lagrange multiplier $\rho_k$ for that constraint, the derivative vanishes where
+# $S_{kt} / \beta_{kt} = \rho_k$. So a row of $\beta$ is proportional to the row of $S$:
+#
+# $$ \beta_{kt} = \frac{S_{kt}}{\sum_{t'} S_{kt'}}. $$ (vmp-beta)
+#
+# ### The Dirichlet parameters
+#
+# $\theta_c$ occurs only in the first two terms, and only for the images of category $c$. Let
+# $\bar\ell_k$ be the average of $\ell_k$ over those images. Dropping the index $c$ again, and
+# dividing by their number, we must maximise
+#
+# $$ F(\theta) = \sum_k (\theta_k - 1) \bar\ell_k - \log B(\theta). $$ (vmp-dirichlet)
+#
+# By {eq}`vmp-expected-log`, with $s = \sum_k \theta_k$, its gradient and its matrix of second
+# derivatives are
+#
+# $$
+# g_k = \bar\ell_k - \Psi(\theta_k) + \Psi(s),
+# \qquad
+# H_{jk} = \Psi'(s) - \delta(j, k)\, \Psi'(\theta_k).
+# $$
+#
+# The gradient vanishes when the category's Dirichlet expects the same $\log \pi$ as its images
+# report. Differentiating the integral for $B$ twice shows that $-H$ is the covariance matrix of
+# $\log \pi$, so $F$ is concave and that point is its maximum. It has no closed form.
+#
+# *Newton's method* repeatedly moves to the top of the quadratic approximation
+# $g^\top \Delta + \frac12 \Delta^\top H \Delta$, by the step $\Delta$ that solves $H \Delta = -g$.
+# No matrix need be inverted. Row $k$ of that system says
+# $\Psi'(\theta_k) \Delta_k = g_k + \Psi'(s) \sum_j \Delta_j$, and the last term is the same in
+# every row. Call it $-\rho$, and write $r_k = 1 / \Psi'(\theta_k)$:
+#
+# $$
+# \Delta_k = r_k (g_k - \rho),
+# \qquad
+# \rho = \frac{\sum_k r_k g_k}{\sum_k r_k - 1 / \Psi'(s)}.
+# $$ (vmp-newton)
+#
+# The second formula comes from summing the first over $k$, replacing $\sum_k \Delta_k$ by
+# $-\rho / \Psi'(s)$, and solving for $\rho$. A full step can overshoot, so we halve it until
+# $\theta$ stays positive and $F$ does not fall.
+#
+# ```{admonition} Our additions: a fixed precision, and smoothing
+# :class: note
+# **A fixed precision.** Maximum likelihood chooses the precision $s$ that best *describes* a
+# category's images, with no regard to telling categories apart. Yet $s$ also limits the evidence
+# that an image can give, as {eq}`theme-models-ceiling` showed. So `ThemeModel(precision=s)` holds
+# it fixed and learns only the mean; `precision=None` is the paper's method. A fixed precision is
+# the library's default, and {ref}`ch-what-matters` compares the two.
+#
+# The step must then satisfy $\sum_k \Delta_k = 0$, which removes $\Psi'(s)$ from the quadratic
+# approximation. With a multiplier $\rho$ for this constraint, the top is again at
+# $\Delta_k = r_k (g_k - \rho)$, and the constraint gives
+#
+# $$ \rho = \frac{\sum_k r_k g_k}{\sum_k r_k}. $$ (vmp-fixed)
+#
+# **Smoothing.** By {eq}`vmp-beta`, a codeword unseen in training gets probability 0, and so does
+# any image that contains it. `smoothing` adds a count $\lambda$ to every $S_{kt}$. That maximises
+# the bound plus $\lambda \sum_{k,t} \log \beta_{kt}$, the logarithm of a Dirichlet prior on each
+# theme up to a constant. It is then this sum that the algorithm raises.
+# ```
+
+
+# %%
+def expected_log(gamma):
+    return digamma(gamma) - digamma(gamma.sum(axis=-1, keepdims=True))
+
+
+def newton(theta, mean_log, fixed_precision):
+    def F(a):
+        return (a - 1) @ mean_log - log_B(a) if a.min() > 0 else -np.inf
+
+    for _ in range(20):
+        g, r = mean_log - expected_log(theta), 1 / polygamma(1, theta)
+        free = 0 if fixed_precision else 1 / polygamma(1, theta.sum())
+        step = r * (g - r @ g / (r.sum() - free))
+        while F(theta + step) < F(theta):
+            step /= 2
+        theta = theta + step
+    return theta
+
+
+# %% [markdown]
+# ### Model 2
+#
+# The paper omits Model 2's rules, but we have done the work. A training image's category is
+# observed, so the extra arrow from $c$ to $x_n$ only selects a copy of $\beta$. The last line of
+# {eq}`vmp-logs` becomes $\sum_k z_n^k \log \beta^c_{k x_n}$, and the other two are unchanged.
+# Hence:
+#
+# - The message from $x_n$ is $\log \beta^c_{k x_n}$. Equations {eq}`vmp-gamma`, {eq}`vmp-phi` and
+#   {eq}`vmp-bound` hold with $\beta^c$ for $\beta$.
+# - $\beta^c$ occurs only in the bounds of category $c$. So {eq}`vmp-beta` holds for each category,
+#   with $S^c$ summed over that category's images alone.
+# - $F$ does not contain $\beta$, so the step for $\theta_c$ is the same.
+#
+# With $K = 1$ every $\phi$ is 1, and $\beta^c$ is the category's normalised word counts: the texton
+# model is learnt in one step. In code, the two theme models differ by one line.
+
+
+# %%
+def em_iteration(counts, y, theta, beta, shared, fixed_precision):
+    """The next theta (C, K) and beta (C, K, T), a copy a category."""
+    S, theta = np.zeros(beta.shape), theta.copy()
+    for c in range(len(theta)):
+        logs = []
+        for h in counts[y == c]:
+            gamma, phi, _ = e_step(h, theta[c], beta[c])
+            S[c] += phi * h
+            logs.append(expected_log(gamma))
+        theta[c] = newton(theta[c], np.mean(logs, 0), fixed_precision)
+    if shared:
+        S[:] = S.sum(axis=0)  # Model 1 pools the categories' counts
+    S += 0.1  # smoothing
+    return theta, S / S.sum(axis=-1, keepdims=True)
+
+
+# %% [markdown]
+# To check the library we need data. We draw it from Model 1, with three overlapping themes on
+# twelve codewords. Starting from the library's first iteration, our plain one must arrive at its
+# second, for both models and both kinds of Dirichlet.
+
+# %%
+shape = np.array([4, 8, 8, 4, 2, 1, 0, 0, 0, 0, 0, 1]) + 0.01
+beta = np.array([np.roll(shape, 4 * k) for k in range(3)]) / shape.sum()
+theta = np.array([[1.8, 0.3, 0.9], [0.3, 2.1, 0.6]])
+
+
+def draw(thetas, beta, N, rng):
+    """Word counts of one image for each row of thetas."""
+    pi = np.array([rng.dirichlet(row) for row in thetas])
+    return rng.multinomial(N, pi @ beta)
+
+
+def fit(counts, y, **options):
+    usual = {"smoothing": 0.1, "init": "images", "tol": 0, "n_steps": 1}
+    usual |= {"share_themes": True, "random_state": 0}
+    return ThemeModel(3, **usual | options).fit(counts, y)
+
+
+y = np.tile([0, 1], 200)
+few = draw(theta[y[:20]], beta, 50, np.random.default_rng(0)), y[:20]
+for shared in (True, False):
+    for s in (None, 10):
+        options = {"share_themes": shared, "precision": s}
+        old = fit(*few, max_iter=1, n_steps=200, **options)
+        new = fit(*few, max_iter=2, n_steps=200, **options)
+        copies = np.broadcast_to(old.beta_, (2, 3, 12))
+        plain = em_iteration(*few, old.theta_, copies, shared, bool(s))
+        assert_allclose(plain[0], new.theta_, rtol=0.01)
+        assert abs(plain[1] - new.beta_).max() < 5e-4
+        assert abs(old.beta_ - new.beta_).max() > 0.01  # it did move
+
+# %% [markdown]
+# ## Does it learn?
+#
+# Alternating the two steps is *variational EM*. Every update raises the same objective over some
+# of its arguments, so the objective cannot fall. The argument does not need an E-step to converge,
+# only to *resume* from the previous $\phi$ and not start afresh as our plain one does. The library
+# resumes, and takes `n_steps` passes in each iteration, until it has run `max_iter` iterations or
+# gains less than `tol` nats a patch. What it reaches is a local maximum, which depends on the
+# start: equal themes would stay equal for ever, so `init="images"` seeds each from a different
+# random image.
+#
+# We fit 400 images of 500 patches in the paper's way, from three starts. The numbering of themes
+# is arbitrary, so we match them to the true ones before comparing.
+
+# %%
+from scipy.optimize import linear_sum_assignment
+
+
+def matching(found):
+    """The order of the found themes that best matches beta."""
+    distance = abs(beta[:, None] - found).sum(axis=-1)
+    return linear_sum_assignment(distance)[1]
+
+
+counts = draw(theta[y], beta, 500, np.random.default_rng(0))
+fits = [
+    fit(counts, y, precision=None, max_iter=300, random_state=seed)
+    for seed in range(3)
+]
+for model in fits:
+    assert np.diff(model.bound_trace_).min() > -1e-6
+model = max(fits, key=lambda model: model.bound_trace_[-1])
+order = matching(model.beta_)
+assert_allclose(model.beta_[order], beta, atol=0.02)
+assert_allclose(model.theta_[:, order], theta, atol=0.3)
+
+# %% tags=["hide-input"]
+fig, axes = subplots(1, 3, figsize=(7, 2.6), width_ratios=[1.3, 1, 1])
+for each in fits:
+    axes[0].semilogx(range(1, 301), each.bound_trace_ / counts.sum())
+axes[0].set(xlabel="iteration", ylabel="objective (nats a patch)")
+for ax, true, found, name in [
+    (axes[1], beta, model.beta_[order], r"$\beta_{kt}$"),
+    (axes[2], theta, model.theta_[:, order], r"$\theta_{ck}$"),
+]:
+    ax.axline((0, 0), slope=1, color="0.7", zorder=0)
+    ax.plot(true.ravel(), found.ravel(), "o", ms=4)
+    ax.set(xlabel=f"true {name}", ylabel=f"learnt {name}")
+show(
+    fig,
+    """**EM recovers known parameters.** The objective rises at every
+    iteration from each of three starts. The best fit's themes and
+    Dirichlet parameters lie near the diagonal.""",
+    alt="""Three rising curves, and two scatter plots of learnt against
+    true parameters with their points near the diagonal.""",
+)
+
+# %% [markdown]
+# ## Classifying with the bound
+#
+# The decision {eq}`theme-models-decision` needs $p(x \mid c)$ for every category, and the paper
+# does not say how it evaluates that. We take the natural course, which is to use the bound again.
+# For a new image, run the E-step $C$ times, once with each $\theta_c$ (and each $\beta^c$, in
+# Model 2), and choose the largest bound $L_c$. `log_likelihood` returns these bounds, and
+# `predict_proba` normalises their exponentials.
+
+# %%
+h = draw(theta[:1], beta, 30, np.random.default_rng(1))[0]
+L = [e_step(h, row, model.beta_)[2] for row in model.theta_]
+assert_allclose(model.log_likelihood([h])[0], L, atol=1e-3)
+assert_allclose(model.predict_proba([h])[0], softmax(L), atol=1e-3)
+
+# %% [markdown]
+# By {eq}`vmp-gap`, $L_c$ falls short by a divergence, which we call the *gap*. A gap common to all
+# categories is harmless. The decision changes only if the gaps *differ* by more than the
+# log-likelihoods do. Everything from here on is our own examination of that.
+#
+# ### Against the exact likelihood
+#
+# With few themes we can do far better than summing $K^N$ terms. Take the patches one at a time.
+# With $\pi$ integrated out, the earlier patches affect the next only through their theme counts
+# $m$, as in the collapsed Gibbs sampler. After $n$ patches,
+#
+# $$
+# p(z_{n+1} = k,\, x_{n+1} \mid m) = \frac{\theta_k + m_k}{s + n}\, \beta_{k x_{n+1}}.
+# $$ (vmp-urn)
+#
+# So we carry a table of the probability of each $m$ given the patches so far. Multiplying by
+# {eq}`vmp-urn` and adding up gives the probability of the next codeword, and the product of those
+# is $p(x)$. For three themes the table has two dimensions, since the counts sum to $n$.
+
+
+# %%
+def exact(h, theta, beta):
+    """log p(x), and the posterior mean of pi, for three themes."""
+    p, log_p = np.ones((1, 1)), 0.0  # p[m_1, m_2]
+    for n, t in enumerate(np.repeat(np.arange(len(h)), h)):
+        m1, m2 = np.ogrid[: n + 1, : n + 1]
+        new = np.zeros((n + 2, n + 2))
+        new[1:, :-1] += p * (theta[0] + m1) * beta[0, t]
+        new[:-1, 1:] += p * (theta[1] + m2) * beta[1, t]
+        new[:-1, :-1] += p * (theta[2] + n - m1 - m2) * beta[2, t]
+        log_p += np.log(new.sum() / (theta.sum() + n))
+        p = new / new.sum()
+    m = np.arange(len(p)) @ np.c_[p.sum(axis=1), p.sum(axis=0)]
+    gamma = theta + [*m, h.sum() - m.sum()]
+    return log_p, gamma / gamma.sum()
+
+
+labels = np.tile([0, 1], 100)
+test = draw(theta[labels], beta, 30, np.random.default_rng(2))
+true = np.array(
+    [[exact(h, a, model.beta_)[0] for a in model.theta_] for h in test]
+)
+bound = model.log_likelihood(test)
+assert (bound < true).all()
+
+# %% tags=["hide-input"]
+fig, (left, right) = subplots(1, 2, figsize=(7, 3))
+gap = true - bound
+left.hist(gap.ravel(), 25)
+left.set(xlabel="gap (nats)", ylabel="image-category pairs")
+left.set_xlim(left=0)
+right.axhline(0, color="0.85", zorder=0)
+right.axvline(0, color="0.85", zorder=0)
+right.axline((0, 0), slope=1, color="0.7", zorder=0)
+right.plot(-np.diff(true), -np.diff(bound), ".", ms=4)
+right.set(xlabel="exact log ratio (nats)", ylabel="$L_1 - L_2$ (nats)")
+same = (true.argmax(axis=1) == bound.argmax(axis=1)).sum()
+assert same >= 190
+show(
+    fig,
+    f"""**With three themes the bound is close.** For {len(test)} new
+    images of 30 patches, the gap averages {gap.mean():.1f} nats and is
+    never negative. The bound and the exact likelihood agree on the
+    category of {same} of the {len(test)}.""",
+    alt="""A histogram of small positive gaps, and a scatter plot of
+    approximate against exact log likelihood ratios near the
+    diagonal.""",
+)
+
+# %% [markdown]
+# ### The gap also biases learning
+#
+# EM raises the log-likelihood *minus* the gap, so it favours parameters whose gap is small. The
+# opening picture suggests which those are: distinct themes. The themes that we recovered above
+# each had a codeword almost to themselves. Let us blur them, so that none has, and learn from
+# small images.
+
+# %%
+blurred = 0.7 * beta + 0.3 / 12
+small = draw(theta[labels], blurred, 30, np.random.default_rng(0))
+biased = fit(small, labels, precision=None, max_iter=200)
+
+
+def totals(theta, beta):
+    """The training images' bound, and their exact log-likelihood."""
+    each = [(h, theta[c], beta) for h, c in zip(small, labels)]
+    bound = sum(e_step(*image, 50)[2] for image in each)
+    return bound, sum(exact(*image)[0] for image in each)
+
+
+gain = np.subtract(
+    totals(biased.theta_, biased.beta_), totals(theta, blurred)
+)
+assert gain[0] > 0 > gain[1]
+assert biased.beta_.min(axis=1).max() < blurred.min() / 2
+
+# %% tags=["remove-input"]
+say(
+    f"""The learnt parameters beat the true ones by {gain[0]:.0f} nats
+    on the bound, yet lose to them by {-gain[1]:.0f} on the exact
+    likelihood of the same training images. So the optimiser has not
+    failed; its objective has misled it. The learnt themes are too
+    sharp: each one's rarest codeword has less than half of its true
+    probability."""
+)
+
+# %% [markdown]
+# ### At the paper's size
+#
+# With 40 themes the table is out of reach, but we can carry a random sample of its entries, called
+# *particles*. At each patch we redraw the particles in proportion to how well they predict its
+# codeword, and then give the patch a theme in each by {eq}`vmp-urn`. This *particle filter*
+# estimates $p(x)$ without bias. Its logarithm errs low on average, by Jensen's inequality again,
+# so it tends to understate the gap.
+
+
+# %%
+def particle_filter(h, theta, beta, rng, size=300):
+    """An estimate of log p(x), for any number of themes."""
+    gamma, log_p = np.tile(theta, (size, 1)), 0.0  # theta + m
+    x = rng.permutation(np.repeat(np.arange(len(h)), h))
+    for n, t in enumerate(x):
+        running = np.cumsum(gamma * beta[:, t], axis=1)
+        weight = running[:, -1]
+        log_p += np.log(weight.mean() / (theta.sum() + n))
+        marks = (np.arange(size) + rng.random()) * weight.mean()
+        keep = np.searchsorted(weight.cumsum(), marks)
+        u = rng.random(size) * weight[keep]
+        z = (running[keep] < u[:, None]).sum(axis=1)
+        gamma = gamma[keep]
+        gamma[np.arange(size), z] += 1
+    return log_p
+
+
+rng = np.random.default_rng(0)
+for h, value in zip(test[:5], true[:5, 0]):
+    found = particle_filter(h, model.theta_[0], model.beta_, rng, 5000)
+    assert_allclose(found, value, atol=0.15)
+
+# %% [markdown]
+# It agrees with the exact values. Now we draw 40 random themes on 174 codewords, two categories
+# with random means, and at each precision three images of 500 patches from the first category. The
+# table gives averages in nats: the gap, the absolute difference between an image's gaps under the
+# two categories, that between two runs of the filter (its noise), and the margin by which the
+# bound prefers the true category.
+
+# %% tags=["hide-input"]
+rng = np.random.default_rng(0)
+many = rng.dirichlet(np.full(174, 0.3), 40)
+means = rng.dirichlet(np.full(40, 2.0), 2)
+rows, gaps = [], []
+for s in (30, 100, 1000):
+    images = draw(s * means[[0] * 3], many, 500, rng)
+    runs = np.zeros((3, 2, 2))  # image, category, repetition
+    for i, c, j in np.ndindex(runs.shape):
+        runs[i, c, j] = particle_filter(
+            images[i], s * means[c], many, rng
+        )
+    m = np.full((3, 2, 40), 500 / 40)
+    bounds, _ = variational.e_step(
+        sparse.csr_array(images * 1.0), many, s * means, m, 1000, 1e-4
+    )
+    gap = runs.mean(axis=2) - bounds
+    uneven = abs(np.diff(gap)).mean()
+    assert gap.min() > 0 and uneven < 3
+    gaps.append(gap.mean())
+    rows.append(
+        {
+            "precision": f"{s:,}",
+            "gap": f"{gap.mean():.0f}",
+            "between the two gaps": f"{uneven:.1f}",
+            "between two runs": f"{abs(np.diff(runs)).mean():.1f}",
+            "$L_1 - L_2$": f"{-np.diff(bounds).mean():.0f}",
+        }
+    )
+assert min(gaps[:2]) > 20 and gaps[2] < 10
+table(rows)
+
+# %% [markdown]
+# The gap is now tens of nats unless the precision is high. The cause is the one assumption that we
+# made. In the posterior, $\pi$ and $z$ move together: if some ambiguous patches belong to a theme,
+# its proportion is higher, and then so is the chance that other patches belong to it. Mean field
+# cannot express this. A high precision pins $\pi$ down whatever $z$ is, so little dependence is
+# left to miss, and in the texton limit the bound is exact.
+#
+# For a classifier the news is better. Most of the gap is common to the two categories and cancels,
+# and what remains, noise included, is under 3 nats. That is enough to change a close decision,
+# but not a clear one. The noise grows as the precision falls, so the table says nothing about
+# still lower precisions. These themes are synthetic: take the trend from it, and not the sizes.
+#
+# ## Beside the Gibbs sampler
+#
+# With one category, Model 1 is LDA, and we have two ways to fit it. Their updates for a patch are
+# much alike. In this chapter's symbols, with the themes held fixed, the collapsed sampler *draws*
+# $z_n$ with probabilities proportional to $\beta_{k x_n} (\theta_k + m_k)$, where $m$ counts the
+# themes of the other patches. VMP *keeps* probabilities proportional to
+# $\beta_{k x_n} \exp \Psi(\theta_k + m_k)$, where $m$ holds the expected counts of all patches. And
+# $\exp \Psi(a)$ is close to $a - \frac12$ once $a$ exceeds 1.
+#
+# We give both the same 200 images and the true precision, though VMP still learns the Dirichlet's
+# mean. Then we fix the sampler's themes, and ask each method for the proportions of new, small
+# images, where we know the exact posterior mean.
+
+# %%
+rng, flat = np.random.default_rng(0), np.full(3, 0.5)
+train, new = draw([flat] * 200, beta, 100, rng), test[:40]
+
+vmp = fit(train, [0] * 200, precision=1.5, max_iter=300)
+gibbs = GibbsLDA(3, n_sweeps=500, alpha=0.5, beta=0.1, random_state=0)
+gibbs.fit(train)
+learnt = {"VMP": vmp.beta_, "Gibbs": gibbs.phi_}
+for found in learnt.values():
+    assert_allclose(found[matching(found)], beta, atol=0.03)
+
+gibbs.set_params(n_sweeps=4000)
+target = np.array([exact(h, flat, gibbs.phi_)[1] for h in new])
+gamma = np.array([e_step(h, flat, gibbs.phi_)[0] for h in new])
+errors = {
+    "VMP": gamma / gamma.sum(axis=1, keepdims=True) - target,
+    "Gibbs": gibbs.transform(new) - target,
+}
+assert abs(errors["Gibbs"]).mean() < abs(errors["VMP"]).mean() / 2
+assert abs(errors["VMP"]).mean() < 0.03
+assert errors["VMP"][target < 0.1].mean() < 0
+assert errors["VMP"][target > 0.7].mean() > 0
+
+# %% tags=["hide-input"]
+fig, (left, right) = subplots(1, 2, figsize=(7, 3))
+left.axline((0, 0), slope=1, color="0.7", zorder=0)
+right.axhline(0, color="0.7", zorder=0)
+for (name, found), marker in zip(learnt.items(), "ox"):
+    found = found[matching(found)].ravel()
+    left.plot(beta.ravel(), found, marker, ms=5, label=name)
+    right.plot(target.ravel(), errors[name].ravel(), marker, ms=4)
+left.set(xlabel=r"true $\beta_{kt}$", ylabel=r"learnt $\beta_{kt}$")
+right.set(xlabel=r"exact posterior mean of $\pi_k$", ylabel="error")
+left.legend()
+show(
+    fig,
+    """**The same themes, and different kinds of error.** Left: both
+    methods find the true themes. Right: the sampler's error is noise,
+    which more sweeps would shrink. VMP's is a bias that no further
+    step removes: on average it makes small proportions smaller and
+    large ones larger.""",
+    alt="""Left, both methods' learnt word probabilities lie near the
+    diagonal. Right, the sampler's errors are near zero, and VMP's go
+    from negative to positive as the proportion grows.""",
+)
+
+# %% [markdown]
+# | | variational EM | collapsed Gibbs sampling |
+# |---|---|---|
+# | a pass over an image costs | $K$ for each distinct codeword | $K$ for each patch |
+# | the themes are | estimated as one value | integrated out |
+# | in the long run | a local maximum of a bound | draws from the posterior |
+# | when to stop | when the objective levels off | by diagnostics |
+# | $p(x \mid c)$ | a bound comes free | needs a further estimator |
+#
+# The last row is a good reason to use VMP for a classifier built on likelihoods.
+#
+# ## Verdict
+#
+# The paper's equations 9 to 11 are right once their indices are read correctly. They are those of
+# {cite:t}`blei2003`, with the category's $\theta_c$ as the prior. With the M-step derived here
+# they recover known parameters if the themes are distinct, and sharpen themes that are not. With a
+# few themes the bound is close to the likelihood. With many it can be far below, but in our trial
+# by a similar amount for each category. {ref}`ch-scenes` puts it to work on photographs.
+#
+# ## Exercises
+#
+# ```{exercise} When the bound is exact (easy)
+# :label: vmp-exact
+# Suppose that no two themes share a codeword. Show that the gap is zero, and check it.
+# ```
+#
+# ```{solution-start} vmp-exact
+# :class: dropdown
+# ```
+# Each codeword reveals its theme, so $z$ is certain and the posterior of $\pi$ is
+# $\operatorname{Dir}(\theta + m)$. That is a product of the form {eq}`vmp-mean-field`, and one step
+# reaches it. The bound {eq}`vmp-bound` is then the only nonzero term of {eq}`theme-models-sum`.
+
+# %%
+apart, h = np.repeat(np.eye(3), 4, axis=1) / 4, test[0]
+assert_allclose(
+    e_step(h, theta[0], apart, 1)[2], exact(h, theta[0], apart)[0]
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Break the message (medium)
+# :label: vmp-break
+# It is tempting to send $\log \mathrm{E}[\pi_k]$ in place of $\mathrm{E}[\log \pi_k]$, which
+# replaces $\exp \Psi(\gamma_k)$ by $\gamma_k$. Is {eq}`vmp-bound` still a lower bound? What
+# happens to it if you start this rule from the correct solution?
+# ```
+#
+# ```{solution-start} vmp-break
+# :class: dropdown
+# ```
+# It is still a bound, because {eq}`vmp-jensen` holds for any $q$. But the update no longer
+# maximises it, so it falls. From a poor start the wrong rule can still climb, and a test that only
+# watches the bound rise can miss this fault.
+
+# %%
+gamma, _, best = e_step(h, theta[0], beta)
+for _ in range(50):
+    phi = beta * gamma[:, None]
+    phi /= phi.sum(axis=0)
+    gamma = theta[0] + phi @ h
+wrong = log_B(gamma) - log_B(theta[0])
+wrong += (phi * np.log(beta / phi)).sum(axis=0) @ h
+assert wrong < best - 1e-3 and best < exact(h, theta[0], beta)[0]
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} A hidden node for the themes (medium)
+# :label: vmp-bayes
+# Give each theme a prior $\operatorname{Dir}(\beta_k \mid \lambda, \dots, \lambda)$ and a factor
+# of its own in $q$. Use the general rule to find that factor and the new message from $x_n$ to
+# $z_n$.
+# ```
+#
+# ```{solution-start} vmp-bayes
+# :class: dropdown
+# ```
+# The statistic of $\beta_k$ is $\log \beta_{kt}$, and its prior contributes $\lambda - 1$. Its
+# children are all patches of all images, with
+# $\log p(x_n \mid z_n, \beta) = \sum_{k,t} z_n^k x_n^t \log \beta_{kt}$. Each sends
+# $\phi_{nk} x_n^t$, and these add up to $S_{kt}$. So the factor is
+# $\operatorname{Dir}(\beta_k \mid \lambda + S_k)$, and the M-step for $\beta$ has become one more
+# message. In {eq}`vmp-phi`, $\beta_{kt}$ gives way to $\exp \mathrm{E}[\log \beta_{kt}]$. This is
+# scikit-learn's LDA, which stores $\lambda + S$ as `components_`.
+
+# %%
+from sklearn.decomposition import LatentDirichletAllocation
+
+lda = LatentDirichletAllocation(3, doc_topic_prior=0.5, random_state=0)
+lda.set_params(mean_change_tol=1e-8, max_doc_update_iter=1000)
+lda.fit(train[:20])
+message = np.exp(expected_log(lda.components_))
+assert_allclose(
+    e_step(h, flat, message)[0],
+    lda.transform([h], normalize=False)[0],
+    rtol=1e-4,
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} The worst case (hard)
+# :label: vmp-twins
+# Let two themes be identical, with $\theta = (a, a)$. Find the exact likelihood, and the gap at
+# which `e_step` stops. How does it grow with $N$? Is that $q$ the best one when $a$ is small?
+# ```
+#
+# ```{solution-start} vmp-twins
+# :class: dropdown
+# ```
+# The choice of theme has no effect, so $\log p(x) = \sum_n \log \beta_{1 x_n}$, and the posterior
+# of $\pi$ is its prior. By symmetry `e_step` keeps $\phi_{nk} = \frac12$, and {eq}`vmp-bound`
+# gives the gap
+#
+# $$ \log B(a, a) - \log B(a + N/2,\, a + N/2) - N \log 2. $$
+#
+# By Stirling's formula it grows like $\frac12 \log N$: $q(\pi)$ narrows as if the themes had been
+# seen, though nothing has been learnt. Giving every patch to the first theme has the gap
+# $\log B(a, a) - \log B(a + N, a)$ instead, which grows like $a \log N$. For $a < \frac12$ and
+# large $N$ that is smaller. So even the E-step can stop short of the best $q$.
+
+# %%
+twins, a = beta[[0, 0]], np.array([0.1, 0.1])
+gaps = [
+    n * h @ np.log(beta[0]) - e_step(n * h, a, twins)[2]
+    for n in (10, 1000)
+]
+assert_allclose(gaps[1] - gaps[0], np.log(100) / 2, atol=0.01)
+assert log_B(a) - log_B(a + [10 * h.sum(), 0]) < gaps[0]
+
+# %% [markdown]
+# ```{solution-end}
+# ```
