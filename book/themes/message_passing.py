@@ -15,6 +15,12 @@
 # by drawing from it. A *variational* method picks a family of simple distributions $q$ and finds
 # the member nearest to the posterior, which turns integration into optimisation.
 
+# %% tags=["remove-cell"]
+import warnings
+
+# pooch imports tqdm.auto, which warns in a notebook without ipywidgets.
+warnings.filterwarnings("ignore", "IProgress not found")
+
 # %%
 import numpy as np
 from numpy.testing import assert_allclose
@@ -96,8 +102,8 @@ show(
 # :class: warning
 # In the display before its equation 9, the first integral is over $d\theta$ and the second has no
 # differential. Both are over $\pi$: $\theta$ is a parameter. The paper also says that $q$ may be
-# arbitrary. That is true of the bound, but its updates need the particular $q$ below, which it
-# never writes down.
+# arbitrary. That is true of the bound, but its updates need the particular $q$ below, whose form
+# it never gives.
 # ```
 #
 # ## One factor at a time
@@ -349,8 +355,9 @@ assert (np.diff(bounds) > 0).all()
 #
 # $$ S_{kt} = \sum_i h_{it}\, \phi_{itk} $$
 #
-# is the expected number of patches with theme $k$ and codeword $t$. Each row of $\beta$ must sum to
-# 1. With a Lagrange multiplier $\rho_k$ for that constraint, the derivative vanishes where
+# is the expected number of patches with theme $k$ and codeword $t$, and $\phi_{itk}$ is the share
+# of theme $k$ in codeword $t$ of image $i$. Each row of $\beta$ must sum to one. With a Lagrange
+# multiplier $\rho_k$ for that constraint, the derivative vanishes where
 # $S_{kt} / \beta_{kt} = \rho_k$. So a row of $\beta$ is proportional to the row of $S$:
 #
 # $$ \beta_{kt} = \frac{S_{kt}}{\sum_{t'} S_{kt'}}. $$ (vmp-beta)
@@ -435,7 +442,7 @@ def newton(theta, mean_log, fixed_precision):
 # %% [markdown]
 # ### Model 2
 #
-# The paper omits Model 2's rules, but we have done the work. A training image's category is
+# The paper omits Model 2's rules, but most of the work is done. A training image's category is
 # observed, so the extra arrow from $c$ to $x_n$ only selects a copy of $\beta$. The last line of
 # {eq}`vmp-logs` becomes $\sum_k z_n^k \log \beta^c_{k x_n}$, and the other two are unchanged.
 # Hence:
@@ -916,9 +923,13 @@ assert wrong < best - 1e-3 and best < exact(h, theta[0], beta)[0]
 # %%
 from sklearn.decomposition import LatentDirichletAllocation
 
-lda = LatentDirichletAllocation(3, doc_topic_prior=0.5, random_state=0)
-lda.set_params(mean_change_tol=1e-8, max_doc_update_iter=1000)
-lda.fit(train[:20])
+lda = LatentDirichletAllocation(
+    n_components=3,
+    doc_topic_prior=0.5,
+    mean_change_tol=1e-8,
+    max_doc_update_iter=1000,
+    random_state=0,
+).fit(train[:20])
 message = np.exp(expected_log(lda.components_))
 assert_allclose(
     e_step(h, flat, message)[0],

@@ -13,6 +13,12 @@
 #
 # ## The whole method
 
+# %% tags=["remove-cell"]
+import warnings
+
+# pooch imports tqdm.auto, which warns in a notebook without ipywidgets.
+warnings.filterwarnings("ignore", "IProgress not found")
+
 # %%
 import itertools
 
@@ -76,12 +82,12 @@ from sklearn.pipeline import make_pipeline
 
 from lmvlib.datasets.bundled import make_tiles
 
-# The paper's way to fit; the next chapter explains each option.
+# precision=None is the paper's way. The next chapter explains all.
 PAPER = {"precision": None, "smoothing": 0.1, "init": "images"}
 PAPER |= {"n_steps": 1, "max_iter": 200, "tol": 1e-6}
 
 method = make_pipeline(
-    PatchFeatures("grid", "sift", damping=0.02),
+    PatchFeatures("grid", "sift"),
     KMeansVocabulary(n_words=30, random_state=0),
     ThemeModel(n_themes=5, random_state=0, **PAPER),
 )
@@ -245,7 +251,7 @@ def draw_image(theta_c, beta_c, N, rng):
 # We invent a world with $T = 12$ codewords, $K = 3$ themes and $C = 2$ categories. *Water* favours
 # the four horizontal codewords, *trees* the vertical ones and *rock* the slanted ones. For Model 2
 # we let coasts prefer broad stripes and forests fine ones, within every theme. The texton model
-# gets Model 1's average word frequencies, $\bar\pi_c \beta$.
+# gets $\bar\pi_c \beta$, the average word frequencies of Model 1.
 
 
 # %%
@@ -498,9 +504,9 @@ assert_allclose(
 # $$ (theme-models-variance)
 #
 # The second formula follows from the Dirichlet's covariance,
-# $(\bar\pi_{ck}\, \delta(j, k) - \bar\pi_{cj} \bar\pi_{ck}) / (s_c + 1)$. The texton model has only
-# the first term of $\operatorname{Var} h$. The themes' term is larger by a factor of the order of
-# $N / s_c$, so a precision is "large" only in comparison with the number of patches.
+# $(\bar\pi_{ck}\, \delta(j, k) - \bar\pi_{cj} \bar\pi_{ck}) / (s_c + 1)$. The texton model has
+# only the first term of $\operatorname{Var} h$. The second is up to $(N - 1) / (s_c + 1)$ times as
+# large, so a precision is "large" only in comparison with the number of patches.
 #
 # ### They limit the evidence
 #
@@ -601,7 +607,8 @@ for name, shared, own in [
     ("Model 2", 0, K + K * (T - 1)),
     ("texton", 0, T - 1),
 ]:
-    print(f"{name:8}{shared + C * own:>7,} in all,{own:>6,} a category")
+    total = shared + C * own
+    print(f"{name:8}{total:>7,} in all,{own:>6,} a category")
 
 # %% [markdown]
 # ```{solution-end}
