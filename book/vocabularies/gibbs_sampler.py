@@ -1,0 +1,1005 @@
+# %% [markdown]
+# (ch-gibbs)=
+# # The Gibbs sampler
+#
+# {ref}`The last chapter <ch-generative>` went from words and topics to
+# descriptors. Learning goes the other way: given only the descriptors,
+# and perhaps some labels, which words and topics made them?
+#
+# If we knew each patch's word, fitting the Gaussians would be easy, and
+# the topics would be LDA's. If we knew the Gaussians and the topics,
+# choosing each patch's word would be easy. *Gibbs sampling* turns this
+# circle into an algorithm. It draws each unknown in turn from its
+# *conditional*, its distribution given the data and the current values
+# of all the others. One pass over all the unknowns is a *sweep*, and
+# the sequence of states is a *Markov chain*. In the long run the chain
+# visits states as often as the posterior says it should.
+#
+# Section 2.2 of {cite:t}`larlus2009` gives two of the three
+# conditionals, and one sentence to the third. We derive all three,
+# check them, and test the paper's claim that 50 sweeps are enough.
+
+# %%
+import itertools
+
+import numpy as np
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from scipy.special import gammaln, multigammaln, softmax
+from sklearn.cluster import KMeans
+
+from lmvlib import LatentMixtureVocabulary, NormalWishart
+from lmvlib.datasets import make_bags
+from lmvlib.models.sampler import Sampler
+from lmvlib.models.topics import Assignments
+from lmvlib.models.wishart import Posterior
+from lmvlib.study.page import COLORS, published, say, show, subplots
+from lmvlib.study.plots import draw_gaussian
+
+
+# %% tags=["hide-input"]
+def start_chain(bags, w, y, W, T, alpha, beta, prior, seed=0):
+    """The library's sampler, started from words `w` of our choosing."""
+    M, n, D = bags.shape
+    rng = np.random.default_rng(seed)
+    state = Assignments(
+        np.ravel(w),
+        np.full(M, n),
+        np.full(M * n, -1) if y is None else np.repeat(y, n),
+        n_words=W,
+        n_topics=T,
+        n_classes=0 if y is None else T,
+        alpha=alpha,
+        beta=beta,
+        rng=rng,
+    )
+    return Sampler(np.float32(bags).reshape(-1, D), state, prior, rng)
+
+
+y = np.arange(40) % 2
+arms = [[[4, r], [r, 0.55]] for r in (1.4, -1.4)]
+cross = make_bags(np.eye(2)[y], np.eye(2), np.zeros((2, 2)), arms, 30)
+w = KMeans(2, n_init=3, random_state=0).fit_predict(
+    np.vstack(cross.bags)
+)
+vague = NormalWishart(np.zeros(2), 0.1, 4, np.eye(2))
+chain = start_chain(cross.bags, w, y, 2, 2, 0.5, 0.1, vague)
+
+fig, axes = subplots(2, 2, figsize=(7, 3.9), sharex=True, sharey=True)
+panels = dict(zip([0, 5, 10, 100], axes.flat))
+for sweep in range(101):
+    if ax := panels.get(sweep):
+        colors = np.array(COLORS)[chain.state.w]
+        ax.scatter(*chain.X.T, c=colors, s=5, lw=0)
+        drawn = chain.gaussians
+        for word in zip(drawn.means, drawn.covariances()):
+            draw_gaussian(ax, *word, color="0.2")
+        ax.set(xlim=(-6.5, 6.5), ylim=(-3, 3))
+        ax.set_title(f"sweep {sweep}" if sweep else "k-means start")
+    chain.sweep()
+fig.supxlabel("first coordinate", size="medium")
+fig.supylabel("second coordinate", size="medium")
+assert abs(np.mean(chain.state.w == cross.words.ravel()) - 0.5) > 0.45
+show(
+    fig,
+    """**The sampler at work** on the two crossing words of the last
+    chapter, with labelled images. Colours are the patches' current
+    words, and ellipses the current Gaussians. The words start as the
+    two halves of the cross, and end as its two arms.""",
+    alt="""Four scatter plots of a cross. Two ellipses start side by
+    side, then stretch and turn until each lies along one arm.""",
+)
+
+# %% [markdown]
+# ## The distribution to be sampled
+#
+# There are $N$ patches in all. Write $X$ for their descriptors,
+# $\mathbf w$ for their words, $\mathbf z$ for their topics, and $G$ for
+# the $W$ Gaussians. Everything below depends on a few counts:
+#
+# | count | number of patches |
+# |---|---|
+# | $n_{wt}$ | with word $w$ and topic $t$ |
+# | $n_{mt}$ | in image $m$ with topic $t$ |
+# | $n_w$, $n_t$, $n_m$ | with word $w$; with topic $t$; in image $m$ |
+#
+# A superscript $-i$ means that patch $i$ is left out of the count.
+#
+# As in {ref}`LDA <ch-lda>`, $\theta$ and $\phi$ can be integrated out
+# exactly, or *collapsed*, because their Dirichlet priors are
+# *conjugate*: the posterior is in the same family as the prior. That
+# chapter derives what is left,
+#
+# $$
+# \begin{aligned}
+# p(\mathbf z) &= \prod_m \frac{\Gamma(T\alpha)}{\Gamma(n_m + T\alpha)}
+# \prod_t \frac{\Gamma(n_{mt} + \alpha)}{\Gamma(\alpha)}, \\
+# p(\mathbf w \mid \mathbf z) &=
+# \prod_t \frac{\Gamma(W\beta)}{\Gamma(n_t + W\beta)}
+# \prod_w \frac{\Gamma(n_{wt} + \beta)}{\Gamma(\beta)}.
+# \end{aligned}
+# $$ (gibbs-urns)
+#
+# The descriptors do not involve $\theta$ or $\phi$, so their densities
+# pass through those integrals untouched. With $\mathcal N_w$ the
+# density of word $w$, and a prior on each Gaussian that we choose
+# below, the joint distribution is
+#
+# $$
+# p(X, \mathbf w, \mathbf z, G) =
+# p(\mathbf z)\, p(\mathbf w \mid \mathbf z)
+# \prod_w p(\mu_w, \Sigma_w) \prod_i \mathcal N_{w_i}(x_i).
+# $$ (gibbs-joint)
+#
+# Every conditional comes from it by one rule. A conditional is the
+# joint divided by something that does not depend on the variable being
+# drawn. So **keep the factors that contain the variable, and drop the
+# rest**.
+#
+# ## The topic step
+#
+# The topic $z_i$ appears only in
+# $p(\mathbf z)\, p(\mathbf w \mid \mathbf z)$, which is LDA's joint
+# distribution. Once a patch's word is known, its descriptor says
+# nothing more about its topic. The conditional is therefore
+# {ref}`the one derived for LDA <ch-lda>`, equation 2 of the paper. For
+# patch $i$ of image $m$,
+#
+# $$
+# p(z_i = t \mid \text{rest}) \propto
+# \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_t + W\beta}
+# \,\big(n^{-i}_{mt} + \alpha\big).
+# $$ (gibbs-topic)
+#
+# The paper also divides by $n^{-i}_m + T\alpha$, which is the same for
+# every topic. A label rules some topics out: we set their weights to
+# zero. If it leaves only one, the step has nothing to do.
+
+
+# %%
+def topic_step(m, w, z, n_wt, n_mt, alpha, beta, rng):
+    W, T = n_wt.shape
+    for i in range(len(z)):
+        n_wt[w[i], z[i]] -= 1
+        n_mt[m[i], z[i]] -= 1
+        p = (n_wt[w[i]] + beta) / (n_wt.sum(axis=0) + W * beta)
+        z[i] = draw(p * (n_mt[m[i]] + alpha), rng)
+        n_wt[w[i], z[i]] += 1
+        n_mt[m[i], z[i]] += 1
+
+
+def draw(weights, rng):
+    """An index, with probability in proportion to its weight."""
+    running = weights.cumsum()
+    return running.searchsorted(rng.random() * running[-1])
+
+
+# %% [markdown]
+# ## The word step
+#
+# The word $w_i$ appears in two factors of {eq}`gibbs-joint`: in the
+# density $\mathcal N_{w_i}(x_i)$, and in the counts of
+# $p(\mathbf w \mid \mathbf z)$. Let the patch's topic be $t$. Take the
+# patch out of the counts, and put it back with word $w$. The total
+# $n_t$ is the same whichever $w$ we choose. Of the other counts just
+# one changes, from $n^{-i}_{wt}$ to $n^{-i}_{wt} + 1$. Because
+# $\Gamma(a + 1) = a\,\Gamma(a)$, the product over words $v$ in
+# {eq}`gibbs-urns` becomes
+#
+# $$
+# \prod_v \Gamma(n_{vt} + \beta)
+# = \big(n^{-i}_{wt} + \beta\big) \prod_v \Gamma(n^{-i}_{vt} + \beta).
+# $$
+#
+# The product on the right does not depend on $w$. Drop it:
+#
+# $$
+# p(w_i = w \mid \text{rest}) \propto
+# \mathcal N_w(x_i)\, \big(n^{-i}_{w z_i} + \beta\big).
+# $$ (gibbs-word)
+#
+# The paper writes the second factor as an estimate of $\phi_{tw}$, by
+# dividing it by $n^{-i}_t + W\beta$. That changes nothing, and the
+# derivation shows that the step is exact, not an approximation.
+#
+# This is where the model departs from k-means. The first factor asks
+# which word *looks* like the patch. The second asks which words the
+# patch's topic already *uses*. A patch between two words goes to the
+# one that its topic favours, and the Gaussians then follow their
+# patches.
+
+
+# %%
+def word_step(X, w, z, n_wt, means, covariances, beta, rng):
+    gap = X[:, None] - means  # (N, W, D)
+    precisions = np.linalg.inv(covariances)
+    squares = np.einsum("iwd,wde,iwe->iw", gap, precisions, gap)
+    log_density = -(squares + np.linalg.slogdet(covariances)[1]) / 2
+    density = softmax(log_density, axis=1)  # up to a factor in a row
+    for i in range(len(w)):
+        n_wt[w[i], z[i]] -= 1
+        w[i] = draw(density[i] * (n_wt[:, z[i]] + beta), rng)
+        n_wt[w[i], z[i]] += 1
+
+
+# %% [markdown]
+# Scoring every word for every patch takes about $NWD^2$ operations a
+# sweep, far more than the other steps. {ref}`ch-fast` avoids most of
+# them with a shortlist of words. In this chapter we score them all.
+#
+# ## The Gaussian step
+#
+# The paper says only that the means are sampled from a Gaussian and the
+# covariances from a Wishart distribution, by standard techniques. We
+# take that to mean the conjugate prior.
+#
+# ### The Normal-Wishart prior
+#
+# Draw $\nu$ vectors independently from $\mathcal N(0, V)$ and add up
+# their outer products. The sum is a random symmetric matrix, and its
+# distribution is the *Wishart* with $\nu$ degrees of freedom and scale
+# $V$. Its mean is $\nu V$, and its density makes sense for any real
+# $\nu > D - 1$. The *Normal-Wishart* prior draws the inverse of the
+# covariance in this way, and then the mean:
+#
+# $$
+# \Sigma^{-1} \sim \operatorname{Wishart}(\nu, \Psi^{-1}), \qquad
+# \mu \mid \Sigma \sim \mathcal N(m_0, \Sigma / \kappa).
+# $$ (gibbs-prior)
+#
+# So $m_0$ is a guess at the mean, worth $\kappa$ descriptors. For
+# $\nu > D + 1$ the covariance has the prior mean $\Psi/(\nu - D - 1)$.
+# The density of $\Sigma$, called the *inverse Wishart*, is proportional
+# to $|\Sigma|^{-(\nu + D + 1)/2}
+# \exp(-\tfrac12 \operatorname{tr} \Sigma^{-1}\Psi)$, where the trace
+# $\operatorname{tr}$ sums a matrix's diagonal.
+#
+# Abbreviate the outer product $aa^\top$ to $[a]$. Then
+# $a^\top \Sigma^{-1} a = \operatorname{tr} \Sigma^{-1} [a]$, so the
+# Gaussian's exponent is a trace too, and the two densities multiply to
+#
+# $$
+# p(\mu, \Sigma) = \frac{|\Sigma|^{-(\nu + D + 2)/2}}
+# {Z(\kappa, \nu, \Psi)}
+# \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
+# \big(\Psi + \kappa [\mu - m_0]\big)\Big).
+# $$ (gibbs-density)
+#
+# The constant collects those of the Gaussian and the inverse Wishart,
+# with $\Gamma_D$ the multivariate gamma function:
+#
+# $$
+# Z(\kappa, \nu, \Psi) = (2\pi/\kappa)^{D/2}\; 2^{\nu D/2}\;
+# \Gamma_D(\nu/2)\; |\Psi|^{-\nu/2}.
+# $$ (gibbs-constant)
+#
+# ### The posterior
+#
+# In {eq}`gibbs-joint`, a word's Gaussian appears only in its own prior
+# and in the densities of its own patches. The words can therefore be
+# drawn separately, and topics play no part. Take one word. Let its $n$
+# descriptors have the mean $\bar x$ and the *scatter*
+# $S = \sum_i [x_i - \bar x]$.
+#
+# **Step 1: the likelihood.** Write
+# $x_i - \mu = (x_i - \bar x) + (\bar x - \mu)$. In the sum of outer
+# products the cross terms vanish, since the $x_i - \bar x$ add up to
+# zero. So $\sum_i [x_i - \mu] = S + n[\mu - \bar x]$, and
+#
+# $$
+# \prod_i \mathcal N(x_i) = \frac{|\Sigma|^{-n/2}}{(2\pi)^{nD/2}}
+# \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
+# \big(S + n[\mu - \bar x]\big)\Big).
+# $$ (gibbs-likelihood)
+#
+# **Step 2: multiply by the prior.** The powers of $|\Sigma|$ add, which
+# turns $\nu$ into $\nu + n$. The matrices in the traces add, to
+# $\Psi + S + \kappa[\mu - m_0] + n[\mu - \bar x]$.
+#
+# **Step 3: complete the square in $\mu$.** Put
+# $m' = (\kappa m_0 + n \bar x)/(\kappa + n)$, and split both
+# differences at $m'$ as step 1 split them at $\bar x$. The cross terms
+# vanish again, since $\kappa(m' - m_0) + n(m' - \bar x) = 0$:
+#
+# $$
+# \begin{aligned}
+# \kappa[\mu - m_0] + n[\mu - \bar x]
+# &= (\kappa + n)[\mu - m'] + \kappa[m' - m_0] + n[m' - \bar x] \\
+# &= (\kappa + n)[\mu - m']
+# + \frac{\kappa n}{\kappa + n}[\bar x - m_0].
+# \end{aligned}
+# $$
+#
+# The second line uses
+# $m' - m_0 = \frac{n}{\kappa + n}(\bar x - m_0)$ and
+# $m' - \bar x = -\frac{\kappa}{\kappa + n}(\bar x - m_0)$, whose
+# weights add up to $(\kappa n^2 + n\kappa^2)/(\kappa + n)^2$.
+#
+# **Step 4: read off the result.** The product has the form of
+# {eq}`gibbs-density` again. The posterior is Normal-Wishart, with
+#
+# $$
+# \begin{aligned}
+# m' &= \frac{\kappa m_0 + n \bar x}{\kappa + n}, &
+# \kappa' &= \kappa + n, \\
+# \Psi' &= \Psi + S + \frac{\kappa n}{\kappa + n}[\bar x - m_0], &
+# \nu' &= \nu + n.
+# \end{aligned}
+# $$ (gibbs-posterior)
+
+
+# %%
+def update(prior, x):
+    """m', kappa', nu' and Psi', given one word's (n, D) descriptors."""
+    n = len(x)
+    x_bar = x.sum(axis=0) / max(n, 1)
+    S, gap = (x - x_bar).T @ (x - x_bar), x_bar - prior.mean
+    kappa = prior.kappa + n
+    mean = (prior.kappa * prior.mean + n * x_bar) / kappa
+    psi = prior.psi + S + prior.kappa * n / kappa * np.outer(gap, gap)
+    return mean, kappa, prior.nu + n, psi
+
+
+# %% [markdown]
+# ### Drawing from it
+#
+# We could add up $\nu'$ outer products, but *Bartlett's decomposition*
+# is cheaper. Put $\nu'$ standard normal vectors in the columns of a
+# $D \times \nu'$ matrix $H$, so that $HH^\top$ is
+# $\operatorname{Wishart}(\nu', I)$. Make its rows orthonormal by
+# Gram-Schmidt, from the last row up. This gives $H = AQ$ with $A$ upper
+# triangular and $QQ^\top = I$, so that $HH^\top = AA^\top$.
+#
+# A standard normal vector has independent standard normal coordinates
+# in any orthonormal basis. Row $j$ has $D - j$ of them along the rows
+# below it. What remains lies in $\nu' - (D - j)$ dimensions, so its
+# squared length has the chi-squared distribution with that many degrees
+# of freedom. We can thus draw $A$ directly, all entries independently:
+#
+# $$
+# A_{jj}^2 \sim \chi^2_{\nu' - D + j}, \qquad
+# A_{jk} \sim \mathcal N(0, 1) \quad \text{for } 1 \le j < k \le D.
+# $$ (gibbs-bartlett)
+#
+# The result also holds when $\nu'$ is not a whole number. To get the
+# right scale, take the lower triangular Cholesky factor $C$ with
+# $\Psi' = CC^\top$. Multiplying the columns of $H$ by $C^{-\top}$ gives
+# them the covariance $C^{-\top} C^{-1} = \Psi'^{-1}$. So, with
+# $\varepsilon$ a standard normal vector,
+#
+# $$
+# U = C^{-\top} A, \qquad \Sigma^{-1} = UU^\top, \qquad
+# \mu = m' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
+# $$ (gibbs-draw)
+#
+# The mean has the covariance $U^{-\top}U^{-1}/\kappa' = \Sigma/\kappa'$,
+# as it should.
+
+
+# %%
+def draw_word(mean, kappa, nu, psi, rng):
+    D = len(mean)
+    chi = np.sqrt(rng.chisquare(nu - D + np.arange(1, D + 1)))
+    A = np.diag(chi) + np.triu(rng.normal(size=(D, D)), 1)
+    root = np.linalg.cholesky(psi) @ np.linalg.inv(A).T  # U^-T
+    mu = mean + root @ rng.normal(size=D) / np.sqrt(kappa)
+    return mu, root @ root.T
+
+
+# %% [markdown]
+# ## The whole sampler
+#
+# A chain must start somewhere. The paper takes the first words from
+# k-means, and makes all topics equally likely.
+#
+# ```{prf:algorithm} Gibbs sampling for a latent mixture vocabulary
+# :label: gibbs-algorithm
+#
+# Give each patch the word of its nearest k-means centre, and a topic
+# drawn uniformly from those that its label allows. Then repeat:
+#
+# 1. Draw each word's Gaussian by {eq}`gibbs-posterior` and
+#    {eq}`gibbs-draw`.
+# 2. Draw each patch's word by {eq}`gibbs-word`.
+# 3. Draw each patch's topic by {eq}`gibbs-topic`.
+# ```
+
+
+# %%
+def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
+    """Yield w and z after each sweep; patch i is in image m[i]."""
+    w, z = w.copy(), rng.integers(T, size=len(X))
+    n_wt = np.eye(W)[w].T @ np.eye(T)[z]
+    n_mt = np.eye(m.max() + 1)[m].T @ np.eye(T)[z]
+    while True:
+        posteriors = [update(prior, X[w == k]) for k in range(W)]
+        words = [draw_word(*p, rng) for p in posteriors]
+        word_step(X, w, z, n_wt, *map(np.array, zip(*words)), beta, rng)
+        topic_step(m, w, z, n_wt, n_mt, alpha, beta, rng)
+        yield w.copy(), z.copy()
+
+
+# %% [markdown]
+# The fitted model consists of posterior means, given the last sweep's
+# words and topics:
+#
+# $$
+# \begin{aligned}
+# \hat\phi_{tw} &= \frac{n_{wt} + \beta}{n_t + W\beta}, &
+# \hat\mu_w &= m'_w, \\
+# \hat\theta_{mt} &= \frac{n_{mt} + \alpha}{n_m + T\alpha}, &
+# \hat\Sigma_w &= \frac{\Psi'_w}{\nu'_w - D - 1}.
+# \end{aligned}
+# $$ (gibbs-estimates)
+#
+# ### Dead words
+#
+# A word can lose all its patches. k-means must treat an empty cluster
+# as a special case, but the sampler need not. With $n = 0$,
+# {eq}`gibbs-posterior` returns the prior, so a *dead* word draws a new
+# Gaussian from the prior in every sweep. It keeps the weight $\beta$ in
+# {eq}`gibbs-word`, and comes back to life if it lands where a patch is
+# poorly explained. So $W$ is only an upper limit on the number of words
+# in use ({ref}`gibbs-dead`).
+#
+# ### A number to watch
+#
+# To follow a chain we record how probable its state is. The drawn
+# Gaussians would only add noise, so we integrate them out as well. The
+# product of {eq}`gibbs-density` and {eq}`gibbs-likelihood` is the
+# posterior's density without its constant, times
+# $(2\pi)^{-nD/2}/Z(\kappa, \nu, \Psi)$. A density integrates to one, so
+# the integral over $\mu$ and $\Sigma$ leaves a ratio of constants for
+# each word:
+#
+# $$
+# p(X, \mathbf w, \mathbf z) = p(\mathbf z)\,
+# p(\mathbf w \mid \mathbf z) \prod_w
+# \frac{Z(\kappa'_w, \nu'_w, \Psi'_w)}
+# {(2\pi)^{n_w D/2}\, Z(\kappa, \nu, \Psi)}.
+# $$ (gibbs-trace)
+#
+# Its logarithm, sweep by sweep, is the chain's *log-probability trace*,
+# which the library keeps in `log_probability_`. A sampler is not an
+# optimiser: the trace should climb, and then wander about a level.
+
+
+# %%
+def log_Z(kappa, nu, psi):
+    D, log_det = len(psi), np.linalg.slogdet(psi)[1]
+    powers = D * np.log(2 * np.pi / kappa) + nu * D * np.log(2)
+    return (powers - nu * log_det) / 2 + multigammaln(nu / 2, D)
+
+
+def log_urn(counts, a):
+    """p(z) from n_mt and alpha, or p(w | z) from n_wt.T and beta."""
+    mass = a * counts.shape[1]
+    rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
+    return rows.sum() + (gammaln(counts + a) - gammaln(a)).sum()
+
+
+def log_joint(X, m, w, z, W, T, alpha, beta, prior):
+    n_wt = np.eye(W)[w].T @ np.eye(T)[z]
+    n_mt = np.eye(m.max() + 1)[m].T @ np.eye(T)[z]
+    total = log_urn(n_mt, alpha) + log_urn(n_wt.T, beta)
+    total += sum(log_Z(*update(prior, X[w == k])[1:]) for k in range(W))
+    total -= W * log_Z(prior.kappa, prior.nu, prior.psi)
+    return total - X.size / 2 * np.log(2 * np.pi)
+
+
+# %% [markdown]
+# ## Is it right?
+#
+# A wrong sampler still gives plausible pictures, so it needs a sharper
+# test. First the parts with no randomness. The library's posterior must
+# equal ours, for the dead word 2 as well, and so must its trace. (The
+# helper `start_chain`, in the first figure's code, starts the library's
+# sampler from given words.)
+
+# %%
+bags = np.array([[[-1, 0], [-0.5, 0.25]], [[0.25, 0.5], [1.5, -1]]])
+X, m, w = (
+    np.vstack(bags),
+    np.array([0, 0, 1, 1]),
+    np.array([0, 0, 0, 1]),
+)
+prior = NormalWishart(np.zeros(2), kappa=0.5, nu=4, psi=np.eye(2))
+tiny = {"W": 2, "T": 2, "alpha": 0.5, "beta": 0.5, "prior": prior}
+
+theirs = Posterior(prior, np.float32(X), w, 3)
+for k, C in enumerate(theirs.cholesky):
+    mean, kappa, nu, psi = update(prior, X[w == k])
+    assert (theirs.kappa[k], theirs.nu[k]) == (kappa, nu)
+    assert_allclose(theirs.mean[k], mean, atol=1e-5)
+    assert_allclose(C @ C.T, psi, atol=1e-5)
+
+chain = start_chain(bags, w, None, **tiny)
+ours = log_joint(X, m, w, chain.state.z, **tiny)
+assert_allclose(chain.log_probability(), ours, atol=1e-4)
+
+# %% [markdown]
+# Now the chains. These four patches, with two words and two topics,
+# have only $2^4 \times 2^4 = 256$ states. Normalising {eq}`gibbs-trace`
+# over them gives the exact posterior, with no use of any conditional.
+#
+# Renumbering the words or the topics changes no probability, so "is
+# this patch in word 0?" has the dull answer $\tfrac12$. We ask instead
+# how often each *pair* of patches shares a word, and a topic.
+
+# %%
+first, second = np.triu_indices(4, 1)
+
+
+def sharing(states, weights=None):
+    """(2, 6): how often each pair shares a word, and a topic."""
+    states = np.array(list(states))
+    same = states[..., first] == states[..., second]
+    return np.average(same, axis=0, weights=weights)
+
+
+def library_states(chain):
+    while True:
+        chain.sweep()
+        yield chain.state.w.copy(), chain.state.z.copy()
+
+
+states = np.reshape([*itertools.product((0, 1), repeat=8)], (-1, 2, 4))
+log_p = [log_joint(X, m, *state, **tiny) for state in states]
+exact = sharing(states, softmax(log_p))
+
+rng = np.random.default_rng(0)
+chains = gibbs(X, m, w, **tiny, rng=rng), library_states(chain)
+plain, library = (sharing(itertools.islice(c, 4000)) for c in chains)
+assert_allclose(plain, exact, atol=0.07)
+assert_allclose(library, exact, atol=0.07)
+
+# %% tags=["hide-input"]
+fig, axes = subplots(1, 2, figsize=(7, 2.8), sharey=True)
+pairs = [f"{i}, {j}" for i, j in zip(first, second)]
+for k, (ax, title) in enumerate(zip(axes, ["word", "topic"])):
+    ax.bar(pairs, exact[k], color="0.85", label="exact")
+    ax.plot(np.arange(6) - 0.17, plain[k], "o", label="plain sampler")
+    ax.plot(np.arange(6) + 0.17, library[k], "s", label="library")
+    ax.set(title=f"same {title}", xlabel="pair of patches", ylim=(0, 1))
+axes[0].set_ylabel("posterior probability")
+fig.legend(*ax.get_legend_handles_labels(), loc="outside right center")
+show(
+    fig,
+    """**Both samplers find the exact posterior.** Bars come from all
+    256 states, and markers from 4,000 sweeps. Patches 0 and 1 are one
+    image, and patches 2 and 3 another.""",
+    alt="""Two bar charts of six probabilities each. Two markers sit at
+    the top of every bar.""",
+)
+
+# %% [markdown]
+# The library's own tests add the check of {cite:t}`geweke2004`. It
+# alternates a sweep with a fresh draw of the descriptors, given the
+# words and Gaussians. If every conditional is right, this chain has the
+# same distribution as direct draws from the generative process. The
+# tests also break each conditional on purpose, to show that the check
+# notices.
+#
+# ## Our choices
+#
+# *Nothing in this section is in the paper*, which gives no values for
+# $\alpha$, $\beta$ or the Normal-Wishart prior.
+#
+# **Fewer dimensions** (`n_components`). A covariance in 128 dimensions
+# has 8,256 free numbers, and a word has a few hundred patches to fix
+# them. The library first projects the descriptors on their $D$
+# directions of greatest variance: *principal component analysis*, or
+# PCA. The directions are found once, from the training images.
+# `n_components=None` keeps the descriptors whole, as the paper does.
+#
+# **A pooled prior** (`prior_strength`). Let $\bar\Sigma$ be the
+# covariance of the descriptors about the means of their starting words,
+# pooled over all words. For a strength $s$ we set $\Psi = s\bar\Sigma$
+# and $\nu = D + 1 + s$. Then {eq}`gibbs-estimates` becomes
+#
+# $$
+# \hat\Sigma_w \approx \frac{s \bar\Sigma + S_w}{s + n_w},
+# $$ (gibbs-shrinkage)
+#
+# leaving out the last term of $\Psi'$, a single outer product with a
+# weight below $\kappa$. A word with few patches keeps the pooled shape,
+# and one with many more than $s$ takes its own. We put $m_0$ at the
+# mean of all descriptors, and choose $\kappa$ so that the prior's means
+# have the descriptors' total variance. This prior is estimated from the
+# data, once, and then held fixed. `prior=` replaces it with your own.
+#
+# **A start within each class** (`init="per-class"`). k-means on all the
+# patches gives words that the classes share, which the chain must then
+# pull apart. With labels we can divide the $W$ words among the classes,
+# and run k-means on each class alone. Any word can still move to any
+# class. The start does not change the posterior under a given prior,
+# only where a short chain ends up. `init="kmeans"` is the paper's
+# start, and we use it for the rest of this chapter.
+#
+# ## Recovering known parameters
+#
+# Before trusting a fit on photographs, we try one whose answer we know:
+# 60 images, each its own mixture of two topics over five words. The
+# sampler sees no labels. We run eight chains, and keep the one whose
+# trace ends highest.
+
+# %%
+means = np.array([[0, 0], [4, 0.5], [0.5, 4], [4.5, 4.5], [8, 2.5]])
+shapes = [(1, 0.6, 1), (1.2, -0.5, 0.6), (0.5, 0, 1.2)]
+shapes += [(1, 0.3, 0.4), (0.6, -0.4, 1.3)]
+covariances = np.array([[[a, b], [b, c]] for a, b, c in shapes])
+phi = np.array([[0.45, 0.35, 0.2, 0, 0], [0, 0, 0.2, 0.35, 0.45]])
+theta = np.random.default_rng(0).dirichlet([0.5, 0.5], 60)
+train = make_bags(theta, phi, means, covariances, 60, seed=1)
+
+paper = {"init": "kmeans", "n_components": None, "shortlist": None}
+settings = {"n_topics": 2, "alpha": 0.5, "beta": 0.1, **paper}
+fits = [
+    LatentMixtureVocabulary(
+        5, n_sweeps=100, prior_strength=2, random_state=seed, **settings
+    ).fit(train.bags)
+    for seed in range(8)
+]
+model = max(fits, key=lambda fit: fit.log_probability_[-20:].mean())
+
+# %% [markdown]
+# The chain numbers its words and topics as it pleases, so we pair them
+# with the true ones before comparing. For the same reason, never
+# average parameters over different chains.
+
+# %%
+words = linear_sum_assignment(cdist(means, model.means_))[1]
+topics = linear_sum_assignment(cdist(phi, model.phi_[:, words]))[1]
+phi_hat = model.phi_[topics][:, words]
+theta_hat = model.theta_[:, topics]
+
+assert_allclose(model.means_[words], means, atol=0.2)
+assert_allclose(model.covariances_[words], covariances, atol=0.3)
+assert_allclose(phi_hat, phi, atol=0.08)
+assert np.abs(theta_hat - theta).mean() < 0.1
+
+
+# %% tags=["hide-input"]
+def draw_traces(ax, traces, ylabel):
+    for trace in traces:
+        ax.plot(np.arange(1, len(trace) + 1), trace, lw=1)
+    ax.set(xlabel="sweep", ylabel=ylabel)
+
+
+fig, axes = subplots(2, 2, figsize=(7, 5.2))
+a, b, c, d = axes.flat
+traces = [fit.log_probability_ / 1000 for fit in fits]
+draw_traces(a, traces, "log probability / 1,000")
+a.set_title("eight chains")
+b.scatter(*np.vstack(train.bags).T, c="0.75", s=2, lw=0)
+for word in zip(model.means_, model.covariances_):
+    draw_gaussian(b, *word, color=COLORS[3], lw=2)
+for word in zip(means, covariances):
+    draw_gaussian(b, *word, color="black", ls="--")
+b.set(xlabel="first coordinate", ylabel="second coordinate")
+b.set_title("true (dashed) and fitted words")
+for t in (0, 1):
+    places = np.arange(5) + 0.4 * t - 0.2
+    c.bar(places, phi_hat[t], 0.38, label=f"topic {t}")
+    c.hlines(phi[t], places - 0.19, places + 0.19, color="black")
+c.set(xlabel="word", ylabel=r"$\phi_{tw}$", ylim=(-0.01, 0.62))
+c.set_title(r"true (lines) and fitted $\phi$")
+c.legend(ncols=2, loc="upper center", borderaxespad=0)
+d.plot([0, 1], [0, 1], color="0.6", lw=1)
+d.plot(theta[:, 0], theta_hat[:, 0], ".")
+d.set(xlabel=r"true $\theta_{m0}$", ylabel=r"fitted $\theta_{m0}$")
+d.set_title("one dot for each image")
+show(
+    fig,
+    r"""**The best chain recovers all three layers.** A trace that lies
+    flat below the others is a chain stuck in a poor arrangement, such
+    as two words on one cloud. The dots scatter because an image has
+    only 60 patches to show its $\theta$.""",
+    alt="""Traces that rise and level off; fitted ellipses on top of the
+    true ones; bars that match true levels; dots along a diagonal.""",
+)
+
+# %% [markdown]
+# ## Unseen images
+#
+# The paper estimates an image's $\theta$ by its posterior mean, from
+# the last samples of the chain. For a new image we do so without
+# touching the model, so that no test image affects another. Hold
+# $\hat\phi$ and the Gaussians fixed. Then no count ties a patch's word
+# to any other patch, and the word can be summed out once and for all:
+#
+# $$
+# \ell_{it} = p(x_i \mid z_i = t)
+# = \sum_w \hat\phi_{tw}\, \mathcal N_w(x_i).
+# $$ (gibbs-topic-likelihood)
+#
+# The joint distribution of the new image is
+# $p(\mathbf z) \prod_i \ell_{i z_i}$. The argument of the word step,
+# applied to $p(\mathbf z)$ in {eq}`gibbs-urns`, gives
+#
+# $$
+# p(z_i = t \mid \text{rest}) \propto
+# \ell_{it}\, \big(n^{-i}_{mt} + \alpha\big).
+# $$ (gibbs-unseen)
+#
+# `topic_proportions` runs this small chain, and averages
+# $\hat\theta_m$ of {eq}`gibbs-estimates` over the second half of its
+# sweeps. With two topics we can check it by integration. The posterior
+# of $\theta$ is its prior times $\prod_i \sum_t \theta_t \ell_{it}$, so
+# we weight evenly spaced quantiles of the prior by that product.
+
+
+# %%
+def topic_likelihood(model, bag):
+    words = zip(model.means_, model.covariances_)
+    density = [stats.multivariate_normal(*w).pdf(bag) for w in words]
+    return (model.phi_ @ density).T  # (n_patches, T)
+
+
+s = stats.beta(0.5, 0.5).ppf((np.arange(1000) + 0.5) / 1000)
+grid = np.column_stack([s, 1 - s])
+
+
+def integrate(bag):
+    log_p = np.log(topic_likelihood(model, bag) @ grid.T).sum(axis=0)
+    return softmax(log_p) @ grid
+
+
+new_theta = np.random.default_rng(2).dirichlet([0.5, 0.5], 30)
+unseen = make_bags(new_theta, phi, means, covariances, 60, seed=3).bags
+sampled = model.topic_proportions(unseen)
+assert_allclose(sampled, [integrate(b) for b in unseen], atol=0.04)
+assert np.abs(sampled[:, topics] - new_theta).mean() < 0.1
+
+# %% [markdown]
+# An unseen image can also be described by its words instead of its
+# topics. {ref}`ch-words` does that, and classifies with them.
+#
+# ## Are 50 sweeps enough?
+
+# %% tags=["remove-input"]
+claimed = int(published("lj/sweeps"))
+say(
+    f"""**The paper's claim** (section 5.2) is that the sampler
+    "converges" in fewer than {claimed} sweeps. The quotation marks are
+    the authors' own, and they do not say what they watched."""
+)
+
+# %% [markdown]
+# A chain has converged when it has forgotten its start, so that its
+# states are draws from the posterior. A flat trace does not prove
+# this, because a stuck chain has a flat trace too.
+#
+# ### On synthetic data
+#
+# Synthetic data offers a better test. Draw the parameters from the
+# prior, and the data from the parameters. The true words and the data
+# are then a draw from their joint distribution, so the true words are a
+# draw from the posterior given that data. **A chain started at the
+# truth has converged from its first sweep**, and shows the level that
+# the others must reach.
+#
+# We take 20 overlapping words in 8 dimensions, and 40 labelled images
+# of four classes. The sampler is given the true prior.
+
+# %%
+W, D, T, beta = 20, 8, 4, 0.5
+rng = np.random.default_rng(0)
+prior = NormalWishart(np.zeros(D), 0.5, D + 11, 10 * np.eye(D))
+nothing = update(prior, np.empty((0, D)))
+truth = zip(*(draw_word(*nothing, rng) for _ in range(W)))
+truth = rng.dirichlet([beta] * W, T), *truth
+y = np.arange(40) % T
+train, test = (make_bags(np.eye(T)[y], *truth, 100, rng) for _ in "ab")
+
+chain = start_chain(train.bags, train.words, y, W, T, 0.5, beta, prior)
+converged = []
+for _ in range(300):
+    chain.sweep()
+    converged.append(chain.log_probability())
+level, noise = np.mean(converged), np.std(converged)
+
+# %% [markdown]
+# Four chains start from k-means. Since a seed fixes a chain, fitting
+# again with fewer sweeps shows what stopping early would have given.
+# We score each model by the mean log density of unseen patches, given
+# their class: the logarithm of {eq}`gibbs-topic-likelihood`.
+
+
+# %%
+def fit(n_sweeps, seed):
+    options = {"alpha": 0.5, "beta": beta, "prior": prior, **paper}
+    return LatentMixtureVocabulary(
+        W, n_sweeps=n_sweeps, random_state=seed, **options
+    ).fit(train.bags, y)
+
+
+def held_out(model):
+    ell = topic_likelihood(model, np.vstack(test.bags))
+    return np.log(ell[np.arange(len(ell)), test.topics.ravel()]).mean()
+
+
+stops = [1, 10, claimed, 400]
+runs = [[fit(n, seed) for n in stops] for seed in range(4)]
+scores = np.array([[held_out(model) for model in run] for run in runs])
+gaps = np.array([run[-1].log_probability_ - level for run in runs])
+
+# %% tags=["hide-input"]
+fig, (left, right) = subplots(1, 2, width_ratios=(3, 2))
+left.axhspan(-2 * noise, 2 * noise, color="0.85")
+draw_traces(left, gaps, "log probability - converged level")
+right.plot(stops, scores.T, "o-", lw=1, ms=4)
+right.set(xlabel="sweep", ylabel="log density of an unseen patch")
+for ax in (left, right):
+    ax.axvline(claimed, color="black", ls=":", lw=1)
+    ax.set_xscale("log")
+    ax.set_xticks(stops, stops)
+show(
+    fig,
+    f"""**At sweep {claimed} (dotted) the chains are still climbing.**
+    Left, four chains from k-means. The grey band spans two standard
+    deviations either side of the level of the chain that started at the
+    truth. Right, how well the same chains explain unseen images.""",
+    alt="""Four traces rise towards a grey band, and on average are
+    still below it at sweep 50. Four held-out scores rise with them.""",
+)
+
+# %%
+start, early, late = gaps[:, [0, claimed - 1, -1]].mean(axis=0)
+assert early > start / 3  # two thirds of the climb are done,
+assert early < -2 * noise  # but the band is not reached,
+assert late > early  # and more sweeps come closer.
+
+first_gain = np.mean(scores[:, 2] - scores[:, 0])
+later_gain = np.mean(scores[:, 3] - scores[:, 2])
+assert 0 < later_gain < first_gain / 2
+
+# %% [markdown]
+# **Verdict on synthetic data: reproduced as a rule for stopping, not
+# reproduced as convergence.** On average over the chains, 50 sweeps
+# make more than two thirds of the climb, and the next 350 add less than
+# half as much again on unseen images. But after 50 sweeps the chains
+# are below the converged band, and are not yet drawing from the
+# posterior.
+#
+# The likely cause is that the sampler moves one patch at a time. It
+# adjusts a word's boundary quickly, but moving a spare word to a cloud
+# that needs one means passing through many improbable states. A fit of
+# 50 sweeps is best seen as a good refinement of its start, which is why
+# the start matters. This problem has only 4,000 patches and 20 words,
+# so it does not settle what happens at the paper's scale.
+
+# %% [markdown]
+# ## Exercises
+#
+# ```{exercise} Looks against company (easy)
+# :label: gibbs-odds
+# Two words have equal covariances, and a descriptor lies midway between
+# their means. Its topic has 30 other patches in the first word and none
+# in the second. With $\beta = 0.1$, what are the odds of the first
+# word? How much higher must the second word's log density be to even
+# them?
+# ```
+#
+# ```{solution-start} gibbs-odds
+# :class: dropdown
+# ```
+# The densities in {eq}`gibbs-word` are equal, so the odds are
+# $30.1 / 0.1 = 301$ to 1. It takes $\log 301 \approx 5.7$ in log
+# density to even them. With $\beta = 10$ the odds would be only 4 to 1:
+# a small $\beta$ is what lets a topic keep a word to itself.
+#
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Spare words (medium)
+# :label: gibbs-dead
+# Fit 30 words to ten of the `unseen` images, which were made from five.
+# Predict how the number of dead words changes between $\beta = 0.01$
+# and $\beta = 5$, and check.
+# ```
+#
+# ```{solution-start} gibbs-dead
+# :class: dropdown
+# ```
+# Where two words explain the same patches, {eq}`gibbs-word` favours
+# the one that has more of them. Their counts wander until one reaches
+# zero. A dead word's weight is then $\beta$, against tens for a live
+# one. With a small $\beta$ it mostly stays dead, and with a large one
+# it soon revives.
+
+# %%
+n_dead = {}
+for b in (0.01, 5):
+    spare = LatentMixtureVocabulary(
+        30, n_sweeps=200, prior_strength=2, random_state=0, **settings
+    )
+    spare.set_params(beta=b).fit(unseen[:10])
+    n_dead[b] = np.sum(spare.word_counts_.sum(axis=1) == 0)
+assert n_dead[0.01] >= 8 and n_dead[5] <= 3
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Estimating is not sampling (medium)
+# :label: gibbs-estimating
+# The paper says that the Gaussians are "re-estimated" in each sweep.
+# Replace the draw by the posterior means {eq}`gibbs-estimates`, and run
+# the problem with four patches. Is the posterior still right?
+# ```
+#
+# ```{solution-start} gibbs-estimating
+# :class: dropdown
+# ```
+# No. The chain now ignores how uncertain the Gaussians are, and a dead
+# word always waits at the prior's centre instead of trying new places.
+# The error is largest for words with few patches. With hundreds, the
+# posterior is narrow and a draw is close to its mean.
+
+# %%
+rng = np.random.default_rng(0)
+w, z = np.zeros((2, 4), int)
+n_wt, n_mt = np.array([[4, 0], [0, 0]]), np.array([[2, 0], [2, 0]])
+visited = []
+for _ in range(2000):
+    posteriors = [update(tiny["prior"], X[w == k]) for k in (0, 1)]
+    mu, _, nu, psi = map(np.array, zip(*posteriors))
+    Sigma = psi / (nu - 3)[:, None, None]
+    word_step(X, w, z, n_wt, mu, Sigma, 0.5, rng)
+    topic_step(m, w, z, n_wt, n_mt, 0.5, 0.5, rng)
+    visited.append((w.copy(), z.copy()))
+print("DEBUG", np.round(sharing(visited) - exact, 3))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Collapse the Gaussians too (hard)
+# :label: gibbs-collapse
+# Derive a word step with the Gaussians integrated out. Show that
+# $\mathcal N_w(x_i)$ gives way to a multivariate Student density with
+# $\nu' - D + 1$ degrees of freedom, centre $m'$ and scale matrix
+# $\Psi' (\kappa' + 1) / (\kappa' (\nu' - D + 1))$, where the posterior
+# is that of the word's other patches. Why does the library not use it?
+# ```
+#
+# ```{solution-start} gibbs-collapse
+# :class: dropdown
+# ```
+# Use {eq}`gibbs-trace` as the joint. Putting patch $i$ in word $w$
+# gives the factor $n^{-i}_{w z_i} + \beta$ as before, and multiplies
+# that word's term by $(2\pi)^{-D/2}$ and by the ratio of $Z$ with the
+# patch to $Z$ without it. By {eq}`gibbs-posterior` with $n = 1$, the
+# patch adds one to $\kappa'$ and $\nu'$, and $r[x_i - m']$ to $\Psi'$,
+# where $r = \kappa'/(\kappa' + 1)$. Since
+# $|\Psi' + r[a]| = |\Psi'|\,(1 + r\, a^\top \Psi'^{-1} a)$, the ratio
+# depends on $x_i$ only through
+#
+# $$
+# \big(1 + r\,(x_i - m')^\top \Psi'^{-1} (x_i - m')\big)^{-(\nu'+1)/2}.
+# $$
+#
+# That is the shape of the stated Student density. The ratio is
+# $p(x_i \mid \text{the word's other patches})$, which integrates to
+# one, so the constants agree too.
+#
+# Each move would now change two words' densities for every later patch.
+# With drawn Gaussians the densities stay fixed during a sweep, and can
+# all be computed in advance, on every core.
+
+# %%
+mean, kappa, nu, psi = update(tiny["prior"], X[:3])
+with_patch = update(tiny["prior"], X)[1:]
+ratio = log_Z(*with_patch) - log_Z(kappa, nu, psi) - np.log(2 * np.pi)
+df = nu - 2 + 1
+scale = psi * (kappa + 1) / (kappa * df)
+assert_allclose(
+    ratio, stats.multivariate_t(mean, scale, df).logpdf(X[3])
+)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
