@@ -2,11 +2,11 @@
 
 import hashlib
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pooch
 
 # HEIC files are listed so that reading one fails by name instead of going missing.
 SUFFIXES = {
@@ -80,6 +80,9 @@ def load_folder(folder: str | os.PathLike[str]) -> Dataset:
 
 def data_home() -> Path:
     """Where the papers' data sets live: LMV_DATA, or else the user's cache."""
+    with warnings.catch_warnings():  # pooch's progress bar warns in a notebook
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch
     return Path(os.environ.get("LMV_DATA") or pooch.os_cache("lmvlib")).expanduser()
 
 
