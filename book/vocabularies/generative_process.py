@@ -50,19 +50,17 @@ from lmvlib.study.plots import draw_gaussian, draw_graph
 fig, ax = subplots(figsize=(7, 3.3))
 chain = [r"\alpha", r"\theta_m", "z_i", "w_i", "x_i"]
 nodes = {name: (1.2 * k, 0) for k, name in enumerate(chain)}
-nodes |= {r"\beta": (2.1, 1.6), r"\phi_t": (3.3, 1.6)}
-nodes |= {r"\mu_w": (4.5, 1.6), r"\Sigma_w": (5.2, 1.6)}
+nodes |= {r"\beta": (2.4, 1.6), r"\phi_t": (3.6, 1.6)}
+nodes |= {r"\mu_w": (4.9, 1.6), r"\Sigma_w": (5.6, 1.6)}
 edges = [*itertools.pairwise(chain), (r"\beta", r"\phi_t")]
 edges += [(r"\phi_t", "w_i"), (r"\mu_w", "x_i"), (r"\Sigma_w", "x_i")]
 plates = {
-    "$M$ images": (0.7, -0.95, 5.65, 0.65),
-    "$n_m$ patches": (1.9, -0.65, 5.45, 0.45),
-    "$T$ topics": (2.8, 1.05, 3.8, 2.05),
-    "$W$ words": (4.1, 1.05, 5.65, 2.05),
+    "$M$ images": (0.7, -0.95, 6.2, 0.65),
+    "$n_m$ patches": (1.9, -0.65, 6.0, 0.45),
+    "$T$ topics": (3.1, 1.05, 4.3, 2.05),
+    "$W$ words": (4.5, 1.05, 6.2, 2.05),
 }
 draw_graph(ax, nodes, edges, observed=["x_i"], plates=plates)
-ax.texts[-2].set(x=2.85, ha="left")  # clear of the arrow
-ax.texts[-1].set(x=5.62, y=1.08, size=8)
 show(
     fig,
     r"""**The graphical model**, Figure 1 of the paper redrawn from its
@@ -139,7 +137,7 @@ def scatter(ax, X, groups, title, gaussians=()):
     for mean, covariance in gaussians:
         draw_gaussian(ax, mean, covariance, color="0.2", lw=1)
     ax.set(xlim=(-6, 6), ylim=(-3, 6.5), aspect="equal", title=title)
-    ax.set_xlabel("first coordinate")
+    ax.set(xlabel="first coordinate", yticks=[-2, 0, 2, 4, 6])
     if ax.get_subplotspec().is_first_col():
         ax.set_ylabel("second coordinate")
 
@@ -269,7 +267,7 @@ for x, w, z in (map(np.array, plain), [a[0] for a in library]):
 #
 # The model's sampler is random and can get stuck, as k-means can, so
 # each method keeps the best of several starts by its own measure of
-# fit. How `fit` works is the subject of the next chapter.
+# fit. The next chapter explains the sampler and its settings.
 
 # %%
 y, y_test = np.arange(40) % 2, np.arange(400) % 2
@@ -291,7 +289,7 @@ def fit(bags, labels, n_words=3, n_topics=2, alpha=0.5):
             shortlist=None,
             random_state=seed,
         ).fit(bags, labels)
-        for seed in range(6)
+        for seed in range(5)
     ]
     return max(chains, key=lambda chain: chain.log_probability_[-1])
 
@@ -364,16 +362,16 @@ show(
 # correctly, where guessing gives 50%. With the model's words, over 98%
 # are. k-means has not failed at its own task, which is to keep each
 # descriptor near a centre. That task is simply not ours. More words
-# would rescue it here ({ref}`generative-more-words`), but in 128
-# dimensions words are always scarce.
+# would rescue it here ({ref}`generative-more-words`), but a real
+# vocabulary has only a thousand or so to cover 128 dimensions.
 #
 # ## What labels do
 #
 # The model needs no labels. But the authors report (section 2.2) that
 # in cluttered images with small objects, its topics then fail to match
-# the classes. Their remedy is to treat the topics of labelled images as
-# known. With one topic for each class, an image of class $c$ has
-# $z_i = c$ for every patch.
+# the classes. Their remedy is to take the topics of some training
+# images as known from their labels. With one topic for each class, an
+# image of class $c$ has $z_i = c$ for every patch.
 #
 # *The rest of this section is our commentary.* Suppose that every
 # training image has a label. Then $z$ is observed, and there is no sum

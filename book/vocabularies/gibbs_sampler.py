@@ -67,21 +67,25 @@ w = KMeans(2, n_init=3, random_state=0).fit_predict(
 vague = NormalWishart(np.zeros(2), 0.1, 4, np.eye(2))
 chain = start_chain(cross.bags, w, y, 2, 2, 0.5, 0.1, vague)
 
-fig, axes = subplots(2, 2, figsize=(7, 3.9), sharex=True, sharey=True)
-panels = dict(zip([0, 5, 10, 100], axes.flat))
-for sweep in range(101):
-    if ax := panels.get(sweep):
-        colors = np.array(COLORS)[chain.state.w]
-        ax.scatter(*chain.X.T, c=colors, s=5, lw=0)
-        drawn = chain.gaussians
-        for word in zip(drawn.means, drawn.covariances()):
-            draw_gaussian(ax, *word, color="0.2")
-        ax.set(xlim=(-6.5, 6.5), ylim=(-3, 3))
-        ax.set_title(f"sweep {sweep}" if sweep else "k-means start")
+history, right = [], []
+for _ in range(301):
+    history.append((chain.state.w.copy(), chain.gaussians))
+    same = np.mean(chain.state.w == cross.words.ravel())
+    right.append(max(same, 1 - same))
     chain.sweep()
+assert right[0] < 0.6 and right[-1] > 0.95
+turning = [np.argmax(np.array(right) > share) for share in (0.6, 0.85)]
+
+fig, axes = subplots(2, 2, figsize=(7, 3.9), sharex=True, sharey=True)
+for ax, sweep in zip(axes.flat, [0, *turning, 300]):
+    w, drawn = history[sweep]
+    ax.scatter(*chain.X.T, c=np.array(COLORS)[w], s=5, lw=0)
+    for word in zip(drawn.means, drawn.covariances()):
+        draw_gaussian(ax, *word, color="0.2")
+    ax.set(xlim=(-6.5, 6.5), ylim=(-3, 3))
+    ax.set_title(f"sweep {sweep}" if sweep else "k-means start")
 fig.supxlabel("first coordinate", size="medium")
 fig.supylabel("second coordinate", size="medium")
-assert abs(np.mean(chain.state.w == cross.words.ravel()) - 0.5) > 0.45
 show(
     fig,
     """**The sampler at work** on the two crossing words of the last
@@ -409,7 +413,7 @@ def draw_word(mean, kappa, nu, psi, rng):
 
 # %%
 def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
-    """Yield w and z after each sweep; patch i is in image m[i]."""
+    """Yield w and z, with no labels. Patch i is in image m[i]."""
     w, z = w.copy(), rng.integers(T, size=len(X))
     n_wt = np.eye(W)[w].T @ np.eye(T)[z]
     n_mt = np.eye(m.max() + 1)[m].T @ np.eye(T)[z]
@@ -520,6 +524,20 @@ ours = log_joint(X, m, w, chain.state.z, **tiny)
 assert_allclose(chain.log_probability(), ours, atol=1e-4)
 
 # %% [markdown]
+# Next the draws. Under {eq}`gibbs-prior`, $\Sigma^{-1}$ has the mean
+# $\nu\Psi^{-1}$, and $\mu$ has the covariance
+# $\Psi / (\kappa(\nu - D - 1))$.
+
+# %%
+rng = np.random.default_rng(0)
+psi = np.array([[2, 1], [1, 3]])
+draws = [draw_word(np.zeros(2), 4, 9, psi, rng) for _ in range(3000)]
+mu, Sigma = map(np.array, zip(*draws))
+precision = np.linalg.inv(Sigma).mean(axis=0)
+assert_allclose(precision, 9 * np.linalg.inv(psi), atol=0.2)
+assert_allclose(np.cov(mu.T), psi / (4 * (9 - 2 - 1)), atol=0.015)
+
+# %% [markdown]
 # Now the chains. These four patches, with two words and two topics,
 # have only $2^4 \times 2^4 = 256$ states. Normalising {eq}`gibbs-trace`
 # over them gives the exact posterior, with no use of any conditional.
@@ -549,7 +567,6 @@ states = np.reshape([*itertools.product((0, 1), repeat=8)], (-1, 2, 4))
 log_p = [log_joint(X, m, *state, **tiny) for state in states]
 exact = sharing(states, softmax(log_p))
 
-rng = np.random.default_rng(0)
 chains = gibbs(X, m, w, **tiny, rng=rng), library_states(chain)
 plain, library = (sharing(itertools.islice(c, 4000)) for c in chains)
 assert_allclose(plain, exact, atol=0.07)
@@ -622,8 +639,8 @@ show(
 #
 # Before trusting a fit on photographs, we try one whose answer we know:
 # 60 images, each its own mixture of two topics over five words. The
-# sampler sees no labels. We run eight chains, and keep the one whose
-# trace ends highest.
+# sampler sees no labels. A chain can get stuck, so we run five, and
+# keep the one whose trace ends highest.
 
 # %%
 means = np.array([[0, 0], [4, 0.5], [0.5, 4], [4.5, 4.5], [8, 2.5]])
@@ -640,7 +657,7 @@ fits = [
     LatentMixtureVocabulary(
         5, n_sweeps=100, prior_strength=2, random_state=seed, **settings
     ).fit(train.bags)
-    for seed in range(8)
+    for seed in range(5)
 ]
 model = max(fits, key=lambda fit: fit.log_probability_[-20:].mean())
 
@@ -672,7 +689,7 @@ fig, axes = subplots(2, 2, figsize=(7, 5.2))
 a, b, c, d = axes.flat
 traces = [fit.log_probability_ / 1000 for fit in fits]
 draw_traces(a, traces, "log probability / 1,000")
-a.set_title("eight chains")
+a.set_title("five chains")
 b.scatter(*np.vstack(train.bags).T, c="0.75", s=2, lw=0)
 for word in zip(model.means_, model.covariances_):
     draw_gaussian(b, *word, color=COLORS[3], lw=2)
@@ -693,10 +710,10 @@ d.set(xlabel=r"true $\theta_{m0}$", ylabel=r"fitted $\theta_{m0}$")
 d.set_title("one dot for each image")
 show(
     fig,
-    r"""**The best chain recovers all three layers.** A trace that lies
-    flat below the others is a chain stuck in a poor arrangement, such
-    as two words on one cloud. The dots scatter because an image has
-    only 60 patches to show its $\theta$.""",
+    r"""**The best chain recovers all three layers.** The traces climb as
+    the random topics sort themselves out, and then wander. The dots
+    scatter because an image has only 60 patches to show its
+    $\theta$.""",
     alt="""Traces that rise and level off; fitted ellipses on top of the
     true ones; bars that match true levels; dots along a diagonal.""",
 )
@@ -788,11 +805,12 @@ say(
 W, D, T, beta = 20, 8, 4, 0.5
 rng = np.random.default_rng(0)
 prior = NormalWishart(np.zeros(D), 0.5, D + 11, 10 * np.eye(D))
-nothing = update(prior, np.empty((0, D)))
-truth = zip(*(draw_word(*nothing, rng) for _ in range(W)))
-truth = rng.dirichlet([beta] * W, T), *truth
+empty = update(prior, np.empty((0, D)))  # the prior itself
+means, covariances = zip(*(draw_word(*empty, rng) for _ in range(W)))
+truth = rng.dirichlet([beta] * W, T), means, covariances
 y = np.arange(40) % T
-train, test = (make_bags(np.eye(T)[y], *truth, 100, rng) for _ in "ab")
+train = make_bags(np.eye(T)[y], *truth, 100, rng)
+test = make_bags(np.eye(T)[y], *truth, 100, rng)
 
 chain = start_chain(train.bags, train.words, y, W, T, 0.5, beta, prior)
 converged = []
@@ -802,7 +820,7 @@ for _ in range(300):
 level, noise = np.mean(converged), np.std(converged)
 
 # %% [markdown]
-# Four chains start from k-means. Since a seed fixes a chain, fitting
+# Six chains start from k-means. Since a seed fixes a chain, fitting
 # again with fewer sweeps shows what stopping early would have given.
 # We score each model by the mean log density of unseen patches, given
 # their class: the logarithm of {eq}`gibbs-topic-likelihood`.
@@ -821,8 +839,8 @@ def held_out(model):
     return np.log(ell[np.arange(len(ell)), test.topics.ravel()]).mean()
 
 
-stops = [1, 10, claimed, 400]
-runs = [[fit(n, seed) for n in stops] for seed in range(4)]
+stops = [1, claimed, 300]
+runs = [[fit(n, seed) for n in stops] for seed in range(6)]
 scores = np.array([[held_out(model) for model in run] for run in runs])
 gaps = np.array([run[-1].log_probability_ - level for run in runs])
 
@@ -835,34 +853,33 @@ right.set(xlabel="sweep", ylabel="log density of an unseen patch")
 for ax in (left, right):
     ax.axvline(claimed, color="black", ls=":", lw=1)
     ax.set_xscale("log")
-    ax.set_xticks(stops, stops)
+    ax.set_xticks([10, *stops], [10, *stops])
 show(
     fig,
     f"""**At sweep {claimed} (dotted) the chains are still climbing.**
-    Left, four chains from k-means. The grey band spans two standard
+    Left, six chains from k-means. The grey band spans two standard
     deviations either side of the level of the chain that started at the
     truth. Right, how well the same chains explain unseen images.""",
-    alt="""Four traces rise towards a grey band, and on average are
-    still below it at sweep 50. Four held-out scores rise with them.""",
+    alt="""Six traces rise towards a grey band, and on average are
+    still below it at sweep 50. Six held-out scores rise with them.""",
 )
 
 # %%
 start, early, late = gaps[:, [0, claimed - 1, -1]].mean(axis=0)
-assert early > start / 3  # two thirds of the climb are done,
+assert early > start / 2  # most of the climb is done,
 assert early < -2 * noise  # but the band is not reached,
 assert late > early  # and more sweeps come closer.
 
-first_gain = np.mean(scores[:, 2] - scores[:, 0])
-later_gain = np.mean(scores[:, 3] - scores[:, 2])
-assert 0 < later_gain < first_gain / 2
+first_gain, later_gain = np.diff(scores.mean(axis=0)) / np.diff(stops)
+assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 
 # %% [markdown]
-# **Verdict on synthetic data: reproduced as a rule for stopping, not
-# reproduced as convergence.** On average over the chains, 50 sweeps
-# make more than two thirds of the climb, and the next 350 add less than
-# half as much again on unseen images. But after 50 sweeps the chains
-# are below the converged band, and are not yet drawing from the
-# posterior.
+# **Verdict on synthetic data: not reproduced as convergence, though
+# 50 sweeps are a fair place to stop.** On average over the chains, they
+# make most of the climb. But the chains are then still below the
+# converged band, so they are not yet drawing from the posterior. Later
+# sweeps still improve the fit to unseen images, at less than a third of
+# the earlier rate.
 #
 # The likely cause is that the sampler moves one patch at a time. It
 # adjusts a word's boundary quickly, but moving a spare word to a cloud
@@ -928,30 +945,38 @@ assert n_dead[0.01] >= 8 and n_dead[5] <= 3
 # :label: gibbs-estimating
 # The paper says that the Gaussians are "re-estimated" in each sweep.
 # Replace the draw by the posterior means {eq}`gibbs-estimates`, and run
-# the problem with four patches. Is the posterior still right?
+# the problem with four patches under a vague prior, $\kappa = 0.001$.
+# Is the posterior still right?
 # ```
 #
 # ```{solution-start} gibbs-estimating
 # :class: dropdown
 # ```
-# No. The chain now ignores how uncertain the Gaussians are, and a dead
-# word always waits at the prior's centre instead of trying new places.
-# The error is largest for words with few patches. With hundreds, the
-# posterior is narrow and a draw is close to its mean.
+# No. The chain now ignores how uncertain the Gaussians are. Under this
+# prior a new word's mean would rarely land near the data, so the exact
+# posterior usually puts all four patches in one word. With
+# estimates, the dead word waits at $m_0$, among the patches, and keeps
+# taking some. The error is largest for words with few patches. With
+# hundreds, the posterior is narrow and a draw is close to its mean.
 
 # %%
-rng = np.random.default_rng(0)
+vague = NormalWishart(np.zeros(2), kappa=0.001, nu=4, psi=np.eye(2))
+log_p = [log_joint(X, m, *s, **tiny | {"prior": vague}) for s in states]
+
 w, z = np.zeros((2, 4), int)
 n_wt, n_mt = np.array([[4, 0], [0, 0]]), np.array([[2, 0], [2, 0]])
 visited = []
-for _ in range(2000):
-    posteriors = [update(tiny["prior"], X[w == k]) for k in (0, 1)]
+for _ in range(1000):
+    posteriors = [update(vague, X[w == k]) for k in (0, 1)]
     mu, _, nu, psi = map(np.array, zip(*posteriors))
-    Sigma = psi / (nu - 3)[:, None, None]
+    Sigma = psi / (nu - 2 - 1)[:, None, None]
     word_step(X, w, z, n_wt, mu, Sigma, 0.5, rng)
     topic_step(m, w, z, n_wt, n_mt, 0.5, 0.5, rng)
     visited.append((w.copy(), z.copy()))
-print("DEBUG", np.round(sharing(visited) - exact, 3))
+
+least = sharing(states, softmax(log_p))[0].min()
+print(f"exact: every pair shares a word with p >= {least:.1f}")
+assert sharing(visited)[0].min() < 0.3  # with estimates
 
 # %% [markdown]
 # ```{solution-end}

@@ -1,0 +1,603 @@
+# %% [markdown]
+# (ch-bof)=
+# # k-means and the bag of features
+#
+# {ref}`ch-patches` turned an image into a bag of descriptors. A classifier wants something
+# else: one vector of fixed length, whose entries mean the same thing in every image. How do we
+# get from one to the other?
+#
+# Text has the same problem and an old solution: count how often each word of a dictionary
+# occurs in the document. Images come with no dictionary, so {cite:t}`sivic2003` and
+# {cite:t}`csurka2004` made one. Group similar descriptors, call each group a *visual word*, and
+# count. The set of words is the *vocabulary* (Fei-Fei and Perona say *codewords* and
+# *codebook*), and the method is the *bag of features*. It is the first stage of one of our
+# papers and the baseline of the other.
+#
+# We try it on a problem that needs no download: given a small tile, say which of ten
+# photographs it was cut from. Training tiles come from the left half of each photograph and
+# test tiles from the right, so the two share no pixel.
+
+# %%
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
+
+from lmvlib import DenseSIFT, KMeansVocabulary
+from lmvlib.datasets import PHOTOGRAPHS, make_tiles
+
+tiles, y = make_tiles(PHOTOGRAPHS, 15, size=96, part="train")
+test_tiles, y_test = make_tiles(PHOTOGRAPHS, 15, size=96, part="test")
+
+sift = DenseSIFT(
+    n_patches=147,
+    sizes=(12, 16, 24),
+    reference=None,
+    resolution=4,
+    blur=0.5,
+    contrast=0,
+    root=True,
+)
+bags, test_bags = sift.transform(tiles), sift.transform(test_tiles)
+X = np.concatenate(bags)
+X.shape
+
+# %% tags=["hide-input"]
+from scipy.ndimage import zoom
+from skimage.util import montage
+
+from lmvlib.study.page import published, say, show, subplots, table
+from lmvlib.study.plots import draw_confusion, draw_image
+
+shown = [
+    part[15 * c + k]
+    for part in (tiles, test_tiles)
+    for k in (0, 1)
+    for c in range(10)
+]
+fig, ax = subplots(figsize=(7, 3))
+sheet = montage(shown, fill=1, grid_shape=(4, 10), padding_width=6)
+ax.imshow(sheet, vmin=0, vmax=1, extent=(-0.5, 9.5, 3.5, -0.5))
+ax.set_xticks(range(10), PHOTOGRAPHS, size=9)
+ax.set_yticks(range(4), ["train", "train", "test", "test"], size=9)
+ax.tick_params(length=0, labeltop=True, labelbottom=False)
+ax.set_frame_on(False)
+show(
+    fig,
+    """**Ten classes.** A texture looks alike in both halves of its
+    photograph. The astronaut and the coffee cup do not.""",
+    alt="Two training and two test tiles of each of ten photographs.",
+    photo=True,
+)
+
+# %% [markdown]
+# ## The k-means objective
+#
+# Pool the descriptors of all training images: $x_1, \dots, x_N$, each of $D$ numbers. We want
+# $W$ words. Word $w$ is represented by a *centre* $\mu_w$, and patch $i$ is assigned a word
+# $w_i$. From then on the patch is known only by its word, as if $x_i$ had been rounded to
+# $\mu_{w_i}$; this is called *vector quantisation*. The k-means objective is the total squared
+# rounding error, or *distortion*:
+#
+# $$ J(w, \mu) = \sum_{i=1}^N \lVert x_i - \mu_{w_i} \rVert^2. $$ (bof-objective)
+#
+# There are $W^N$ assignments, and no efficient way is known to find the best. But if either the
+# assignments or the centres are held fixed, the best value of the other is easy to find.
+#
+# ## Lloyd's algorithm
+#
+# **Fix the centres.** Each $w_i$ appears in just one term of {eq}`bof-objective`, so the terms
+# can be minimised separately. Each patch takes its nearest centre:
+#
+# $$ w_i = \arg\min_w \lVert x_i - \mu_w \rVert^2. $$ (bof-assign)
+#
+# **Fix the assignments.** Now $\mu_w$ appears only in the terms of its own $n_w$ patches. Let
+# $\bar x_w$ be their mean, and write $x_i - \mu_w = (x_i - \bar x_w) + (\bar x_w - \mu_w)$.
+# When we square and sum, the cross term is $2 (\bar x_w - \mu_w) \cdot \sum (x_i - \bar x_w)$,
+# which vanishes because deviations from a mean sum to zero. What remains is
+#
+# $$
+# \sum_{i:\, w_i = w} \lVert x_i - \mu_w \rVert^2
+# = \sum_{i:\, w_i = w} \lVert x_i - \bar x_w \rVert^2 + n_w \lVert \bar x_w - \mu_w \rVert^2.
+# $$ (bof-split)
+#
+# The first term does not involve $\mu_w$. The second is never negative, and is zero at
+#
+# $$ \mu_w = \bar x_w = \frac{1}{n_w} \sum_{i:\, w_i = w} x_i. $$ (bof-update)
+#
+# The algorithm of {cite:t}`lloyd1982` starts from $W$ of the descriptors, picked at random, and
+# alternates {eq}`bof-assign` and {eq}`bof-update`.
+
+
+# %%
+def lloyd(X, mu, n_iter):
+    """Return the centres, and J after each assignment step."""
+    mu, J = mu.copy(), []
+    for _ in range(n_iter):
+        squares = cdist(X, mu, "sqeuclidean")
+        w = squares.argmin(axis=1)
+        J.append(squares.min(axis=1).sum())
+        for word in np.unique(w):  # an unused centre stays put
+            mu[word] = X[w == word].mean(axis=0)
+    return mu, np.array(J)
+
+
+# %% [markdown]
+# **It always stops.** Neither step can raise $J$, since each minimises it over some of its
+# arguments. After an update, $J$ is a function of the assignment alone, so as long as $J$ falls
+# no assignment can recur. There are finitely many, so $J$ must stop falling. Nothing says that
+# it stops at the *best* assignment, and {ref}`an exercise <bof-stuck>` shows how bad the result
+# can be. Here is a run in two dimensions, where we can watch.
+
+# %% tags=["hide-input"]
+rng = np.random.default_rng(1)
+means = np.repeat([[-2, -1], [2, -1], [0, 2]], 80, axis=0)
+points = rng.normal(means, 0.65)
+start = points[[0, 1, 160]]
+fig, axes = subplots(1, 4, figsize=(7, 2.2))
+for ax, n in zip(axes, (0, 1, 6)):
+    mu, J = lloyd(points, start, n)
+    colours = [f"C{w}" for w in cdist(points, mu).argmin(axis=1)]
+    ax.scatter(*points.T, c=colours, s=6)
+    ax.plot(*mu.T, "kX", ms=9, mec="white")
+    ax.set(title=f"after step {n}" if n else "the start")
+    ax.set(xticks=[], yticks=[], xlabel="dimension 1")
+axes[0].set_ylabel("dimension 2")
+assert np.all(np.diff(J) <= 1e-9)
+axes[3].plot(J, "o-", color="black", ms=4)
+axes[3].set(xlabel="step", ylabel="distortion $J$", ylim=0)
+show(
+    fig,
+    """**Lloyd's algorithm.** Crosses are centres, and a point has the
+    colour of the nearest. Two centres start in the same cluster, and
+    one is drawn away by the points that have none.""",
+    alt="Three clusters at three stages, and a falling curve.",
+)
+
+# %% [markdown]
+# ### The library agrees
+#
+# From the same start, the library's k-means takes the same steps. On descriptors it works in
+# single precision, where a descriptor almost midway between two centres can go the other way,
+# so there we compare the distortion and not every digit of the centres.
+
+# %%
+from lmvlib.models.kmeans import kmeans
+
+
+def distortion(X, mu):
+    return cdist(X, mu, "sqeuclidean").min(axis=1).sum()
+
+
+points = rng.permutation(points)  # it starts from the first rows
+assert_allclose(kmeans(points, 3, 5), lloyd(points, points[:3], 5)[0])
+
+few = rng.permutation(X)[:2000]
+plain, _ = lloyd(few, few[:20], n_iter=10)
+assert_allclose(
+    distortion(few, kmeans(few, 20, n_iter=10)),
+    distortion(few, plain),
+    rtol=1e-3,
+)
+
+# %% [markdown]
+# A step costs $N W D$ multiplications, which is some $6 \times 10^{10}$ for the 450,000
+# descriptors and 1,000 words of a real experiment. `KMeansVocabulary` therefore runs its early
+# steps, which need only a rough direction, on a small random sample, and enlarges the sample as
+# it goes. It also moves a centre that has lost all its descriptors.
+#
+# ## What the words look like
+#
+# A centre is a point in descriptor space, not a picture. To see a word, we look at the patches
+# whose descriptors are nearest to its centre.
+
+# %%
+vocabulary = KMeansVocabulary(n_words=64, per_word=200, random_state=0)
+vocabulary.fit(bags)
+vocabulary.centers_.shape
+
+# %% tags=["hide-input"]
+frames = sift.frames(tiles[0].shape)
+
+
+def patch(i):
+    m, j = divmod(i, len(frames))
+    u, v, s = frames[j]
+    top, left = round(v - s / 2), round(u - s / 2)
+    p = tiles[m][top : top + int(s), left : left + int(s)]
+    return zoom(p - p.mean(), 48 / s, order=1) / np.hypot(p.std(), 0.04)
+
+
+squares = cdist(X, vocabulary.centers_, "sqeuclidean")
+# The very nearest patches overlap each other, so take every eighth.
+nearest = np.argsort(squares, axis=0)[:40:8]
+examples = np.array([[patch(i) for i in row] for row in nearest])
+by_contrast = np.argsort(-examples.std(axis=(0, 2, 3)))
+chosen = by_contrast[[*range(0, 40, 4), 50, 60]]
+sheet = montage(
+    examples[:, chosen].reshape(-1, 48, 48),
+    fill=9,
+    grid_shape=(5, 12),
+    padding_width=5,
+)
+fig, ax = subplots(figsize=(7, 3.4))
+ax.imshow(sheet, vmin=-2, vmax=2, extent=(-0.5, 11.5, 5, 0))
+ax.set_xticks(range(12), chosen)
+ax.set(xlabel="word", yticks=[], frame_on=False)
+show(
+    fig,
+    """**Twelve of the 64 words,** with five patches of each in a column.
+    Contrast is partly evened out, since SIFT ignores it. Words are
+    edges, bars and textures at some position and angle, and are seldom
+    parts of objects.""",
+    alt="Twelve columns of five similar small patches.",
+    photo=True,
+)
+
+# %% [markdown]
+# ## From words to a histogram
+#
+# Any descriptor, from a training image or a new one, gets its word from {eq}`bof-assign`. Image
+# $m$ is then summarised by the counts $n_{mw}$, the number of its patches that have word $w$.
+
+# %%
+counts = vocabulary.transform(bags)  # (images, words)
+
+w = cdist(bags[0], vocabulary.centers_).argmin(axis=1)
+plain = np.bincount(w, minlength=64)
+assert np.abs(counts[0] - plain).sum() <= 2  # allow for one near tie
+
+# %% tags=["hide-input"]
+order = np.argsort(counts[y == 1].sum(0) - counts[y == 0].sum(0))
+fig, axes = subplots(4, 2, figsize=(7, 3.8), width_ratios=(1, 8))
+for (picture, ax), m in zip(axes, (0, 1, 15, 16)):
+    draw_image(picture, tiles[m])
+    ax.bar(range(64), counts[m, order], color=f"C{y[m]}")
+    ax.set(ylabel="count", xticks=[], xlim=(-1, 64))
+    ax.set_ylim(0, counts[[0, 1, 15, 16]].max())
+ax.set_xlabel("the 64 words, from brick's favourites to grass's")
+show(
+    fig,
+    """**Four tiles and their counts.** Two tiles of one texture differ
+    pixel by pixel, but draw on the same words.""",
+    alt="Two tiles of brick and two of grass, each with a bar chart.",
+)
+
+# %% [markdown]
+# ### The square-root map
+#
+# Images may have different numbers of patches, so we divide the counts by their total $n_m$ to
+# get proportions $q_{mw} = n_{mw} / n_m$. Proportions still have a flaw as features: the
+# frequent words are the noisiest, and they dominate any distance. If each patch took word $w$
+# independently with probability $p$, the count would be binomial, and the proportion $q$ would
+# have variance $p (1 - p) / n_m \approx p / n_m$. A word that is 100 times as frequent
+# fluctuates 10 times as much.
+#
+# A square root evens this out. For small fluctuations, a function $f$ multiplies the standard
+# deviation by its slope $f'(p)$, and the slope of $\sqrt p$ is $1 / (2 \sqrt p)$. So
+#
+# $$
+# \operatorname{Var} \sqrt{q} \approx \frac{1}{4 p} \cdot \frac{p}{n_m} = \frac{1}{4 n_m},
+# $$ (bof-variance)
+#
+# whatever $p$ is. Real patches are not independent, as one brick wall repeats the same word
+# many times over, and the root damps such bursts too. We therefore describe image $m$ by the
+# vector with entries
+#
+# $$ f_{mw} = \sqrt{n_{mw} / n_m}. $$ (bof-hellinger)
+#
+# This is the *Hellinger map*, the same that made RootSIFT in {eq}`patches-root`, now applied to
+# a whole image's histogram. Larlus and Jurie do not say how they normalise their counts, so it
+# is our choice.
+
+
+# %%
+def proportions(counts):
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def hellinger(counts):
+    return np.sqrt(proportions(counts))
+
+
+# %% [markdown]
+# ## A linear classifier
+#
+# For two classes, labelled $y_m = \pm 1$, a linear classifier gives each word a weight $a_w$
+# and predicts the sign of the score $a \cdot f_m + b$. A *support vector machine* (SVM) chooses
+# the weights by
+#
+# $$
+# \min_{a, b}\ \tfrac12 \lVert a \rVert^2
+# + C \sum_m \max\big(0,\ 1 - y_m (a \cdot f_m + b)\big).
+# $$ (bof-svm)
+#
+# The sum charges for each training image that is not on its own side with a score of at least 1
+# in size. The first term prefers small weights, which keep the score from swinging with the
+# noise in $f_m$. The constant $C$ sets the balance. For more than two classes we do as
+# {cite:t}`larlus2009` do: train one SVM for each pair of classes, and let them vote (*one
+# against one*).
+#
+# ## The experiment
+#
+# The whole method is now three steps: descriptors, counts, SVM. We vary the size of the
+# vocabulary, and compare proportions with their square roots. The best $C$ depends on the scale
+# of the features, so a fixed value would favour one of the two. Each chooses its own by
+# *cross-validation*: train on two thirds of the training tiles, score on the other third, and
+# average over the three ways to do so.
+
+# %%
+import pandas as pd
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
+
+runs, predictions = [], []
+for W in (4, 16, 64, 256):
+    for seed in range(3):
+        words = KMeansVocabulary(
+            W, n_iter=10, per_word=50, random_state=seed
+        ).fit(bags)
+        train, test = words.transform(bags), words.transform(test_bags)
+        for f in (proportions, hellinger):
+            svm = GridSearchCV(
+                SVC(kernel="linear"), {"C": [1, 10, 100, 1000]}, cv=3
+            )
+            guess = svm.fit(f(train), y).predict(f(test))
+            accuracy = 100 * np.mean(guess == y_test)
+            runs.append((W, f.__name__, accuracy, guess))
+
+runs = pd.DataFrame(runs, columns=["W", "map", "accuracy", "guess"])
+
+# %% tags=["hide-input"]
+from sklearn.metrics import confusion_matrix
+
+fig, (ax, right) = subplots(1, 2, figsize=(7, 3.9), width_ratios=(2, 3))
+mean = runs.groupby(["map", "W"]).accuracy.mean()
+maps = {"proportions": "proportions", "hellinger": "square roots"}
+for c, (name, label) in enumerate(maps.items()):
+    own = runs[runs["map"] == name]
+    ax.plot(own.W, own.accuracy, "os"[c], color=f"C{c}", ms=3)
+    ax.plot(mean[name], color=f"C{c}", label=label)
+ax.axhline(10, color="0.4", ls=":", label="chance")
+ax.set(xscale="log", xlabel="words $W$", ylim=(0, 100))
+ax.set_ylabel("test accuracy, %")
+ax.set_xticks([4, 16, 64, 256], [4, 16, 64, 256])
+ax.minorticks_off()
+ax.legend(loc="upper left")
+largest = runs[(runs.W == 256) & (runs["map"] == "hellinger")]
+confusion = np.mean(
+    [confusion_matrix(y_test, g) for g in largest.guess], axis=0
+)
+draw_confusion(right, confusion, PHOTOGRAPHS)
+show(
+    fig,
+    """**Classifying tiles.** Left: a mark for each of three
+    vocabularies, and a line through their means. Right: where each
+    class's 15 test tiles go, on average, with 256 words and square
+    roots.""",
+    alt="Accuracy rising with the words, and a confusion matrix.",
+)
+
+# %% tags=["remove-input"]
+recall = confusion.diagonal() / 15
+assert mean["hellinger", 256] > 60
+assert mean["hellinger", 256] > mean["hellinger", 4] + 20
+assert recall[:3].mean() > 0.9
+assert np.sum(1 - recall[3:7]) > np.sum(1 - recall) / 2
+assert abs(mean["hellinger"].mean() - mean["proportions"].mean()) < 5
+say(
+    """With 256 words, more than 60% of the test tiles are assigned to
+    the right photograph, where guessing gives 10%, and that is over 20
+    points better than with 4 words. The three textures are recognised
+    more than nine times in ten. Most errors are in the
+    photographs of objects, whose two halves show different things.
+    The two maps are
+    within a few points of each other, which 150 overlapping test tiles
+    cannot resolve: this small problem does not show whether the root
+    helps."""
+)
+
+# %% [markdown]
+# The same three steps, with more patches and words, are the baseline that Larlus and Jurie call
+# KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary:
+
+# %% tags=["remove-input"]
+table(
+    {"words": f"{W:,}"}
+    | {
+        name.title(): f"{published(f'lj/words/{name}/{W}/kmeans-bof'):.1f}%"
+        for name in ("birds", "butterflies")
+    }
+    for W in (200, 500, 1000, 2000)
+)
+
+# %% [markdown]
+# {ref}`ch-words` runs it on those two data sets and sets our numbers beside these.
+#
+# ## What k-means ignores
+#
+# A probabilistic reading of {eq}`bof-objective` shows what it assumes. Suppose that each patch
+# picks one of the $W$ words with equal probability, and then draws its descriptor from a
+# Gaussian centred at $\mu_w$, with variance $\sigma^2$ in every direction. Taking the logarithm
+# of the product over patches,
+#
+# $$
+# \begin{aligned}
+# \log p(x, w \mid \mu)
+# &= \sum_i \log \Big( \frac{1}{W} \, \frac{e^{-\lVert x_i - \mu_{w_i} \rVert^2 / 2 \sigma^2}}{(2 \pi \sigma^2)^{D/2}} \Big) \\
+# &= -\frac{J(w, \mu)}{2 \sigma^2} + \text{constant}.
+# \end{aligned}
+# $$ (bof-gaussian)
+#
+# Minimising $J$ is maximising this probability. So k-means fits a model in which
+#
+# 1. **every word is round, and all have the same size**, although descriptors vary much more in
+#    some directions than in others;
+# 2. **every image uses every word equally often**. The objective does not mention which image a
+#    patch came from, let alone that image's class.
+#
+# Each assumption can cost us the very distinction that we need.
+
+# %% tags=["hide-input"]
+rng = np.random.default_rng(0)
+long = rng.normal(np.repeat([[0, -0.7], [0, 0.7]], 200, 0), [2.2, 0.18])
+spots = [[-2.5, 0], [3, -0.55], [3, 0.55]]
+rare = rng.normal(
+    np.repeat(spots, [500, 40, 40], axis=0),
+    np.repeat([[1.1], [0.16], [0.16]], [500, 40, 40], axis=0),
+)
+cases = {
+    "two long clusters": (long, np.repeat([0, 1], 200)),
+    "background and two rare clusters": (
+        rare,
+        np.repeat([2, 0, 1], [500, 40, 40]),
+    ),
+}
+fig, axes = subplots(1, 2, figsize=(7, 2.9))
+u, v = np.meshgrid(np.linspace(-6, 6, 300), np.linspace(-4, 4, 200))
+for ax, (title, (points, truth)) in zip(axes, cases.items()):
+    W = truth.max() + 1
+    fits = [lloyd(points, rng.choice(points, W), 30) for _ in range(10)]
+    mu, J = min(fits, key=lambda fit: fit[1][-1])
+    true_mu = np.array([points[truth == k].mean(0) for k in range(W)])
+    assert J[-1] < 0.9 * np.sum((points - true_mu[truth]) ** 2)
+    cell = cdist(np.c_[u.ravel(), v.ravel()], mu).argmin(axis=1)
+    for k in range(W):
+        inside = (cell == k).reshape(u.shape)
+        ax.contour(u, v, inside, [0.5], colors="black", linewidths=0.8)
+    ax.scatter(*points.T, c=np.array(["C0", "C1", "0.7"])[truth], s=5)
+    ax.plot(*mu.T, "kX", ms=9, mec="white")
+    ax.set(title=title, aspect="equal", xticks=[], yticks=[])
+    ax.set(xlabel="dimension 1", ylabel="dimension 2")
+    ax.set(xlim=(-6, 6), ylim=(-4, 4))
+show(
+    fig,
+    """**Two failures.** Blue and orange descriptors come from images of
+    different classes, and grey ones from both. Crosses and lines are
+    the best of ten runs of k-means. Left: it cuts across both
+    clusters. Right: it spends two words on the background and merges
+    the two that matter. In both, its distortion is lower than that of
+    the true grouping: the fault lies in the objective.""",
+    alt="Two scatter plots in which k-means mixes the two classes.",
+)
+
+# %% [markdown]
+# ## Verdict
+#
+# Counting k-means words turns bags into vectors that a linear classifier can use, and it works
+# well above chance with no knowledge of objects at all. It leaves two openings, and each of our
+# papers takes one.
+#
+# - **The counts have structure.** Words occur together because they come from the same stuff:
+#   foliage, water, brick. {cite:t}`feifei2005` keep the k-means vocabulary and model an image
+#   as a mixture of such *themes* ({ref}`ch-theme-models`).
+# - **The vocabulary is chosen blind.** Once two kinds of patch share a word, no later stage can
+#   separate them. {cite:t}`larlus2009` give each word a shape of its own, and learn the words
+#   together with the model of the images ({ref}`ch-generative`).
+#
+# Both build on one model of word counts, the subject of {ref}`the next chapter <ch-lda>`.
+#
+# ## Exercises
+#
+# ```{exercise} Flat boundaries (easy)
+# :label: bof-flat
+# Show that the nearest centre to $x$ is the one with the largest
+# $x \cdot \mu_w - \lVert \mu_w \rVert^2 / 2$. What does this say about the boundary between two
+# words, and about how to compute {eq}`bof-assign` quickly?
+# ```
+#
+# ```{solution-start} bof-flat
+# :class: dropdown
+# ```
+# Expand
+# $\lVert x - \mu_w \rVert^2 = \lVert x \rVert^2 - 2 x \cdot \mu_w + \lVert \mu_w \rVert^2$. The
+# first term is the same for all words; drop it and divide by $-2$. The score is linear in $x$,
+# so two words tie on a hyperplane, and all the scores come from one matrix product.
+
+# %%
+x, mu = bags[0].astype(float), vocabulary.centers_.astype(float)
+scores = x @ mu.T - (mu**2).sum(axis=1) / 2
+assert_array_equal(scores.argmax(axis=1), cdist(x, mu).argmin(axis=1))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Getting stuck (medium)
+# :label: bof-stuck
+# Put four points at the corners of a rectangle of width $L > 1$ and height 1, and take $W = 2$.
+# Find centres that Lloyd's algorithm never leaves, and whose distortion is $L^2$ times the
+# least possible.
+# ```
+#
+# ```{solution-start} bof-stuck
+# :class: dropdown
+# ```
+# Put the centres at the middles of the two long sides. Each corner is nearer to the middle of
+# its own side, and each centre is the mean of its two corners, so neither step changes
+# anything, and $J = 4 (L/2)^2 = L^2$. The middles of the short sides give $J = 4 (1/2)^2 = 1$.
+# Starting from the two left corners leads straight into the trap.
+
+# %%
+corners = np.array([[0, 0], [0, 1], [10, 0], [10, 1]], float)
+for start in ([0, 1], [0, 2]):
+    print(start, lloyd(corners, corners[start], 10)[1][-1])
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} When does the root even out the noise? (medium)
+# :label: bof-noise
+# For images of 1,500 independent patches, test {eq}`bof-variance` for words of probability
+# 0.0001 to 0.1. Where does it fail, and why?
+# ```
+#
+# ```{solution-start} bof-noise
+# :class: dropdown
+# ```
+# The last column below should be 1. It is close once a word is expected several times in an
+# image. For a rarer word the count is mostly 0 or 1, the fluctuations are not small beside the
+# mean, and replacing the root by its tangent is not allowed. For a very common word, the
+# dropped factor $1 - p$ shows. We sum over the binomial distribution to get the exact variance.
+
+# %%
+from scipy.stats import binom
+
+n = 1500
+k = np.arange(n + 1)
+print("     p   mean count   4 n Var sqrt(q)")
+for p in (0.0001, 0.001, 0.01, 0.1):
+    variance = p - (binom.pmf(k, n, p) @ np.sqrt(k / n)) ** 2
+    print(f"{p:6} {n * p:12.2f} {4 * n * variance:17.2f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} A classifier of patches in disguise (hard)
+# :label: bof-patch-scores
+# Show that a linear classifier on the *proportions* gives each patch a score that depends only
+# on its word, and averages the scores. Deduce that it cannot separate images that hold only
+# word 1 or only word 2 from images that hold half of each. Can a linear classifier on the
+# square roots?
+# ```
+#
+# ```{solution-start} bof-patch-scores
+# :class: dropdown
+# ```
+# Since $n_{mw}$ counts the patches with $w_i = w$, the score is
+# $\sum_w a_w n_{mw} / n_m + b = \frac{1}{n_m} \sum_i (a_{w_i} + b)$. The mixed image's score is
+# therefore the mean of the two pure images' scores, and if both are negative, so is it. After
+# the map, the pure images are $(1, 0)$ and $(0, 1)$, and the mixed one is $(0.71, 0.71)$,
+# beyond the line that joins them: $f_1 + f_2 > 1.2$ separates it. The root lets a linear
+# classifier reward variety.
+
+# %%
+toy, mixed = np.array([[10, 0], [0, 10], [5, 5]]), [0, 0, 1]
+for f in (proportions, hellinger):
+    svm = SVC(kernel="linear", C=100).fit(f(toy), mixed)
+    print(f.__name__, "separate them:", svm.score(f(toy), mixed) == 1)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
