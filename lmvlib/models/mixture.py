@@ -10,9 +10,11 @@ from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from lmvlib._checks import (
+    check_bag,
     check_bags,
     check_choice,
     check_integer,
+    check_positive,
     check_words,
     make_rng,
 )
@@ -110,15 +112,12 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         `y` gives each image a label, or an array with a label for each patch. A
         label confines a patch to its class's topics; None or -1 leaves it free.
         """
-        check_integer("n_sweeps", self.n_sweeps)
-        check_choice("init", self.init, ("auto", "kmeans", "per-class"))
-        for name in ("n_components", "shortlist"):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name))
-        if not isinstance(self.prior, NormalWishart | None):
-            raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
+        self._check_settings()
         bags = check_bags(bags)
         check_words(self.n_words, bags)
+        D = min(self.n_components or np.inf, bags[0].shape[1])
+        if self.prior and len(self.prior.mean) != D:
+            raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
         n_patches = np.array([len(bag) for bag in bags])
         classes, labels = encode_labels(y, n_patches)
         T = (len(classes) or 10) if self.n_topics is None else self.n_topics
@@ -158,7 +157,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     def project(self, bag: np.ndarray) -> np.ndarray:
         """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
         check_is_fitted(self, "means_")
-        return _project(np.asarray(bag, np.float32), self.center_, self.components_)
+        bag = check_bag(bag, 0, self.n_features_in_)
+        return _project(bag, self.center_, self.components_)
 
     def assign(self, bags: Iterable[Any]) -> list[np.ndarray]:
         """For each bag, the (n_patches,) numbers of its patches' likeliest words."""
@@ -167,7 +167,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     def transform(self, bags: Iterable[Any]) -> np.ndarray:
         """LDA-VOC-BOF: (n_images, W) counts of each patch's likeliest word.
 
-        No label is used, for training images either. `bags` may be a generator.
+        No label is used, for training images either. A word that the fit left
+        empty gets no patch. `bags` may be a generator.
         """
         check_is_fitted(self, "means_")
         W = len(self.means_)
@@ -193,6 +194,17 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         """TOPIC-BAYES: the class whose topics take the largest share of an image."""
         return likeliest_class(self.topic_proportions(bags), self.classes_)
 
+    def _check_settings(self) -> None:
+        check_integer("n_sweeps", self.n_sweeps)
+        check_choice("init", self.init, ("auto", "kmeans", "per-class"))
+        for name in ("alpha", "beta", "prior_strength"):
+            check_positive(name, getattr(self, name))
+        for name in ("n_components", "shortlist"):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name))
+        if not isinstance(self.prior, NormalWishart | None):
+            raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
+
     def _start(
         self, X: np.ndarray, labels: np.ndarray, C: int, rng: np.random.Generator
     ) -> np.ndarray:
@@ -211,12 +223,15 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     def _map(self, summary: Summary, bags: Iterable[Any]) -> list[np.ndarray]:
         """Summarise each bag's (n, K) candidate words and their likelihoods."""
         check_is_fitted(self, "means_")
-        W, index = len(self.means_), NearestCenters(self.means_)
+        self._check_settings()  # set_params may have changed them since the fit
+        # Dead words all sit at the prior's mean, where they would crowd the list.
+        live = np.flatnonzero(self.word_counts_.any(axis=1))
+        W, index = len(live), NearestCenters(self.means_[live])
         K = min(2 * (self.shortlist or W), W)
 
         def apply(bag: np.ndarray) -> np.ndarray:
-            X = self.project(bag)
-            words = index.query(X, K) if K < W else np.tile(np.arange(W), (len(X), 1))
+            X = _project(bag, self.center_, self.components_)
+            words = live[index.query(X, K)] if K < W else np.tile(live, (len(X), 1))
             likelihood = np.empty(words.shape, np.float32)
             for rows in blocks(len(X), 4096):
                 likelihood[rows] = relative(gaussians.log_density(X[rows], words[rows]))

@@ -162,6 +162,21 @@ def test_a_dead_word_keeps_the_prior_and_wins_no_patch():
     assert_sound(model, BAGS)
 
 
+def test_dead_words_do_not_crowd_the_shortlist():
+    prior = NormalWishart(np.array([3.0, 3]), 1e-7, 8.0, 5 * np.eye(2))
+    model = vocabulary(n_words=40, n_sweeps=100, beta=0.01, prior=prior).fit(BAGS, Y)
+    dead = model.word_counts_.sum(axis=1) == 0
+    (w,) = model.set_params(shortlist=2).assign([[prior.mean]])
+    assert dead.sum() > 4 and not dead[w].any()
+
+
+@pytest.mark.parametrize("name", ["alpha", "shortlist", "n_sweeps"])
+def test_settings_changed_after_the_fit_are_checked(name):
+    model = vocabulary(n_sweeps=2).fit(BAGS, Y).set_params(**{name: -1})
+    with pytest.raises(ValueError, match=name):
+        model.predict(BAGS)
+
+
 def densities(model, bag):
     words = zip(model.means_, model.covariances_)
     return np.column_stack([stats.multivariate_normal(*g).pdf(bag) for g in words])
@@ -314,6 +329,7 @@ def test_any_small_problem_gives_a_sound_model(sizes, D, n_words, data, **settin
         *[(n, v) for n in ("alpha", "beta", "prior_strength") for v in (0, np.nan)],
         *[(n, 0) for n in ("n_sweeps", "n_components", "shortlist")],
         ("init", "random"),
+        ("random_state", "a"),
         ("prior", "pooled"),
         ("prior", NormalWishart(np.zeros(3), 1, 5, np.eye(3))),
     ],
