@@ -1,0 +1,437 @@
+# %% [markdown]
+# (ch-words)=
+# # Classifying by words
+#
+# Does a vocabulary that was learnt together with the topics classify
+# photographs better than one from k-means? This is the central claim of
+# {cite:t}`larlus2009`, in their section 5.3.2 and Table 2. The test
+# changes one thing only. Both sides get the same descriptors, the same
+# number of words and the same linear SVM, and differ in how a
+# descriptor becomes a word.
+#
+# | name | vocabulary | source |
+# |---|---|---|
+# | KMEANS-BOF | k-means, as in {ref}`ch-bof` | the paper's baseline |
+# | LDA-VOC-BOF | the model, started from k-means | the paper's method |
+# | per-class start | the model, started from k-means within each class | ours |
+#
+# We run it on the paper's Birds {cite:p}`lazebnik2005` and Butterflies
+# {cite:p}`lazebnik2004`. Its third data set, PASCAL, is not covered.
+
+# %%
+import numpy as np
+import pandas as pd
+from scipy.stats import multivariate_normal
+from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    cross_val_score,
+)
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
+
+from lmvlib import (
+    DenseSIFT,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    read_image,
+)
+from lmvlib.datasets import make_tiles, split_birds, split_butterflies
+from lmvlib.study import records
+from lmvlib.study.metrics import paired_interval, verdict
+from lmvlib.study.page import (
+    published,
+    say,
+    show,
+    spread,
+    subplots,
+    table,
+)
+from lmvlib.study.plots import draw_confusion, draw_image
+from lmvlib.study.storage import cached
+
+# True runs the final experiment on your copy of the data, with fewer
+# images, words and seeds. False shows the recorded, full-size runs.
+QUICK = False
+
+# %% tags=["hide-input"]
+DATA = ["birds", "butterflies"]
+try:
+    sets = split_birds()[0], split_butterflies()[0]
+    samples = [
+        [
+            (read_image(s.subset(s.target == c).paths[0]), name)
+            for c, name in enumerate(s.target_names[:4])
+        ]
+        for s in sets
+    ]
+    caption = """**The two data sets**, in grey as the paper uses them:
+    four of the six birds and four of the seven butterflies. The animal
+    varies in pose and size, and much of each image is background."""
+except FileNotFoundError:
+    names = ["brick", "grass", "gravel", "chelsea"]
+    samples = [
+        list(zip(make_tiles(names, 1, 160, part)[0], names))
+        for part in ("train", "test")
+    ]
+    caption = """**Stand-ins for the data sets**, whose photographs may
+    not be redistributed: a training tile and a test tile from four
+    bundled photographs. A book built with {ref}`the data <ref-data>`
+    shows birds and butterflies here."""
+fig, axes = subplots(2, 4, figsize=(7, 3.4))
+for ax, (image, name) in zip(axes.flat, sum(samples, [])):
+    draw_image(ax, image, name.replace("_", " "))
+show(fig, caption, alt="Eight labelled grey photographs.", photo=True)
+
+# %% [markdown]
+# ## From the model to a bag of features
+#
+# **Training.** Every training image has a label, and there is one topic
+# a class, so every $z_i$ is known. The topic step of
+# {ref}`the sampler <ch-gibbs>` has nothing to do, and $\alpha$ plays no
+# part. What remains is a Gaussian mixture for each class $c$,
+#
+# $$
+# p(x \mid c) = \sum_w \phi_{cw}\, \mathcal N_w(x),
+# $$ (words-mixture)
+#
+# in which the classes share the Gaussians and differ in the weights.
+# The labels act through the word step. A patch prefers the words that
+# its class already uses, so a word that begins to lean towards one
+# class attracts more of its patches, and changes shape to fit them.
+#
+# **Counting.** A new image has no label, so we cannot use
+# $\phi_{cw}$. Averaging {eq}`words-mixture` over the classes, each
+# weighted by its share $n_c / N$ of the training patches, gives one
+# mixture for all images. Its weights are
+#
+# $$
+# p(w) = \sum_c \frac{n_c}{N}\, \phi_{cw}
+# \approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N},
+# $$ (words-share)
+#
+# each word's share of the training patches. By Bayes' rule,
+# $p(w \mid x) = p(w)\, \mathcal N_w(x) / p(x)$, and the denominator is
+# the same for every word. The likeliest word of a patch is therefore
+#
+# $$
+# \hat w(x) = \arg\max_w \; (n_w + \beta)\, \mathcal N_w(x),
+# $$ (words-likeliest)
+#
+# where $\beta$ smooths the count as it does in $\phi$. Words that the
+# fit left empty are skipped. The image's feature vector counts its
+# patches by $\hat w$. With equal weights and identical round Gaussians,
+# {eq}`words-likeliest` picks the nearest mean, and we are back at
+# k-means.
+#
+# The *training* images are counted by {eq}`words-likeliest` too, not by
+# the words that the sampler gave them. Those were drawn with the label
+# in view, and would teach the SVM to rely on a clue that no test image
+# has.
+
+
+# %%
+def count_words(model, bag):
+    x = model.project(bag)  # onto the principal axes
+    n_w = model.word_counts_.sum(axis=1)
+    words = zip(model.means_, model.covariances_)
+    log_N = [multivariate_normal(*word).logpdf(x) for word in words]
+    score = np.log(n_w + model.beta) + np.transpose(log_N)
+    w_hat = np.where(n_w > 0, score, -np.inf).argmax(axis=1)
+    return np.bincount(w_hat, minlength=len(n_w))
+
+
+# %% [markdown]
+# **Classifying.** The paper uses linear SVMs, one for each pair of
+# classes, and does not say how it scales the counts. We take square
+# roots of the words' frequencies, as {ref}`ch-bof` explains.
+
+
+# %%
+def classifier(C=10):
+    return make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=C, kernel="linear"),
+    )
+
+
+METHODS = {
+    "KMEANS-BOF": None,
+    "LDA-VOC-BOF": "kmeans",
+    "per-class start": "per-class",
+}
+
+
+def pipeline(method, n_words, seed, n_sweeps=50):
+    if METHODS[method] is None:
+        words = KMeansVocabulary(n_words, random_state=seed)
+    else:
+        words = LatentMixtureVocabulary(
+            n_words,
+            n_sweeps=n_sweeps,
+            init=METHODS[method],
+            random_state=seed,
+        )
+    return make_pipeline(words, classifier())
+
+
+# %% [markdown]
+# ## A small run
+#
+# First the whole pipeline on tiles of five bundled photographs, which
+# needs no download. Training tiles come from the left half of each
+# photograph and test tiles from the right. We check that the library's
+# counts are those of {eq}`words-likeliest`, up to a rounding tie, and
+# that the classifier does far better than the 20% of guessing.
+
+# %%
+names = ["brick", "grass", "gravel", "chelsea", "coins"]
+tiles, y = make_tiles(names, 12, part="train")
+new_tiles, new_y = make_tiles(names, 12, part="test")
+bags, new_bags = map(DenseSIFT(200).transform, (tiles, new_tiles))
+
+small = pipeline("LDA-VOC-BOF", 30, seed=0, n_sweeps=20).fit(bags, y)
+ours = [count_words(small[0], bag) for bag in new_bags[::12]]
+assert np.abs(ours - small[0].transform(new_bags[::12])).sum() <= 2
+assert small.score(new_bags, new_y) > 0.6
+
+# %% [markdown]
+# Tiles of one photograph are too much alike to rank vocabularies. That
+# takes the real data.
+#
+# ## Settings, chosen without the test images
+#
+# The paper gives the number of patches (about 1,500 an image) and of
+# sweeps (50), but no patch sizes and no priors. We choose them by
+# cross-validation within the training images. Birds has an official
+# split, into 300 training and 300 test images. The official split of
+# Butterflies could not be obtained, so each run draws the paper's 182
+# training and 437 test images from its seed, and the search uses the
+# training images of one more split.
+#
+# Two things keep this short of a clean protocol. The search began from
+# the values of a prototype that had been scored on the test sets. And
+# with only 619 butterflies, the training images of the extra split are
+# test images in the others.
+
+
+# %%
+def split(data, seed):
+    return split_birds() if data == "birds" else split_butterflies(seed)
+
+
+def describe(images, features):
+    """The images' bags, kept on disk for the next run."""
+    return cached(
+        (images.paths, features),
+        lambda: DenseSIFT(**features).transform(images.paths),
+        uses=["sift", "dense"],
+    )
+
+
+# %% [markdown]
+# ### Features
+#
+# The features are tuned with *k-means* words, so that if the choice
+# favours either side, it is the baseline. {ref}`ch-patches` explains
+# the options.
+
+
+# %%
+def try_features(data, **options):
+    train, _ = split(data, seed=100)
+    bags = DenseSIFT(**options).transform(train.paths)
+    words = KMeansVocabulary(500, per_word=100, random_state=0)
+    counts = words.fit_transform(bags)
+    folds = RepeatedStratifiedKFold(n_repeats=4, random_state=0)
+    by_C = [
+        cross_val_score(classifier(C), counts, train.target, cv=folds)
+        for C in (1, 10, 100)
+    ]
+    by_C = 100 * np.mean(by_C, axis=1)
+    return {"accuracy": by_C[1], "by_C": by_C}
+
+
+# %% tags=["hide-input"]
+FEATURES = {
+    "sizes": [24, 34, 48, 68, 96],
+    "reference": 200,
+    "resolution": 11,
+    "blur": 0.5,
+    "contrast": 0,
+    "root": True,
+}
+assert all(
+    np.all(DenseSIFT().get_params()[k] == np.array(v))
+    for k, v in FEATURES.items()
+)
+middle = [24, 34, 48, 68]
+tried = [
+    ([12, 17, 24, 34], 4, {}),
+    *[([17, 24, 34, 48], r, {}) for r in (4, 16)],
+    ([17, 27, 43, 68], 16, {}),
+    *[(middle, r, {}) for r in (2.5, 4, 8, 11, 16, 64)],
+    (middle, 4, {"root": False}),
+    (middle, 4, {"contrast": 0.05}),
+    (middle, 4, {"blur": 1}),
+    *[(middle, r, {"blur": 0}) for r in (8, 16)],
+    (FEATURES["sizes"], 11, {}),
+    *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
+    ([48, 68, 96], 16, {}),
+]
+search = records.run(
+    "words_features",
+    try_features,
+    [
+        FEATURES | {"data": data, "sizes": s, "resolution": r} | other
+        for s, r, other in tried
+        for data in DATA
+    ],
+    uses=["sift", "dense", "kmeans"],
+    check=FEATURES | {"data": "butterflies"},
+    tolerance={"accuracy": 4},
+)
+scores = search.accuracy.to_numpy().reshape(-1, 2)
+order = np.argsort(-scores.mean(axis=1), kind="stable")
+assert tried[order[0]] == (FEATURES["sizes"], 11, {})
+table(
+    {
+        "patch sizes": ", ".join(map(str, tried[i][0])),
+        "resolution": tried[i][1],
+        "other": ", ".join(
+            f"`{k}={v}`" for k, v in tried[i][2].items()
+        ),
+        "Birds": f"{scores[i, 0]:.1f}",
+        "Butterflies": f"{scores[i, 1]:.1f}",
+    }
+    for i in order
+)
+by_C = np.mean(search.by_C.tolist(), axis=0)
+assert by_C[1] > by_C.max() - 0.5
+say(f"""**Cross-validated accuracy (%) with 500 k-means words**, best
+first. The first row is `DenseSIFT`'s default. The rows just below it are
+within the noise of so few images, but the whole table spans
+{np.ptp(scores.mean(axis=1)):.0f} points: small patches and coarse
+gradients both do badly. Over all rows the SVM scores {by_C[0]:.1f},
+{by_C[1]:.1f} and {by_C[2]:.1f} with $C$ = 1, 10 and 100, and we keep
+10.""")
+
+# %% [markdown]
+# ### The model
+#
+# The model learns from labels, so it must be fitted afresh inside each
+# fold. We change one setting at a time, from the library's defaults.
+
+
+# %%
+def try_model(data, features, **options):
+    train, _ = split(data, seed=100)
+    words = LatentMixtureVocabulary(
+        500, n_sweeps=20, random_state=0, **options
+    )
+    scores = cross_val_score(
+        make_pipeline(words, classifier()),
+        describe(train, features),
+        train.target,
+        cv=StratifiedKFold(2, shuffle=True, random_state=0),
+    )
+    return {"accuracy": 100 * scores.mean()}
+
+
+# %% tags=["hide-input"]
+MODEL = {
+    "n_components": 48,
+    "prior_strength": 150,
+    "beta": 0.1,
+    "shortlist": 16,
+}
+assert MODEL.items() <= LatentMixtureVocabulary().get_params().items()
+base = MODEL | {"init": "kmeans", "features": FEATURES}
+changes = [
+    {},
+    *records.grid(n_components=[32, 80]),
+    *records.grid(prior_strength=[30, 300, 750]),
+    *records.grid(beta=[0.01, 1]),
+    *records.grid(shortlist=[8, 32]),
+    {"init": "per-class"},
+]
+search = records.run(
+    "words_model",
+    try_model,
+    [base | c | {"data": data} for c in changes for data in DATA],
+    uses=["sift", "dense", "kmeans", "mixture"],
+    check=base | {"data": "butterflies"},
+    tolerance={"accuracy": 5},
+)
+scores = search.accuracy.to_numpy().reshape(-1, 2)
+table(
+    {
+        "change": ", ".join(f"`{k}={v!r}`" for k, v in change.items())
+        or "none",
+        "Birds": f"{birds:.1f}",
+        "Butterflies": f"{butterflies:.1f}",
+    }
+    for change, (birds, butterflies) in zip(changes, scores)
+)
+gain = scores.mean(axis=1) - scores[0].mean()
+assert gain[:-1].max() < 0.5 < gain[-1]
+assert changes[gain.argmin()] == {"prior_strength": 30}
+say(f"""**Cross-validated accuracy (%) with 500 learnt words.** The
+defaults are 48 dimensions, a prior worth 150 descriptors, $\\beta = 0.1$
+and a shortlist of 16. No change to them gains half a point, so they
+stand. A weak prior on the covariances costs {-gain.min():.0f} points:
+the words then fit the training patches too closely. The per-class start
+gains {gain[-1]:.1f}, and is the library's default when every image has a
+label.""")
+
+# %% [markdown]
+# ## The experiment
+#
+# With the settings fixed, we score the test images. They take no part
+# in learning the principal axes, the words or the SVM. (The paper
+# suggests that its test images were in the model's fit, unlabelled.)
+# Like the paper, we make five runs and report the share of test images
+# that are classified correctly.
+
+
+# %%
+def score(data, method, n_words, n_sweeps, every, seed):
+    """Train on one in `every` of the training images, and test."""
+    train, test = split(data, seed)
+    train = train.subset(np.arange(0, len(train), every))
+    model = pipeline(method, n_words, seed, n_sweeps)
+    model.fit(describe(train, FEATURES), train.target)
+    predicted = model.predict(describe(test, FEATURES))
+    return {
+        "accuracy": 100 * np.mean(predicted == test.target),
+        "confusion": confusion_matrix(test.target, predicted),
+        "classes": test.target_names,
+    }
+
+
+WORDS = [100, 200] if QUICK else [200, 500, 1000, 2000]
+runs = records.run(
+    "words_accuracy",
+    score,
+    records.grid(
+        n_words=WORDS,
+        seed=range(3 if QUICK else 5),
+        data=DATA,
+        method=list(METHODS),
+        n_sweeps=20 if QUICK else 50,
+        every=2 if QUICK else 1,
+    ),
+    uses=["sift", "dense", "kmeans", "mixture"],
+    check={
+        "n_words": 200,
+        "seed": 0,
+        "data": "butterflies",
+        "method": "LDA-VOC-BOF",
+        "n_sweeps": 50,
+        "every": 1,
+    },
+    tolerance={"accuracy": 4},
+)
