@@ -72,7 +72,7 @@ show(
 )
 
 # %% [markdown]
-# Read as a recipe, the graph says how to make a collection of images.
+# Read as a recipe, the graph says how to make a collection of $M$ images.
 # $\operatorname{Dir}(\alpha)$ is the symmetric
 # {ref}`Dirichlet distribution <ch-lda>`, whose draws are vectors of
 # probabilities: the smaller $\alpha$, the more a few entries dominate.
@@ -90,17 +90,20 @@ show(
 #       $x_i \sim \mathcal N(\mu_{w_i}, \Sigma_{w_i})$.
 # ```
 #
-# Each step forgets what came before the last one. The word depends on
-# the topic but not on the image, and the descriptor on the word but
-# not on the topic. So all images share their topics, and all topics
+# Each draw sees only the one before it. Given the topic, the word does
+# not depend on the image, and given the word, the descriptor does not
+# depend on the topic. So all images share their topics, and all topics
 # share their words. The Gaussians get a prior of their own in
 # {ref}`the next chapter <ch-gibbs>`; here they are given.
+#
+# To read the paper beside this book, translate as follows.
 #
 # | meaning | here | in the paper |
 # |---|---|---|
 # | an image | $m$ | $I$ |
 # | a descriptor | $x_i$ | $d_i$ |
-# | its topic | $z_i$ | $z_i$, sometimes $t_i$ |
+# | an image's descriptors | $X_m$ | $d$ |
+# | a descriptor's topic | $z_i$ | $z_i$, sometimes $t_i$ |
 # | the number of words | $W$ | $N$, later $W$ |
 # | a word's Gaussian | $\mu_w, \Sigma_w$ | $P_w$ |
 #
@@ -170,7 +173,8 @@ show(
 # {(2\pi)^{D/2}\, |\Sigma_w|^{1/2}},
 # $$ (generative-gaussian)
 #
-# and hold $\phi$ and the Gaussians fixed.
+# where $|\Sigma_w|$ is the determinant. Every probability in this
+# section is for given $\phi$ and given Gaussians.
 #
 # **One patch, with its hidden choices.** By the product rule, the
 # three steps of the recipe multiply:
@@ -202,13 +206,17 @@ show(
 # \mathcal N_w(x_i)\, \phi_{tw}\, \theta_t \; d\theta .
 # $$ (generative-image)
 #
-# The paper prints $p(\theta \mid \alpha)$ at the far right, after the
-# sums. It belongs outside the product: $\theta$ is drawn once for the
-# image, not once for each patch.
+# Here $p(\theta \mid \alpha)$ is the density of
+# $\operatorname{Dir}(\alpha)$. The paper prints it at the far right,
+# after the sums. It belongs outside the product: $\theta$ is drawn once
+# for the image, not once for each patch.
 #
-# With two topics $\theta = (s, 1 - s)$, and $s$ has a beta
-# distribution. The integral is then an average over evenly spaced
-# quantiles of $s$.
+# With two topics we can compute the integral. Then
+# $\theta = (s, 1 - s)$, and $s$ has the distribution
+# $\operatorname{Beta}(\alpha, \alpha)$. Cut the range of $s$ into 2,000
+# equally probable pieces, and average the product over one point from
+# each. We compare two images of two patches: one with both on the
+# rising word, and one with a patch on each thin word.
 
 
 # %%
@@ -234,15 +242,16 @@ print(f"ratio {same / different:.1f}")
 # It is also what makes learning hard. The integral does not split into
 # one factor for each patch, and multiplying out the sums gives
 # $(WT)^{n_m}$ terms. The paper therefore does not maximise
-# {eq}`generative-image`. It {ref}`samples <ch-gibbs>` the hidden words
-# and topics.
+# {eq}`generative-image` directly. It {ref}`samples <ch-gibbs>` the
+# hidden words and topics.
 #
 # ### The library agrees
 #
 # `make_bags` is the recipe for many images at once. Both it and
 # `draw_patch` should choose topics and words as often as
-# {eq}`generative-patch` says, and give the descriptors the second
-# moments of the mixture {eq}`generative-mixture`.
+# {eq}`generative-patch` says. The mean of $xx^\top$ checks the
+# descriptors: it is $\Sigma_w + \mu_w\mu_w^\top$ for one word, and the
+# mixture {eq}`generative-mixture` averages these with its weights.
 
 # %%
 theta_m, n = np.array([0.7, 0.3]), 4000
@@ -260,10 +269,11 @@ for x, w, z in (map(np.array, plain), [a[0] for a in library]):
 # %% [markdown]
 # ## What k-means merges
 #
-# *This example is ours; the paper makes the point in words.* Let there
+# *This example is ours; the paper makes the point in prose.* Let there
 # be two classes of image, each made from one topic. We draw 40 images
-# to learn from and 400 to test on, and ask both methods for three
-# words.
+# to learn from and 400 to test on, each of 60 patches, and ask both
+# methods for three words. The model is also told the training images'
+# classes, in a way that the next section explains.
 #
 # The model's sampler is random and can get stuck, as k-means can, so
 # each method keeps the best of several starts by its own measure of
@@ -301,6 +311,10 @@ model = fit(train.bags, y)
 # %% [markdown]
 # To judge a vocabulary, count its words in each image, and give a test
 # image the class whose training images have the nearest mean counts.
+# k-means gives a patch the word with the nearest centre. The model's
+# `assign` uses no label either: it picks the word with the largest
+# $p(w)\, \mathcal N_w(x)$, where $p(w)$ is the word's share of the
+# training patches.
 
 
 # %%
@@ -375,11 +389,12 @@ show(
 #
 # *The rest of this section is our commentary.* Suppose that every
 # training image has a label. Then $z$ is observed, and there is no sum
-# over topics. In {eq}`generative-image` only the terms with $t = c$
-# remain, and the factors without $\theta$ move out of the integral:
+# over topics. For an image of class $c$, only the terms with $t = c$
+# remain in {eq}`generative-image`. Each patch brings one factor
+# $\theta_c$, and the rest moves out of the integral:
 #
 # $$
-# p(X_m, z_m) =
+# p(X_m, \text{all } z_i = c) =
 # \underbrace{\int p(\theta \mid \alpha)\, \theta_c^{\,n_m}\, d\theta}
 # _{\text{no } \phi,\ \mu \text{ or } \Sigma}
 # \;\prod_{i \in m} \sum_{w=1}^W \phi_{cw}\, \mathcal N_w(x_i).
@@ -392,8 +407,8 @@ show(
 #    Nothing of LDA's mixing within an image is left.
 # 2. **$\alpha$ drops out.** It appears only in a factor that is the
 #    same for all values of $\phi$ and the Gaussians, and so cancels
-#    from Bayes' rule for them. It matters again for unlabelled images,
-#    and for unseen ones.
+#    from Bayes' rule for them. It matters again when an image's
+#    topics must be inferred, because it has no label.
 #
 # Indeed, a hundred times the $\alpha$ gives the very same words:
 
@@ -424,9 +439,10 @@ assert accuracy(no_topics.assign) > 0.98
 # descriptors. Topics matter where it is not. Let two classes each use
 # one word, with unit variance and means $\pm\delta$ along some axis.
 # Is it worth spending two words here, rather than the best single
-# Gaussian, whose variance is $1 + \delta^2$? We measure the gain in
-# mean log density for a patch. Without topics, the two words explain a
-# patch by their even mixture. With labels, the class's own word does.
+# Gaussian, which has the pooled mean 0 and variance $1 + \delta^2$? We
+# measure the gain in a patch's log density, averaged over the patches
+# of either class. Without topics, the two words explain a patch by
+# their even mixture. With labels, the class's own word does.
 
 
 # %%
@@ -473,8 +489,10 @@ say(
 # %% [markdown]
 # A labelled fit is thus rewarded for spending words where the classes
 # differ, even if the pooled descriptors show nothing there. To confirm
-# it, hide such a pair across the short axis of a long cloud, which
-# k-means cuts the other way.
+# it, we hide such a pair in a wide cloud, with one mean above the other
+# at heights $\pm 0.5$. k-means cuts the cloud into left and right, and
+# leaves both centres near height 0. The labelled model starts from such
+# a cut, and finds the pair.
 
 # %%
 close = np.array([[0, -0.5], [0, 0.5]])
@@ -512,8 +530,8 @@ assert_allclose(found.means_[own_words], close, atol=0.2)
 # :class: dropdown
 # ```
 # Whatever the first patch's topic, seeing it adds one to that topic's
-# Dirichlet parameter. The second patch repeats it with the posterior
-# mean of its proportion, $(\alpha + 1)/(T\alpha + 1)$, and takes any
+# count. By {eq}`lda-predictive`, the second patch repeats it with
+# probability $(\alpha + 1)/(T\alpha + 1)$, and takes any
 # one other topic with probability $\alpha/(T\alpha + 1)$. Each of our
 # two points can come from practically one topic only, so the ratio is
 # $(\alpha + 1)/\alpha$: 3 for $\alpha = 0.5$, and 11 for 0.1.

@@ -8,12 +8,13 @@
 #
 # If we knew each patch's word, fitting the Gaussians would be easy, and
 # the topics would be LDA's. If we knew the Gaussians and the topics,
-# choosing each patch's word would be easy. *Gibbs sampling* turns this
-# circle into an algorithm. It draws each unknown in turn from its
-# *conditional*, its distribution given the data and the current values
-# of all the others. One pass over all the unknowns is a *sweep*, and
-# the sequence of states is a *Markov chain*. In the long run the chain
-# visits states as often as the posterior says it should.
+# choosing each patch's word would be easy. Gibbs sampling turns this
+# circle into an algorithm. As {ref}`for LDA <ch-lda>`, a sweep draws
+# each unknown in turn from its *conditional*, its distribution given
+# the data and the current values of all the others. Each such draw
+# preserves the posterior, by {eq}`lda-invariance`, with an integral for
+# the sum where the unknown is continuous. There are now three kinds of
+# unknown: topics, words and Gaussians.
 #
 # Section 2.2 of {cite:t}`larlus2009` gives two of the three
 # conditionals, and one sentence to the third. We derive all three,
@@ -29,13 +30,26 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import gammaln, multigammaln, softmax
 from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import LatentMixtureVocabulary, NormalWishart
-from lmvlib.datasets import make_bags
+from lmvlib import DenseSIFT, LatentMixtureVocabulary, NormalWishart
+from lmvlib.datasets import make_bags, split_birds
 from lmvlib.models.sampler import Sampler
 from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import Posterior
-from lmvlib.study.page import COLORS, published, say, show, subplots
+from lmvlib.study import records
+from lmvlib.study.metrics import paired_interval
+from lmvlib.study.page import (
+    COLORS,
+    published,
+    say,
+    show,
+    spread,
+    subplots,
+    table,
+)
 from lmvlib.study.plots import draw_gaussian
 
 
@@ -111,10 +125,8 @@ show(
 #
 # A superscript $-i$ means that patch $i$ is left out of the count.
 #
-# As in {ref}`LDA <ch-lda>`, $\theta$ and $\phi$ can be integrated out
-# exactly, or *collapsed*, because their Dirichlet priors are
-# *conjugate*: the posterior is in the same family as the prior. That
-# chapter derives what is left,
+# As in LDA, we integrate out, or collapse, $\theta$ and $\phi$. What is
+# left is {eq}`lda-collapsed`, here with its gamma functions written out:
 #
 # $$
 # \begin{aligned}
@@ -205,8 +217,9 @@ def draw(weights, rng):
 # $$ (gibbs-word)
 #
 # The paper writes the second factor as an estimate of $\phi_{tw}$, by
-# dividing it by $n^{-i}_t + W\beta$. That changes nothing, and the
-# derivation shows that the step is exact, not an approximation.
+# dividing it by $n^{-i}_t + W\beta$, which is the same for every word.
+# Putting an estimate in place of $\phi$ looks like an approximation, but
+# the derivation shows that the step is exact.
 #
 # This is where the model departs from k-means. The first factor asks
 # which word *looks* like the patch. The second asks which words the
@@ -237,7 +250,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # The paper says only that the means are sampled from a Gaussian and the
 # covariances from a Wishart distribution, by standard techniques. We
-# take that to mean the conjugate prior.
+# take that to mean the conjugate prior, for which the posterior is in
+# the same family.
 #
 # ### The Normal-Wishart prior
 #
@@ -250,29 +264,37 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # $$
 # \Sigma^{-1} \sim \operatorname{Wishart}(\nu, \Psi^{-1}), \qquad
-# \mu \mid \Sigma \sim \mathcal N(m_0, \Sigma / \kappa).
+# \mu \mid \Sigma \sim \mathcal N(\mu_0, \Sigma / \kappa).
 # $$ (gibbs-prior)
 #
-# So $m_0$ is a guess at the mean, worth $\kappa$ descriptors. For
+# So $\mu_0$ is a guess at the mean, worth $\kappa$ descriptors. For
 # $\nu > D + 1$ the covariance has the prior mean $\Psi/(\nu - D - 1)$.
-# The density of $\Sigma$, called the *inverse Wishart*, is proportional
-# to $|\Sigma|^{-(\nu + D + 1)/2}
-# \exp(-\tfrac12 \operatorname{tr} \Sigma^{-1}\Psi)$, where the trace
-# $\operatorname{tr}$ sums a matrix's diagonal.
+# The distribution of $\Sigma$ is called the *inverse Wishart*. Its
+# density is a standard result,
+#
+# $$
+# p(\Sigma) \propto |\Sigma|^{-(\nu + D + 1)/2}
+# \exp\big(-\tfrac12 \operatorname{tr} \Sigma^{-1}\Psi\big),
+# $$
+#
+# where $\operatorname{tr}$ sums the diagonal of the product after it.
 #
 # Abbreviate the outer product $aa^\top$ to $[a]$. Then
-# $a^\top \Sigma^{-1} a = \operatorname{tr} \Sigma^{-1} [a]$, so the
-# Gaussian's exponent is a trace too, and the two densities multiply to
+# $a^\top \Sigma^{-1} a = \operatorname{tr} \Sigma^{-1} [a]$, since both
+# are $\sum_{jk} (\Sigma^{-1})_{jk}\, a_j a_k$. So the Gaussian's exponent
+# has the same form, and the two densities multiply to
 #
 # $$
 # p(\mu, \Sigma) = \frac{|\Sigma|^{-(\nu + D + 2)/2}}
 # {Z(\kappa, \nu, \Psi)}
 # \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
-# \big(\Psi + \kappa [\mu - m_0]\big)\Big).
+# \big(\Psi + \kappa [\mu - \mu_0]\big)\Big).
 # $$ (gibbs-density)
 #
-# The constant collects those of the Gaussian and the inverse Wishart,
-# with $\Gamma_D$ the multivariate gamma function:
+# The Gaussian has added one factor $|\Sigma|^{-1/2}$. The constant is
+# the Gaussian's $(2\pi/\kappa)^{D/2}$ times the inverse Wishart's, which
+# we take on trust. It holds the multivariate gamma function $\Gamma_D$,
+# whose logarithm is SciPy's `multigammaln`:
 #
 # $$
 # Z(\kappa, \nu, \Psi) = (2\pi/\kappa)^{D/2}\; 2^{\nu D/2}\;
@@ -293,42 +315,44 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # zero. So $\sum_i [x_i - \mu] = S + n[\mu - \bar x]$, and
 #
 # $$
-# \prod_i \mathcal N(x_i) = \frac{|\Sigma|^{-n/2}}{(2\pi)^{nD/2}}
+# \prod_i \mathcal N(x_i \mid \mu, \Sigma) = \frac{|\Sigma|^{-n/2}}{(2\pi)^{nD/2}}
 # \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
 # \big(S + n[\mu - \bar x]\big)\Big).
 # $$ (gibbs-likelihood)
 #
 # **Step 2: multiply by the prior.** The powers of $|\Sigma|$ add, which
-# turns $\nu$ into $\nu + n$. The matrices in the traces add, to
-# $\Psi + S + \kappa[\mu - m_0] + n[\mu - \bar x]$.
+# turns $\nu$ into $\nu + n$. The matrices in the exponents add, to
+# $\Psi + S + \kappa[\mu - \mu_0] + n[\mu - \bar x]$.
 #
 # **Step 3: complete the square in $\mu$.** Put
-# $m' = (\kappa m_0 + n \bar x)/(\kappa + n)$, and split both
-# differences at $m'$ as step 1 split them at $\bar x$. The cross terms
-# vanish again, since $\kappa(m' - m_0) + n(m' - \bar x) = 0$:
+# $\mu' = (\kappa \mu_0 + n \bar x)/(\kappa + n)$, and split both
+# differences at $\mu'$ as step 1 split them at $\bar x$. The cross terms
+# vanish again, since $\kappa(\mu' - \mu_0) + n(\mu' - \bar x) = 0$:
 #
 # $$
 # \begin{aligned}
-# \kappa[\mu - m_0] + n[\mu - \bar x]
-# &= (\kappa + n)[\mu - m'] + \kappa[m' - m_0] + n[m' - \bar x] \\
-# &= (\kappa + n)[\mu - m']
-# + \frac{\kappa n}{\kappa + n}[\bar x - m_0].
+# \kappa[\mu - \mu_0] + n[\mu - \bar x]
+# &= (\kappa + n)[\mu - \mu'] + \kappa[\mu' - \mu_0] + n[\mu' - \bar x] \\
+# &= (\kappa + n)[\mu - \mu']
+# + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0].
 # \end{aligned}
 # $$
 #
 # The second line uses
-# $m' - m_0 = \frac{n}{\kappa + n}(\bar x - m_0)$ and
-# $m' - \bar x = -\frac{\kappa}{\kappa + n}(\bar x - m_0)$, whose
-# weights add up to $(\kappa n^2 + n\kappa^2)/(\kappa + n)^2$.
+# $\mu' - \mu_0 = \frac{n}{\kappa + n}(\bar x - \mu_0)$ and
+# $\mu' - \bar x = -\frac{\kappa}{\kappa + n}(\bar x - \mu_0)$. Since
+# $[ca] = c^2 [a]$ for a number $c$, the matrix
+# $[\bar x - \mu_0]$ gets the weight
+# $(\kappa n^2 + n\kappa^2)/(\kappa + n)^2 = \kappa n/(\kappa + n)$.
 #
 # **Step 4: read off the result.** The product has the form of
 # {eq}`gibbs-density` again. The posterior is Normal-Wishart, with
 #
 # $$
 # \begin{aligned}
-# m' &= \frac{\kappa m_0 + n \bar x}{\kappa + n}, &
+# \mu' &= \frac{\kappa \mu_0 + n \bar x}{\kappa + n}, &
 # \kappa' &= \kappa + n, \\
-# \Psi' &= \Psi + S + \frac{\kappa n}{\kappa + n}[\bar x - m_0], &
+# \Psi' &= \Psi + S + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0], &
 # \nu' &= \nu + n.
 # \end{aligned}
 # $$ (gibbs-posterior)
@@ -336,7 +360,7 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 
 # %%
 def update(prior, x):
-    """m', kappa', nu' and Psi', given one word's (n, D) descriptors."""
+    """mu', kappa', nu' and Psi', given one word's (n, D) descriptors."""
     n = len(x)
     x_bar = x.sum(axis=0) / max(n, 1)
     S, gap = (x - x_bar).T @ (x - x_bar), x_bar - prior.mean
@@ -353,14 +377,18 @@ def update(prior, x):
 # is cheaper. Put $\nu'$ standard normal vectors in the columns of a
 # $D \times \nu'$ matrix $H$, so that $HH^\top$ is
 # $\operatorname{Wishart}(\nu', I)$. Make its rows orthonormal by
-# Gram-Schmidt, from the last row up. This gives $H = AQ$ with $A$ upper
-# triangular and $QQ^\top = I$, so that $HH^\top = AA^\top$.
+# Gram-Schmidt, from the last row up, and call the result $Q$. Row $j$
+# of $H$ is then a combination of rows $j$ to $D$ of $Q$. So $H = AQ$
+# with $A$ upper triangular, and $QQ^\top = I$ gives $HH^\top = AA^\top$.
 #
 # A standard normal vector has independent standard normal coordinates
-# in any orthonormal basis. Row $j$ has $D - j$ of them along the rows
-# below it. What remains lies in $\nu' - (D - j)$ dimensions, so its
-# squared length has the chi-squared distribution with that many degrees
-# of freedom. We can thus draw $A$ directly, all entries independently:
+# in any orthonormal basis that is chosen without looking at it. For
+# $k > j$, $A_{jk}$ is such a coordinate: that of row $j$ of $H$ along
+# row $k$ of $Q$. Removing these $D - j$ parts leaves a standard normal
+# vector in $\nu' - (D - j)$ dimensions, whose length is $A_{jj}$. A sum
+# of that many squared standard normals has, by definition, the
+# chi-squared distribution with that many degrees of freedom. We can
+# thus draw $A$ directly, all entries independently:
 #
 # $$
 # A_{jj}^2 \sim \chi^2_{\nu' - D + j}, \qquad
@@ -375,7 +403,7 @@ def update(prior, x):
 #
 # $$
 # U = C^{-\top} A, \qquad \Sigma^{-1} = UU^\top, \qquad
-# \mu = m' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
+# \mu = \mu' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
 # $$ (gibbs-draw)
 #
 # The mean has the covariance $U^{-\top}U^{-1}/\kappa' = \Sigma/\kappa'$,
@@ -426,13 +454,14 @@ def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
 
 
 # %% [markdown]
-# The fitted model consists of posterior means, given the last sweep's
-# words and topics:
+# A chain yields many states, and we want one model. The paper does not
+# say which it keeps. We take the posterior means given the last sweep's
+# words and topics, from {eq}`lda-estimates` and {eq}`gibbs-posterior`:
 #
 # $$
 # \begin{aligned}
 # \hat\phi_{tw} &= \frac{n_{wt} + \beta}{n_t + W\beta}, &
-# \hat\mu_w &= m'_w, \\
+# \hat\mu_w &= \mu'_w, \\
 # \hat\theta_{mt} &= \frac{n_{mt} + \alpha}{n_m + T\alpha}, &
 # \hat\Sigma_w &= \frac{\Psi'_w}{\nu'_w - D - 1}.
 # \end{aligned}
@@ -446,17 +475,18 @@ def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
 # Gaussian from the prior in every sweep. It keeps the weight $\beta$ in
 # {eq}`gibbs-word`, and comes back to life if it lands where a patch is
 # poorly explained. So $W$ is only an upper limit on the number of words
-# in use ({ref}`gibbs-dead`).
+# in use ({ref}`gibbs-dead`). A word that is dead when the fit ends gets
+# no patch of a new image.
 #
 # ### A number to watch
 #
 # To follow a chain we record how probable its state is. The drawn
 # Gaussians would only add noise, so we integrate them out as well. The
-# product of {eq}`gibbs-density` and {eq}`gibbs-likelihood` is the
-# posterior's density without its constant, times
-# $(2\pi)^{-nD/2}/Z(\kappa, \nu, \Psi)$. A density integrates to one, so
-# the integral over $\mu$ and $\Sigma$ leaves a ratio of constants for
-# each word:
+# product of {eq}`gibbs-density` and {eq}`gibbs-likelihood` is
+# $(2\pi)^{-nD/2}/Z(\kappa, \nu, \Psi)$ times the posterior's density
+# without its constant. A density integrates to one, so without its
+# constant it integrates to $Z(\kappa', \nu', \Psi')$. One such ratio is
+# left for each word:
 #
 # $$
 # p(X, \mathbf w, \mathbf z) = p(\mathbf z)\,
@@ -497,18 +527,16 @@ def log_joint(X, m, w, z, W, T, alpha, beta, prior):
 # ## Is it right?
 #
 # A wrong sampler still gives plausible pictures, so it needs a sharper
-# test. First the parts with no randomness. The library's posterior must
-# equal ours, for the dead word 2 as well, and so must its trace. (The
-# helper `start_chain`, in the first figure's code, starts the library's
+# test. We take two images of two patches, and begin with the parts that
+# have no randomness. The library's posterior must equal ours, also for
+# a third word that has no patch, and so must its log probability. (The
+# function `start_chain`, in the first figure's code, starts the library's
 # sampler from given words.)
 
 # %%
 bags = np.array([[[-1, 0], [-0.5, 0.25]], [[0.25, 0.5], [1.5, -1]]])
-X, m, w = (
-    np.vstack(bags),
-    np.array([0, 0, 1, 1]),
-    np.array([0, 0, 0, 1]),
-)
+X = np.vstack(bags)
+m, w = np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1])
 prior = NormalWishart(np.zeros(2), kappa=0.5, nu=4, psi=np.eye(2))
 tiny = {"W": 2, "T": 2, "alpha": 0.5, "beta": 0.5, "prior": prior}
 
@@ -524,7 +552,7 @@ ours = log_joint(X, m, w, chain.state.z, **tiny)
 assert_allclose(chain.log_probability(), ours, atol=1e-4)
 
 # %% [markdown]
-# Next the draws. Under {eq}`gibbs-prior`, $\Sigma^{-1}$ has the mean
+# Next `draw_word`. Under {eq}`gibbs-prior`, $\Sigma^{-1}$ has the mean
 # $\nu\Psi^{-1}$, and $\mu$ has the covariance
 # $\Psi / (\kappa(\nu - D - 1))$.
 
@@ -622,7 +650,7 @@ show(
 #
 # leaving out the last term of $\Psi'$, a single outer product with a
 # weight below $\kappa$. A word with few patches keeps the pooled shape,
-# and one with many more than $s$ takes its own. We put $m_0$ at the
+# and one with many more than $s$ takes its own. We put $\mu_0$ at the
 # mean of all descriptors, and choose $\kappa$ so that the prior's means
 # have the descriptors' total variance. This prior is estimated from the
 # data, once, and then held fixed. `prior=` replaces it with your own.
@@ -631,9 +659,9 @@ show(
 # patches gives words that the classes share, which the chain must then
 # pull apart. With labels we can divide the $W$ words among the classes,
 # and run k-means on each class alone. Any word can still move to any
-# class. The start does not change the posterior under a given prior,
-# only where a short chain ends up. `init="kmeans"` is the paper's
-# start, and we use it for the rest of this chapter.
+# class. Apart from its part in $\bar\Sigma$, the start does not change
+# the posterior, only where a short chain ends up. `init="kmeans"` is
+# the paper's start, and we use it for the rest of this chapter.
 #
 # ## Recovering known parameters
 #
@@ -722,8 +750,9 @@ show(
 # ## Unseen images
 #
 # The paper estimates an image's $\theta$ by its posterior mean, from
-# the last samples of the chain. For a new image we do so without
-# touching the model, so that no test image affects another. Hold
+# the last samples of the chain (section 2.3.1). For a new image we do
+# so without touching the model, as in {eq}`lda-fold-in`, so that no
+# test image affects another. Hold
 # $\hat\phi$ and the Gaussians fixed. Then no count ties a patch's word
 # to any other patch, and the word can be summed out once and for all:
 #
@@ -834,14 +863,17 @@ def fit(n_sweeps, seed):
     ).fit(train.bags, y)
 
 
-def held_out(model):
-    ell = topic_likelihood(model, np.vstack(test.bags))
-    return np.log(ell[np.arange(len(ell)), test.topics.ravel()]).mean()
+def held_out(model, bags, y):
+    ell = topic_likelihood(model, model.project(np.vstack(bags)))
+    z = np.repeat(y, [len(bag) for bag in bags])
+    return np.log(ell[np.arange(len(z)), z]).mean()
 
 
 stops = [1, claimed, 300]
 runs = [[fit(n, seed) for n in stops] for seed in range(6)]
-scores = np.array([[held_out(model) for model in run] for run in runs])
+scores = np.array(
+    [[held_out(model, test.bags, y) for model in run] for run in runs]
+)
 gaps = np.array([run[-1].log_probability_ - level for run in runs])
 
 # %% tags=["hide-input"]
@@ -887,6 +919,44 @@ assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 # 50 sweeps is best seen as a good refinement of its start, which is why
 # the start matters. This problem has only 4,000 patches and 20 words,
 # so it does not settle what happens at the paper's scale.
+
+
+# %%
+def follow(data, stops, seed, **options):
+    """Fit for each number of sweeps in `stops`, and score each fit."""
+    train, valid = split_birds("validation")
+    seen, new = (DenseSIFT().transform(d.paths) for d in (train, valid))
+    sample, N = [bag[::29] for bag in new], sum(map(len, seen))
+    svm = make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=10, kernel="linear"),
+    )
+    result = {"accuracy": [], "density": [], "last": []}
+    for n in stops:
+        model = LatentMixtureVocabulary(
+            n_sweeps=n, init="kmeans", random_state=seed, **options
+        ).fit(seen, train.target)
+        svm.fit(model.transform(seen), train.target)
+        correct = svm.score(model.transform(new), valid.target)
+        trace = np.round(model.log_probability_ / N, 4)
+        result["accuracy"].append(100 * correct)
+        result["density"].append(held_out(model, sample, valid.target))
+        result["last"].append(trace[-1])
+    return result | {"trace": trace, "n_patches": N}
+
+
+STOPS = (1, 5, 10, 20, 50, 150, 400)
+BIRDS = {"data": "birds", "n_words": 200, "shortlist": 16}
+BIRDS |= {"n_components": 48, "prior_strength": 150, "beta": 0.1}
+birds = records.run(
+    "gibbs_convergence",
+    follow,
+    records.grid(**BIRDS, stops=STOPS, seed=range(3)),
+    uses=["sift", "dense", "kmeans", "mixture"],
+    check=BIRDS | {"stops": (5,), "seed": 0},
+    tolerance={"accuracy": 6, "density": 0.3, "last": 0.3},
+)
 
 # %% [markdown]
 # ## Exercises
@@ -943,8 +1013,9 @@ assert n_dead[0.01] >= 8 and n_dead[5] <= 3
 #
 # ```{exercise} Estimating is not sampling (medium)
 # :label: gibbs-estimating
-# The paper says that the Gaussians are "re-estimated" in each sweep.
-# Replace the draw by the posterior means {eq}`gibbs-estimates`, and run
+# The paper says that the Gaussians are "re-estimated" by sampling. It is
+# tempting to skip the sampling. Replace the draw in the Gaussian step
+# by the posterior means {eq}`gibbs-estimates`, and run
 # the problem with four patches under a vague prior, $\kappa = 0.001$.
 # Is the posterior still right?
 # ```
@@ -955,7 +1026,7 @@ assert n_dead[0.01] >= 8 and n_dead[5] <= 3
 # No. The chain now ignores how uncertain the Gaussians are. Under this
 # prior a new word's mean would rarely land near the data, so the exact
 # posterior usually puts all four patches in one word. With
-# estimates, the dead word waits at $m_0$, among the patches, and keeps
+# estimates, the dead word waits at $\mu_0$, among the patches, and keeps
 # taking some. The error is largest for words with few patches. With
 # hundreds, the posterior is narrow and a draw is close to its mean.
 
@@ -986,7 +1057,7 @@ assert sharing(visited)[0].min() < 0.3  # with estimates
 # :label: gibbs-collapse
 # Derive a word step with the Gaussians integrated out. Show that
 # $\mathcal N_w(x_i)$ gives way to a multivariate Student density with
-# $\nu' - D + 1$ degrees of freedom, centre $m'$ and scale matrix
+# $\nu' - D + 1$ degrees of freedom, centre $\mu'$ and scale matrix
 # $\Psi' (\kappa' + 1) / (\kappa' (\nu' - D + 1))$, where the posterior
 # is that of the word's other patches. Why does the library not use it?
 # ```
@@ -998,13 +1069,13 @@ assert sharing(visited)[0].min() < 0.3  # with estimates
 # gives the factor $n^{-i}_{w z_i} + \beta$ as before, and multiplies
 # that word's term by $(2\pi)^{-D/2}$ and by the ratio of $Z$ with the
 # patch to $Z$ without it. By {eq}`gibbs-posterior` with $n = 1$, the
-# patch adds one to $\kappa'$ and $\nu'$, and $r[x_i - m']$ to $\Psi'$,
+# patch adds one to $\kappa'$ and $\nu'$, and $r[x_i - \mu']$ to $\Psi'$,
 # where $r = \kappa'/(\kappa' + 1)$. Since
 # $|\Psi' + r[a]| = |\Psi'|\,(1 + r\, a^\top \Psi'^{-1} a)$, the ratio
 # depends on $x_i$ only through
 #
 # $$
-# \big(1 + r\,(x_i - m')^\top \Psi'^{-1} (x_i - m')\big)^{-(\nu'+1)/2}.
+# \big(1 + r\,(x_i - \mu')^\top \Psi'^{-1} (x_i - \mu')\big)^{-(\nu'+1)/2}.
 # $$
 #
 # That is the shape of the stated Student density. The ratio is
