@@ -81,6 +81,7 @@ def make_rng(random_state: Any) -> np.random.Generator:
     """Turn None, a seed, a Generator or a RandomState into a Generator."""
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
-    if not isinstance(random_state, np.random.Generator | None):
-        check_integer("random_state", random_state, least=0)
-    return np.random.default_rng(random_state)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"random_state={random_state!r} is no seed: {error}") from None
