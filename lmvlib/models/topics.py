@@ -10,8 +10,9 @@ from numba import njit
 from scipy.special import gammaln
 
 from lmvlib._checks import check_integer, check_positive
-from lmvlib._simd import LANES, cumsum, first_above, lane, load, padded, splat, store
+from lmvlib._simd import padded
 from lmvlib.models.labels import UNLABELLED
+from lmvlib.models.topic_step import topic_step
 
 f32 = np.float32
 
@@ -67,12 +68,9 @@ class Assignments:
             self.z[labels == c] = rng.choice(topics, np.sum(labels == c))
         self._fixed = n_topics == n_classes and bool(np.all(labels >= 0))
 
-        self._n_wt = np.zeros((n_words, padded(n_topics)), np.int32)
-        self._n_mt = np.zeros((len(n_patches), padded(n_topics)), np.int32)
-        np.add.at(self._n_wt, (self.w, self.z), 1)
-        np.add.at(
-            self._n_mt, (np.repeat(np.arange(len(n_patches)), n_patches), self.z), 1
-        )
+        M = len(n_patches)
+        self._n_wt = _table(self.w, self.z, n_words, padded(n_topics))
+        self._n_mt = _table(np.arange(M).repeat(n_patches), self.z, M, padded(n_topics))
 
     @property
     def n_wt(self) -> np.ndarray:
@@ -102,10 +100,8 @@ class Assignments:
         """Draw every z[i] in turn from equation 2."""
         if not self._fixed:
             state = (self.w, self.z, self.labels, self.starts, self._allowed)
-            u = rng.random(len(self.z), f32)
-            _topic_step(
-                *state, self._n_wt, self._n_mt, f32(self.alpha), f32(self.beta), u
-            )
+            counts, u = (self._n_wt, self._n_mt), rng.random(len(self.z))
+            topic_step(*state, *counts, f32(self.alpha), f32(self.beta), u)
 
     def sample_words(
         self, rows: slice, words: np.ndarray, likelihood: np.ndarray, u: np.ndarray
@@ -122,64 +118,19 @@ class Assignments:
         _word_step(w, z, self._n_wt, float(self.beta), words, likelihood, u)
 
 
+def _table(row: np.ndarray, z: np.ndarray, n_rows: int, T: int) -> np.ndarray:
+    """(n_rows, T) counts of the pairs (row[i], z[i])."""
+    counts = np.bincount(row.astype(np.int64) * T + z, minlength=n_rows * T)
+    return counts.reshape(n_rows, T).astype(np.int32)
+
+
 def _log_urn(counts: np.ndarray, prior: float) -> float:
     """Log probability of sequences with these rows of counts, under a Dirichlet."""
     mass = prior * counts.shape[1]
     rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
-    return float(
-        rows.sum() + (gammaln(counts[counts > 0] + prior) - gammaln(prior)).sum()
-    )
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _topic_step(
-    w: np.ndarray,
-    z: np.ndarray,
-    labels: np.ndarray,
-    starts: np.ndarray,
-    allowed: np.ndarray,
-    n_wt: np.ndarray,
-    n_mt: np.ndarray,
-    alpha: f32,
-    beta: f32,
-    u: np.ndarray,
-) -> None:
-    W, T = n_wt.shape
-    n_t = n_wt.sum(axis=0)
-    mass = f32(W) * beta
-    inverse = (1 / (n_t + mass)).astype(f32)
-    running = np.empty(T, f32)
-    for m in range(len(starts) - 1):
-        for i in range(starts[m], starts[m + 1]):
-            word, old, row = w[i], z[i], labels[i] % len(allowed)
-            n_wt[word, old] -= 1
-            n_mt[m, old] -= 1
-            n_t[old] -= 1
-            inverse[old] = f32(1) / (f32(n_t[old]) + mass)
-
-            # Lane l adds up topics l, l + 16, ...: draw a lane, then a topic in it.
-            p = splat(0)
-            for t in range(0, T, LANES):
-                phi = (load(n_wt, word * T + t) + splat(beta)) * load(inverse, t)
-                theta = (load(n_mt, m * T + t) + splat(alpha)) * load(
-                    allowed, row * T + t
-                )
-                p += phi * theta
-                store(running, t, p)
-            upto = cumsum(p)
-            target = splat(u[i] * lane(upto, LANES - 1))
-            first = first_above(upto, target) % LANES
-            rest, new = lane(target - (upto - p), first), first
-            for t in range(0, T - LANES, LANES):
-                new += LANES * (running[t + first] <= rest)
-            if allowed[row, new] == 0:  # rounding, about once in ten million draws
-                new = old
-
-            z[i] = new
-            n_wt[word, new] += 1
-            n_mt[m, new] += 1
-            n_t[new] += 1
-            inverse[new] = f32(1) / (f32(n_t[new]) + mass)
+    tally = np.bincount(counts.ravel())  # few distinct counts, so few gammas
+    seen = np.flatnonzero(tally)
+    return float(rows.sum() + tally[seen] @ (gammaln(seen + prior) - gammaln(prior)))
 
 
 @njit(inline="always")

@@ -1,5 +1,6 @@
 """GibbsLDA and its topic layer, against posteriors computed by enumeration."""
 
+import inspect
 import itertools
 from functools import cache
 
@@ -18,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from lmvlib.models import topics
+from lmvlib.models import topic_step, topics
 from lmvlib.models.lda import GibbsLDA
 from lmvlib.models.topics import Assignments, fold_in
 
@@ -29,6 +30,7 @@ PROBLEMS = {
     "unlabelled": ([[0, 0, 1], [1, 2]], [-1, -1], 2),
     "partly labelled": ([[0, 0], [2], [0, 1, 2], [1, 2]], [0, 1, -1, -1], 2),
     "more topics than classes": ([[0, 0, 1], [2], [1, 2]], [0, 1, -1], 3),
+    "full rounds": ([[0, 1], [1, 2], [0, 2]], [-1] * 3, 2),
     "17 topics": ([[0, 1], [0]], [-1, -1], 17),
     "35 topics, labelled": ([[0, 0], [0]], [0, 1], 35),
 }
@@ -185,9 +187,30 @@ def test_the_same_check_fails_for_a_broken_conditional(
     monkeypatch, fault, name, source
 ):
     code = FAULTS.index(fault)
-    monkeypatch.setattr(topics, "_topic_step", lambda *a: faulty_step(*a, code))
+    monkeypatch.setattr(topics, "topic_step", lambda *a: faulty_step(*a, code))
     p = problem(name).p_value(source(problem(name)))
     assert p > 1e-4 if fault == "none" else p < 1e-8
+
+
+def test_the_check_fails_without_the_rejection_step(monkeypatch):
+    """A round's proposals alone are not equation 2, and the enumeration shows it."""
+    source = inspect.getsource(topic_step).replace("cache=True, ", "")
+    broken = source.replace("if spare * excess >= 1:", "if spare < 0:")
+    assert broken != source
+    exec(broken, module := {})
+    monkeypatch.setattr(topics, "topic_step", module["topic_step"])
+    assert problem("full rounds").p_value(problem("full rounds").chain()) < 1e-8
+
+
+def test_every_patch_of_many_uneven_images_is_redrawn():
+    rng = np.random.default_rng(0)
+    n_patches = rng.integers(0, 30, 3 * topic_step.ROUND + 1)
+    w = rng.integers(5, size=n_patches.sum())
+    options = {"n_words": 5, "n_topics": 2, "n_classes": 2, "alpha": 1, "beta": 1}
+    state = Assignments(w, n_patches, np.full(len(w), -1), rng=rng, **options)
+    state.labels[:] = wanted = 1 - state.z  # forces every patch to move
+    state.sample_topics(rng)
+    assert_array_equal(state.z, wanted)
 
 
 @pytest.mark.parametrize("name", ["unlabelled", "17 topics"])
@@ -200,12 +223,12 @@ def test_log_probability_is_the_joint(name):
         assert state.log_probability() == pytest.approx(np.log(joint))
 
 
-@pytest.mark.parametrize("u", [0, 1 - 2**-24])
+@pytest.mark.parametrize("u", [0, 1 - 2**-24, 1 - 2**-53])
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_extreme_random_numbers_give_allowed_topics(name, u):
     class Stuck:
-        def random(self, n, dtype):
-            return np.full(n, u, dtype)
+        def random(self, n):
+            return np.full(n, float(u))
 
     state = problem(name).start(np.random.default_rng(0))
     for _ in range(3):
