@@ -6,10 +6,31 @@ import numba
 import numpy as np
 from sklearn.decomposition import LatentDirichletAllocation
 
-from lmvlib import ThemeModel
+from benchmarks.inputs import scene_counts
+from benchmarks.measure import timed
+from lmvlib import PatchFeatures, ThemeModel, read_image
+from lmvlib.datasets import split_scenes
 
 
-def theme_model_against_sklearn(
+def scenes() -> dict[str, float]:
+    """Seconds to fit Model 1 on 1,300 images, and for Kadir-Brady on one."""
+    counts, y = scene_counts()
+    images = [read_image(path) for path in split_scenes(0)[0].paths[::50]]
+    detect = PatchFeatures("saliency").detect
+    return {
+        "fit": timed(lambda: ThemeModel(40, random_state=0).fit(counts, y), 3)[0],
+        "saliency": timed(lambda: list(map(detect, images)), 2)[0] / len(images),
+    }
+
+
+def against_sklearn() -> dict[str, float]:
+    """The comparison below on the scenes, with a fifth of the images held out."""
+    counts, _ = scene_counts()
+    held_out = np.arange(len(counts)) % 5 == 0
+    return _compare(counts[~held_out], counts[held_out])
+
+
+def _compare(
     train: np.ndarray, held_out: np.ndarray, n_themes: int = 40, n_iter: int = 20
 ) -> dict[str, float]:
     """Time an EM iteration of each on dense counts, and score both sets of themes.

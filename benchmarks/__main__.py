@@ -1,0 +1,110 @@
+"""Record the benchmarks: python -m benchmarks [JOB ...], on an idle machine."""
+
+import argparse
+import multiprocessing
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+
+from benchmarks import kmeans, lda, mixture, sift, system, themes
+from benchmarks.measure import machine
+from lmvlib.datasets import data_digest
+from lmvlib.study import records
+from lmvlib.study.records import grid
+from lmvlib.study.versions import VERSIONS
+from tools.chapters import chapters, execute
+
+ALL = joblib.cpu_count()
+BOTH = sorted({1, min(2, ALL)})
+BIRDS = ("sift", "dense", "kmeans")
+SCENES = ("sift", "patches", "scenes", "kmeans")
+
+
+class Job(NamedTuple):
+    function: Callable[..., dict[str, Any]]
+    settings: list[dict[str, Any]]
+    data: str | None
+    uses: tuple[str, ...]
+
+
+def _on_birds(function: Callable[..., Any], **axes: Any) -> Job:
+    return Job(function, grid(threads=ALL, **axes), "birds", (*BIRDS, "mixture"))
+
+
+JOBS = {
+    "fit": _on_birds(mixture.against_faiss, seed=range(3)),
+    "sweep": _on_birds(mixture.against_gaussian_mixture),
+    "scaling": _on_birds(mixture.scaling, times=[1, 3, 10]),
+    "streaming": _on_birds(mixture.streaming, n_images=[300, 3000]),
+    "cores": _on_birds(system.cores),
+    "kmeans": Job(
+        kmeans.against_faiss, grid(threads=ALL, seed=range(3)), "birds", BIRDS
+    ),
+    "sift": Job(
+        sift.against_peers,
+        grid(threads=1, sizes=[[16, 24, 36, 56], None]),
+        None,
+        ("sift", "dense"),
+    ),
+    "lda": Job(lda.against_peers, grid(threads=BOTH), "scenes", (*SCENES, "lda")),
+    "themes": Job(
+        themes.against_sklearn, grid(threads=BOTH), "scenes", (*SCENES, "themes")
+    ),
+    "scenes": Job(themes.scenes, grid(threads=ALL), "scenes", (*SCENES, "themes")),
+    "startup": Job(system.startup, grid(threads=ALL), None, ()),
+}
+STEPS = "steps"  # its code stands in the chapter "Making it fast"
+
+
+def _measure(name: str, threads: int, **setting: Any) -> dict[str, Any]:
+    """Run one setting in a new process, whose threads and memory are its own."""
+    for library in ("NUMBA", "OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{library}_NUM_THREADS"] = str(threads)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        result = pool.submit(JOBS[name].function, **setting).result()
+    print(f"{name}, {threads} threads, {setting}: {result}", flush=True)
+    return result | {"machine": machine()}
+
+
+def record(name: str) -> None:
+    """Replace one job's records, once all its settings have run."""
+    job, folder = JOBS[name], records.RESULTS / f"bench_{name}"
+    digest = data_digest(job.data) if job.data else None
+    versions = {"experiment": 1} | {key: VERSIONS[key] for key in job.uses}
+    with tempfile.TemporaryDirectory() as new:
+        for setting in job.settings:
+            records.write(
+                Path(new, name), partial(_measure, name), setting, versions, digest
+            )
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.move(Path(new, name), folder)
+
+
+def main() -> None:
+    names = [*JOBS, STEPS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(names)}; or all")
+    jobs = parser.parse_args().jobs or names
+    if unknown := set(jobs) - set(names):
+        parser.error(f"there is no job {unknown.pop()!r}; choose from {names}")
+    for name in jobs:
+        if name == STEPS:
+            if execute(chapters(["making_it_fast"])[0], "all"):
+                sys.exit("making_it_fast failed")
+            continue
+        try:
+            record(name)
+        except FileNotFoundError as error:
+            sys.exit(f"{name}: {error}")
+
+
+if __name__ == "__main__":
+    main()
