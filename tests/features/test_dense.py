@@ -8,6 +8,7 @@ from PIL import Image
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
+from lmvlib.datasets import photograph
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.sift import sift_descriptors
 
@@ -55,6 +56,23 @@ def test_sizes_follow_the_area_or_are_pixels():
 
     assert sizes((100, 400), 200) == sizes((800, 800), None) == [16, 24]
     assert sizes((200, 800), 200) == [32, 48]
+
+
+@pytest.mark.parametrize("shape", [(200, 200), (480, 640), (640, 480), (150, 600)])
+def test_the_defaults_give_about_1500_patches_of_five_sizes(shape):
+    frames = DenseSIFT().frames(shape)
+    assert len(frames) == pytest.approx(1500, rel=0.05)
+    assert len(np.unique(frames[:, 2])) == 5
+
+
+@pytest.mark.parametrize("side", [256, 384, 1024])
+def test_a_resized_copy_gives_nearly_the_same_bag(side):
+    image = photograph("camera")
+    copy = Image.fromarray(image).resize((side, side), Image.Resampling.LANCZOS)
+    bag, other = DenseSIFT().transform([image, np.asarray(copy).clip(0, 1)])
+    moved = np.linalg.norm(bag - other, axis=1)
+    to_neighbour = np.linalg.norm(np.diff(bag, axis=0), axis=1)
+    assert np.median(moved) < 0.25 * np.median(to_neighbour)
 
 
 def test_sizes_that_do_not_fit_give_up_their_share():

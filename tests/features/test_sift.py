@@ -18,7 +18,7 @@ CENTRAL = np.array([[28.0, 24.0, 24.0], [20.3, 25.7, 17.2]])
 AGREEMENT = {
     "same smoothing": ((24, 48, 96), True, 24, 1.52, 0.9999, 0.99),
     "own grid": ((24, 34, 48, 68, 96), False, 6, 1.94, 0.995, 0.97),
-    "own grid, sharper": ((24, 34, 48, 68, 96), False, 4, 0.5, 0.95, 0.65),
+    "defaults": ((24, 34, 48, 68, 96), False, 11, 0.5, 0.8, 0.3),
 }
 
 
@@ -66,6 +66,12 @@ def test_agreement_with_opencv(case):
         shuffled += list((ours * theirs).sum(axis=1) / np.linalg.norm(theirs, axis=1))
     assert np.median(found) > median and min(found) > minimum
     assert np.median(shuffled) < 0.7  # so the cosine does tell patches apart
+
+
+def test_the_row_that_the_book_calls_the_defaults_holds_them():
+    sizes, _, resolution, blur, _, _ = AGREEMENT["defaults"]
+    sift = DenseSIFT()
+    assert (sift.sizes, sift.resolution, sift.blur) == (sizes, resolution, blur)
 
 
 def raw_histogram(image, x, y, size):
