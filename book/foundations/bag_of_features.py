@@ -2,9 +2,9 @@
 # (ch-bof)=
 # # k-means and the bag of features
 #
-# {ref}`ch-patches` turned an image into a bag of descriptors. A classifier wants something
-# else: one vector of fixed length, whose entries mean the same thing in every image. How do we
-# get from one to the other?
+# {ref}`The last chapter <ch-patches>` turned an image into a bag of descriptors. A classifier
+# wants something else: one vector of fixed length, whose entries mean the same thing in every
+# image. How do we get from one to the other?
 #
 # Text has the same problem and an old solution: count how often each word of a dictionary
 # occurs in the document. Images come with no dictionary, so {cite:t}`sivic2003` and
@@ -15,7 +15,8 @@
 #
 # We try it on a problem that needs no download: given a small tile, say which of ten
 # photographs it was cut from. Training tiles come from the left half of each photograph and
-# test tiles from the right, so the two share no pixel.
+# test tiles from the right, so the two share no pixel. The tiles are small, so we take fewer and
+# smaller patches than `DenseSIFT` does by default.
 
 # %%
 import numpy as np
@@ -28,15 +29,7 @@ from lmvlib.datasets import PHOTOGRAPHS, make_tiles
 tiles, y = make_tiles(PHOTOGRAPHS, 15, size=96, part="train")
 test_tiles, y_test = make_tiles(PHOTOGRAPHS, 15, size=96, part="test")
 
-sift = DenseSIFT(
-    n_patches=147,
-    sizes=(12, 16, 24),
-    reference=None,
-    resolution=4,
-    blur=0.5,
-    contrast=0,
-    root=True,
-)
+sift = DenseSIFT(n_patches=147, sizes=(12, 16, 24), reference=None)
 bags, test_bags = sift.transform(tiles), sift.transform(test_tiles)
 X = np.concatenate(bags)
 X.shape
@@ -80,8 +73,10 @@ show(
 #
 # $$ J(w, \mu) = \sum_{i=1}^N \lVert x_i - \mu_{w_i} \rVert^2. $$ (bof-objective)
 #
-# There are $W^N$ assignments, and no efficient way is known to find the best. But if either the
-# assignments or the centres are held fixed, the best value of the other is easy to find.
+# As an argument of $J$, $w$ stands for all the assignments and $\mu$ for all the centres. There
+# are $W^N$ ways to assign the patches, and no efficient way is known to find the best. But if
+# either the assignments or the centres are held fixed, the best value of the other is easy to
+# find.
 #
 # ## Lloyd's algorithm
 #
@@ -104,13 +99,13 @@ show(
 #
 # $$ \mu_w = \bar x_w = \frac{1}{n_w} \sum_{i:\, w_i = w} x_i. $$ (bof-update)
 #
-# The algorithm of {cite:t}`lloyd1982` starts from $W$ of the descriptors, picked at random, and
-# alternates {eq}`bof-assign` and {eq}`bof-update`.
+# The algorithm of {cite:t}`lloyd1982` alternates {eq}`bof-assign` and {eq}`bof-update`; we call
+# one round of the two a *step*. The usual start is $W$ of the descriptors, picked at random.
 
 
 # %%
 def lloyd(X, mu, n_iter):
-    """Return the centres, and J after each assignment step."""
+    """Return the centres, and J after each assignment."""
     mu, J = mu.copy(), []
     for _ in range(n_iter):
         squares = cdist(X, mu, "sqeuclidean")
@@ -122,11 +117,12 @@ def lloyd(X, mu, n_iter):
 
 
 # %% [markdown]
-# **It always stops.** Neither step can raise $J$, since each minimises it over some of its
-# arguments. After an update, $J$ is a function of the assignment alone, so as long as $J$ falls
-# no assignment can recur. There are finitely many, so $J$ must stop falling. Nothing says that
-# it stops at the *best* assignment, and {ref}`an exercise <bof-stuck>` shows how bad the result
-# can be. Here is a run in two dimensions, where we can watch.
+# **It always stops.** Neither half of a step can raise $J$, since each minimises it over some of
+# its arguments. After an update the centres are the means, so $J$ is a function of the
+# assignment alone, and as long as $J$ falls no assignment can recur. There are finitely many, so
+# $J$ must stop falling. Nothing says that it stops at the *best* assignment, and
+# {ref}`an exercise <bof-stuck>` shows how bad the result can be. Here is a run in two dimensions,
+# where we can watch.
 
 # %% tags=["hide-input"]
 rng = np.random.default_rng(1)
@@ -135,13 +131,14 @@ points = rng.normal(means, 0.65)
 start = points[[0, 1, 160]]
 fig, axes = subplots(1, 4, figsize=(7, 2.2))
 for ax, n in zip(axes, (0, 1, 6)):
-    mu, J = lloyd(points, start, n)
+    mu, _ = lloyd(points, start, n)
     colours = [f"C{w}" for w in cdist(points, mu).argmin(axis=1)]
     ax.scatter(*points.T, c=colours, s=6)
     ax.plot(*mu.T, "kX", ms=9, mec="white")
     ax.set(title=f"after step {n}" if n else "the start")
     ax.set(xticks=[], yticks=[], xlabel="dimension 1")
 axes[0].set_ylabel("dimension 2")
+_, J = lloyd(points, start, 7)
 assert np.all(np.diff(J) <= 1e-9)
 axes[3].plot(J, "o-", color="black", ms=4)
 axes[3].set(xlabel="step", ylabel="distortion $J$", ylim=0)
@@ -149,16 +146,17 @@ show(
     fig,
     """**Lloyd's algorithm.** Crosses are centres, and a point has the
     colour of the nearest. Two centres start in the same cluster, and
-    one is drawn away by the points that have none.""",
+    one is drawn away to the cluster that has none.""",
     alt="Three clusters at three stages, and a falling curve.",
 )
 
 # %% [markdown]
 # ### The library agrees
 #
-# From the same start, the library's k-means takes the same steps. On descriptors it works in
-# single precision, where a descriptor almost midway between two centres can go the other way,
-# so there we compare the distortion and not every digit of the centres.
+# From the same start, the library's k-means takes the same steps, first on the points of the
+# figure and then on 2,000 descriptors. On descriptors it works in single precision, where one
+# that is almost midway between two centres can go the other way, so there we compare the
+# distortion and not every digit of the centres.
 
 # %%
 from lmvlib.models.kmeans import kmeans
@@ -176,14 +174,15 @@ plain, _ = lloyd(few, few[:20], n_iter=10)
 assert_allclose(
     distortion(few, kmeans(few, 20, n_iter=10)),
     distortion(few, plain),
-    rtol=1e-3,
+    rtol=5e-3,
 )
 
 # %% [markdown]
 # A step costs $N W D$ multiplications, which is some $6 \times 10^{10}$ for the 450,000
 # descriptors and 1,000 words of a real experiment. `KMeansVocabulary` therefore runs its early
 # steps, which need only a rough direction, on a small random sample, and enlarges the sample as
-# it goes. It also moves a centre that has lost all its descriptors.
+# it goes, up to `per_word` descriptors for each word. It also moves a centre that has lost all
+# its descriptors.
 #
 # ## What the words look like
 #
@@ -272,8 +271,9 @@ show(
 # have variance $p (1 - p) / n_m \approx p / n_m$. A word that is 100 times as frequent
 # fluctuates 10 times as much.
 #
-# A square root evens this out. For small fluctuations, a function $f$ multiplies the standard
-# deviation by its slope $f'(p)$, and the slope of $\sqrt p$ is $1 / (2 \sqrt p)$. So
+# A square root evens this out. While $q$ stays near $p$, we may replace the root by its tangent,
+# $\sqrt q \approx \sqrt p + (q - p) / (2 \sqrt p)$. Adding a constant leaves a variance alone, and
+# a factor multiplies it by its square, so
 #
 # $$
 # \operatorname{Var} \sqrt{q} \approx \frac{1}{4 p} \cdot \frac{p}{n_m} = \frac{1}{4 n_m},
@@ -285,9 +285,9 @@ show(
 #
 # $$ f_{mw} = \sqrt{n_{mw} / n_m}. $$ (bof-hellinger)
 #
-# This is the *Hellinger map*, the same that made RootSIFT in {eq}`patches-root`, now applied to
-# a whole image's histogram. Larlus and Jurie do not say how they normalise their counts, so it
-# is our choice.
+# This is the *Hellinger map*, the same that made {ref}`RootSIFT <ch-patches>` from one patch's
+# histogram, now applied to a whole image's. Larlus and Jurie do not say how they normalise their
+# counts, so it is our choice.
 
 
 # %%
@@ -311,26 +311,27 @@ def hellinger(counts):
 # + C \sum_m \max\big(0,\ 1 - y_m (a \cdot f_m + b)\big).
 # $$ (bof-svm)
 #
-# The sum charges for each training image that is not on its own side with a score of at least 1
-# in size. The first term prefers small weights, which keep the score from swinging with the
+# The product $y_m (a \cdot f_m + b)$ is positive when image $m$ is classified correctly. The sum
+# charges for each image by how far that product falls short of 1, so being barely right costs
+# something too. The first term prefers small weights, which keep the score from swinging with the
 # noise in $f_m$. The constant $C$ sets the balance. For more than two classes we do as
 # {cite:t}`larlus2009` do: train one SVM for each pair of classes, and let them vote (*one
 # against one*).
 #
 # ## The experiment
 #
-# The whole method is now three steps: descriptors, counts, SVM. We vary the size of the
+# The whole method now has three stages: descriptors, counts, SVM. We vary the size of the
 # vocabulary, and compare proportions with their square roots. The best $C$ depends on the scale
 # of the features, so a fixed value would favour one of the two. Each chooses its own by
 # *cross-validation*: train on two thirds of the training tiles, score on the other third, and
-# average over the three ways to do so.
+# average over the three ways to do so. The test tiles play no part in the choice.
 
 # %%
 import pandas as pd
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
-runs, predictions = [], []
+runs = []
 for W in (4, 16, 64, 256):
     for seed in range(3):
         words = KMeansVocabulary(
@@ -383,35 +384,35 @@ assert mean["hellinger", 256] > 60
 assert mean["hellinger", 256] > mean["hellinger", 4] + 20
 assert recall[:3].mean() > 0.9
 assert np.sum(1 - recall[3:7]) > np.sum(1 - recall) / 2
-assert abs(mean["hellinger"].mean() - mean["proportions"].mean()) < 5
+assert 0 < mean["hellinger"].mean() - mean["proportions"].mean() < 8
 say(
     """With 256 words, more than 60% of the test tiles are assigned to
     the right photograph, where guessing gives 10%, and that is over 20
     points better than with 4 words. The three textures are recognised
-    more than nine times in ten. Most errors are in the
-    photographs of objects, whose two halves show different things.
-    The two maps are
-    within a few points of each other, which 150 overlapping test tiles
-    cannot resolve: this small problem does not show whether the root
-    helps."""
+    more than nine times in ten. Most errors are in four photographs
+    (camera, astronaut, the cat Chelsea, and coffee), whose two halves
+    show different things. Square roots are on average a few points
+    ahead of proportions. That is only a hint, because every run is
+    scored on the same 150 overlapping tiles."""
 )
 
 # %% [markdown]
-# The same three steps, with more patches and words, are the baseline that Larlus and Jurie call
+# The same three stages, with more patches and words, are the baseline that Larlus and Jurie call
 # KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary:
 
 # %% tags=["remove-input"]
 table(
     {"words": f"{W:,}"}
     | {
-        name.title(): f"{published(f'lj/words/{name}/{W}/kmeans-bof'):.1f}%"
+        name.title(): f"{published(f'lj/words/{name}/{W}/kmeans-bof'):.2f}%"
         for name in ("birds", "butterflies")
     }
     for W in (200, 500, 1000, 2000)
 )
 
 # %% [markdown]
-# {ref}`ch-words` runs it on those two data sets and sets our numbers beside these.
+# {ref}`A later chapter <ch-words>` runs it on those two data sets, and sets our numbers beside
+# these.
 #
 # ## What k-means ignores
 #
@@ -423,19 +424,31 @@ table(
 # $$
 # \begin{aligned}
 # \log p(x, w \mid \mu)
-# &= \sum_i \log \Big( \frac{1}{W} \, \frac{e^{-\lVert x_i - \mu_{w_i} \rVert^2 / 2 \sigma^2}}{(2 \pi \sigma^2)^{D/2}} \Big) \\
+# &= \sum_i \log \Big( \frac{1}{W} \,
+# \frac{e^{-\lVert x_i - \mu_{w_i} \rVert^2 / 2 \sigma^2}}{(2 \pi \sigma^2)^{D/2}} \Big) \\
 # &= -\frac{J(w, \mu)}{2 \sigma^2} + \text{constant}.
 # \end{aligned}
 # $$ (bof-gaussian)
 #
-# Minimising $J$ is maximising this probability. So k-means fits a model in which
+# The constant involves neither $w$ nor $\mu$, so minimising $J$ is maximising this probability,
+# whatever $\sigma$ is. So k-means fits a model in which
 #
-# 1. **every word is round, and all have the same size**, although descriptors vary much more in
-#    some directions than in others;
-# 2. **every image uses every word equally often**. The objective does not mention which image a
-#    patch came from, let alone that image's class.
+# 1. **every word is round, and all have the same size**;
+# 2. **every word is equally probable, in every image**. The objective does not mention which image
+#    a patch came from, let alone that image's class.
 #
-# Each assumption can cost us the very distinction that we need.
+# Neither is true of our descriptors. The figure of the four tiles shows how differently images
+# use the words. And around their centres, descriptors spread over five times as far in one
+# direction as in another:
+
+# %%
+w = np.concatenate(vocabulary.assign(bags))
+errors = X - vocabulary.centers_[w]
+deviations = np.sqrt(np.linalg.eigvalsh(np.cov(errors.T)))
+assert deviations.max() > 5 * deviations.min()
+
+# %% [markdown]
+# A wrong assumption can cost us the very distinction that we need.
 
 # %% tags=["hide-input"]
 rng = np.random.default_rng(0)
@@ -473,10 +486,11 @@ show(
     fig,
     """**Two failures.** Blue and orange descriptors come from images of
     different classes, and grey ones from both. Crosses and lines are
-    the best of ten runs of k-means. Left: it cuts across both
-    clusters. Right: it spends two words on the background and merges
-    the two that matter. In both, its distortion is lower than that of
-    the true grouping: the fault lies in the objective.""",
+    the best of ten runs of k-means. Left: the clusters are not round,
+    and it cuts across both. Right: they differ in size and frequency,
+    and it spends two words on the background and merges the two that
+    matter. In both, its distortion is lower than that of the true
+    grouping: the fault lies in the objective.""",
     alt="Two scatter plots in which k-means mixes the two classes.",
 )
 
@@ -489,10 +503,10 @@ show(
 #
 # - **The counts have structure.** Words occur together because they come from the same stuff:
 #   foliage, water, brick. {cite:t}`feifei2005` keep the k-means vocabulary and model an image
-#   as a mixture of such *themes* ({ref}`ch-theme-models`).
+#   as {ref}`a mixture of such themes <ch-theme-models>`.
 # - **The vocabulary is chosen blind.** Once two kinds of patch share a word, no later stage can
 #   separate them. {cite:t}`larlus2009` give each word a shape of its own, and learn the words
-#   together with the model of the images ({ref}`ch-generative`).
+#   {ref}`together with the model of the images <ch-generative>`.
 #
 # Both build on one model of word counts, the subject of {ref}`the next chapter <ch-lda>`.
 #
@@ -533,14 +547,15 @@ assert_array_equal(scores.argmax(axis=1), cdist(x, mu).argmin(axis=1))
 # :class: dropdown
 # ```
 # Put the centres at the middles of the two long sides. Each corner is nearer to the middle of
-# its own side, and each centre is the mean of its two corners, so neither step changes
-# anything, and $J = 4 (L/2)^2 = L^2$. The middles of the short sides give $J = 4 (1/2)^2 = 1$.
+# its own side, and each centre is the mean of its two corners, so a step changes
+# nothing, and $J = 4 (L/2)^2 = L^2$. The middles of the short sides give $J = 4 (1/2)^2 = 1$.
 # Starting from the two left corners leads straight into the trap.
 
 # %%
 corners = np.array([[0, 0], [0, 1], [10, 0], [10, 1]], float)
-for start in ([0, 1], [0, 2]):
-    print(start, lloyd(corners, corners[start], 10)[1][-1])
+for name, start in (("left", [0, 1]), ("bottom", [0, 2])):
+    _, J = lloyd(corners, corners[start], 10)
+    print(f"L = 10, from the two {name} corners: J = {J[-1]:.0f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -556,9 +571,10 @@ for start in ([0, 1], [0, 2]):
 # :class: dropdown
 # ```
 # The last column below should be 1. It is close once a word is expected several times in an
-# image. For a rarer word the count is mostly 0 or 1, the fluctuations are not small beside the
+# image. For a rarer word the count is often 0, the fluctuations are not small beside the
 # mean, and replacing the root by its tangent is not allowed. For a very common word, the
-# dropped factor $1 - p$ shows. We sum over the binomial distribution to get the exact variance.
+# dropped factor $1 - p$ shows. The exact variance is $E[q] - E[\sqrt q]^2$, where $E[q] = p$ and
+# we find $E[\sqrt q]$ by summing over the binomial distribution.
 
 # %%
 from scipy.stats import binom

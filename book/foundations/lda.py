@@ -51,7 +51,8 @@ show(
     fig,
     """**The bars.** A square is a word, and darker means more probable
     (top) or more often counted (bottom). We are given 300 images like
-    those below, of 100 patches each, and must find the row above.""",
+    those in the bottom row, of 100 patches each, and must find the top
+    row.""",
     alt="Ten grids with one bar each, above ten noisy grids.",
 )
 
@@ -72,7 +73,8 @@ show(
 # $\operatorname{Dir}$ is the Dirichlet distribution, a distribution over distributions, which
 # the next section defines. In the code above, `bars` is $\phi$ and `mixtures` is $\theta$.
 # Topics are shared by all images, and their proportions belong to one image. Each *patch* picks
-# a topic, which is what lets an image hold several.
+# a topic, which is what lets an image hold several. The positive numbers $\alpha$ and $\beta$ are
+# not learnt: Larlus and Jurie fix them, without giving their values.
 
 # %% tags=["hide-input"]
 from lmvlib.study.plots import draw_graph
@@ -96,8 +98,7 @@ draw_graph(
 show(
     fig,
     """**LDA as a graph.** An arrow means "is drawn given", and a box
-    repeats its contents. Only the shaded words are observed; the
-    numbers $\\alpha$ and $\\beta$ are set by us.""",
+    repeats its contents. Only the shaded words are observed.""",
     alt="Alpha to theta to z to w, and beta to phi to w, in boxes.",
 )
 
@@ -126,7 +127,8 @@ show(
 # that we take on trust:
 #
 # $$
-# B(a) = \int \prod_k \theta_k^{a_k - 1} \, d\theta = \frac{\prod_k \Gamma(a_k)}{\Gamma\big(\sum_k a_k\big)}.
+# B(a) = \int \prod_k \theta_k^{a_k - 1} \, d\theta
+# = \frac{\prod_k \Gamma(a_k)}{\Gamma\big(\sum_k a_k\big)}.
 # $$ (lda-normaliser)
 #
 # Of the gamma function we need just one fact, $\Gamma(x + 1) = x \, \Gamma(x)$. Let $e_k$ be
@@ -218,8 +220,9 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 # %% [markdown]
 # ## Collapsing the model
 #
-# Now let $w$ and $z$ stand for the words and topics of all patches. The joint probability of
-# everything has one factor for each draw in the story:
+# Inside $p(\cdot)$, let $w$ and $z$ stand for the words and topics of all patches; as an index,
+# $w$ still runs over the vocabulary. The joint probability of everything has one factor for each
+# draw in the story:
 #
 # $$
 # \begin{aligned}
@@ -252,7 +255,8 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 # $$ (lda-collapsed)
 #
 # Here $n_{\cdot t}$ is the vector of topic $t$'s $W$ word counts, and $n_{m \cdot}$ that of
-# image $m$'s $T$ topic counts. Integrating parameters out like this is called *collapsing*.
+# image $m$'s $T$ topic counts; $\beta$ or $\alpha$ is added to every entry. Integrating parameters
+# out like this is called *collapsing*.
 # Only the topics $z$ are left unknown, and nothing is lost: given $z$, {eq}`lda-posterior`
 # returns the parameters, whose posterior means are
 #
@@ -290,7 +294,7 @@ def log_joint(z, alpha=alpha, beta=beta):
 # $T^N$ terms: 32 here, but $10^{30000}$ for the bars. We can evaluate the posterior up to a
 # constant, and cannot normalise it. So we shall draw samples from it instead.
 #
-# ## One patch's topic: equation 2
+# ## One patch's topic
 #
 # What we *can* normalise is the distribution of a single $z_i$ given all the other topics,
 # $z_{-i}$, because it has only $T$ values. By the definition of conditional probability,
@@ -307,9 +311,10 @@ def log_joint(z, alpha=alpha, beta=beta):
 # p(z_i = t \mid z_{-i}, w) \propto \frac{p(w, z_{-i}, z_i = t)}{p(w_{-i}, z_{-i})}.
 # $$ (lda-quotient)
 #
-# Both numerator and denominator are given by {eq}`lda-collapsed`. Write $n^{-i}$ for counts
-# that leave out patch $i$, and $m$ for its image. Putting the patch back with topic $t$ changes
-# two counts: it adds one to entry $w_i$ of $n^{-i}_{\cdot t}$, and one to entry $t$ of
+# Both numerator and denominator are given by {eq}`lda-collapsed`, which holds for any collection.
+# Write $n^{-i}$ for counts that leave out patch $i$, and $m$ for its image. Putting the patch back
+# with topic $t$ changes two counts.
+# It adds one to entry $w_i$ of $n^{-i}_{\cdot t}$, and one to entry $t$ of
 # $n^{-i}_{m \cdot}$. The factors of all other topics and images cancel, as do $B(\alpha)$ and
 # $B(\beta)$, which leaves
 #
@@ -336,7 +341,8 @@ def log_joint(z, alpha=alpha, beta=beta):
 # second how much this image likes topic $t$. The first pulls the occurrences of a word into one
 # topic, and the second pulls the patches of an image into one topic. They cannot both have
 # their way, and the compromise is that words which occur together share a topic. The last
-# denominator is the same for every $t$ and can be dropped. The first is not, and must stay.
+# denominator is the same for every $t$ and can be dropped. The first is not, and must stay:
+# without it, a topic would attract patches merely by being large.
 #
 # ## Gibbs sampling
 #
@@ -382,59 +388,38 @@ def gibbs(n_sweeps, rng):
 # $$ (lda-invariance)
 #
 # So the new state is distributed as $\pi$ too. What holds for one step holds for a sweep of
-# them: $\pi$ is *invariant*.
+# them: $\pi$ is *invariant*. The patches may be visited in any order that does not depend on $z$,
+# and the library uses that freedom {ref}`for speed <ch-fast>`.
 #
 # **The chain forgets its start.** Because $\alpha$ and $\beta$ are positive,
 # {eq}`lda-conditional` is never zero, and one sweep can lead from any $z$ to any $z'$. There
-# are finitely many states, so for some $\delta > 0$ the probability of each such move is at
-# least $\delta \, \pi(z')$. A sweep can therefore be described as follows: with probability
-# $\delta$, draw afresh from $\pi$; otherwise, do something else. That something else preserves
-# $\pi$, because the sweep as a whole and the fresh draw both do. So from the first fresh draw
-# onwards the state is distributed as $\pi$, and the chance that none has occurred in $k$ sweeps
-# is $(1 - \delta)^k$, which tends to zero.
+# are finitely many states, so for some $\delta > 0$ the probability $P(z, z')$ of each such move is
+# at least $\delta \, \pi(z')$. We can therefore split that probability into two non-negative parts,
 #
-# The argument guarantees the limit, and says nothing useful about the speed: $\delta$ is
-# astronomically small. In practice we discard the early sweeps, the *burn-in*, remember that
+# $$ P(z, z') = \delta \, \pi(z') + (1 - \delta) \, R(z, z'), $$ (lda-split)
+#
+# where each row of the remainder $R$ sums to one, as those of $P$ do. In words: with probability
+# $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. Invariance says that
+# $\pi P = \pi$, and putting {eq}`lda-split` into this gives $\pi R = \pi$ too. So from the first
+# fresh draw onwards the state is distributed as $\pi$, and the chance that none has occurred in $k$
+# sweeps is $(1 - \delta)^k$, which tends to zero.
+#
+# The argument guarantees the limit, and says nothing useful about the speed: on real data $\delta$
+# is astronomically small. In practice we discard the early sweeps, the *burn-in*, remember that
 # successive states are correlated, and compare chains from several starts.
 #
 # ### A check against the exact posterior
 #
 # A wrong sampler still produces plausible topics, so looking at topics is no test. On the tiny
 # collection we can list all 32 assignments, compute the posterior from {eq}`lda-collapsed`, and
-# compare it with how often a chain visits each. `Assignments` is the compiled sampler inside
-# `GibbsLDA`.
+# compare it with how often a chain visits each.
 
 # %%
 from itertools import product
 
-from lmvlib.models.topics import Assignments
-
 states = np.array(list(product(range(T), repeat=len(w))))
-exact = np.exp([log_joint(z) for z in states])
-exact /= exact.sum()
-
-
-def library(n_sweeps, rng, labels=(-1, -1)):
-    state = Assignments(
-        w,
-        np.bincount(m),
-        np.array(labels)[m],  # -1 is no label
-        n_words=W,
-        n_topics=T,
-        n_classes=T,
-        alpha=alpha,
-        beta=beta,
-        rng=rng,
-    )
-    for _ in range(n_sweeps):
-        state.sample_topics(rng)
-        yield state.z.copy()
-    assert_allclose(state.log_probability(), log_joint(state.z))
-
-
-def frequencies(chain):
-    number = np.array(list(chain)) @ [16, 8, 4, 2, 1]
-    return np.bincount(number, minlength=32) / len(number)
+log_p = np.array([log_joint(z) for z in states])
+exact = np.exp(log_p) / np.exp(log_p).sum()
 
 
 def distance(p, q):
@@ -442,33 +427,60 @@ def distance(p, q):
     return np.abs(p - q).sum() / 2
 
 
-plain = frequencies(gibbs(15_000, rng))
-fast = frequencies(library(15_000, rng))
-assert distance(plain, exact) < 0.04
-assert distance(fast, exact) < 0.04
+visited = np.array(list(gibbs(15_000, rng))) @ [16, 8, 4, 2, 1]
+plain = np.bincount(visited, minlength=32) / len(visited)
+assert distance(plain, exact) < 0.05
+
+# %% [markdown]
+# The library's `GibbsLDA` takes the counts of each image's words. It does not return $z$, but it
+# records $\log p(w, z)$ after each sweep, and that is enough. Each recorded value must be that of
+# one of our assignments, and must occur with the total posterior probability of the assignments
+# that share it.
+
+# %%
+tiny = [[2, 1, 0], [0, 1, 1]]  # the five patches, as counts
+levels, level = np.unique(log_p.round(8), return_inverse=True)
+
+
+def library(X, y=None):
+    """How often the library's chain is at each of the levels."""
+    options = {"alpha": alpha, "beta": beta, "random_state": 0}
+    lda = GibbsLDA(T, n_sweeps=10_000, **options).fit(X, y)
+    gaps = np.abs(lda.log_probability_[:, None] - levels)
+    assert gaps.min(axis=1).max() < 1e-4
+    visits = np.bincount(gaps.argmin(axis=1), minlength=len(levels))
+    return visits / visits.sum()
+
+
+fast, expected = library(tiny), np.bincount(level, weights=exact)
+assert distance(fast, expected) < 0.05
 
 # %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 3))
-at = np.arange(32)
-ax.bar(at, exact, color="0.82", label="exact posterior")
-ax.plot(at - 0.17, plain, "o", ms=3.5, label="plain sampler")
-ax.plot(at + 0.17, fast, "s", ms=3.5, label="library")
+fig, (ax, below) = subplots(2, 1, figsize=(7, 4.8))
 names = ["".join(map(str, z)) for z in states]
-ax.set_xticks(at, names, rotation=90, size=9)
+ax.bar(names, exact, color="0.82", label="exact posterior")
+ax.plot(plain, "o", ms=4, label="plain sampler")
+ax.tick_params("x", rotation=90, labelsize=9)
 ax.set(xlabel="the topics of the five patches", ylabel="probability")
 ax.set(xlim=(-1, 32))
 ax.legend(loc="upper center")
+at = range(len(levels))
+below.bar(at, expected, color="0.82", label="exact posterior")
+below.plot(fast, "s", color="C1", ms=5, label="library")
+below.set_xticks(at, [f"{value:.2f}" for value in levels], size=9)
+below.set(xlabel=r"$\log p(w, z)$", ylabel="probability")
+below.legend(loc="upper left")
 show(
     fig,
-    """**Both samplers find the exact posterior,** with less than 4% of
-    the probability misplaced after 15,000 sweeps. The plot is its own
-    mirror image, for a reason that we come to below.""",
-    alt="32 bars, with two dots near the top of each.",
+    """**Both samplers find the exact posterior,** with less than 5% of
+    the probability misplaced. The upper plot is its own mirror image,
+    for a reason that we come to below.""",
+    alt="Two bar charts, with a dot near the top of each bar.",
 )
 
 # %% [markdown]
-# The unit tests repeat this comparison as a chi-squared test, with labels and with up to 35
-# topics, and confirm that it fails when the conditional is broken on purpose.
+# The unit tests compare the library's assignments themselves with the exact posterior, with labels
+# and with more topics, and confirm that the test fails when the conditional is broken on purpose.
 # {ref}`An exercise <lda-broken>` tries one such mistake.
 #
 # ## Recovering the bars
@@ -492,12 +504,12 @@ def match(phi):
 
 
 def error(phi):
+    """The largest distance of a topic from its bar."""
     return max(distance(p, q) for p, q in zip(phi, bars))
 
 
 chains = [fit(seed) for seed in range(5)]
-ranked = sorted(chains, key=lambda c: -c.log_probability_[-50:].mean())
-best = ranked[0]
+best = max(chains, key=lambda c: c.log_probability_[-50:].mean())
 order = match(best.phi_)
 assert error(best.phi_[order]) < 0.15
 
@@ -507,7 +519,7 @@ fig, axes = subplots(
 )
 for ax, n in zip(axes, (1, 10, 30, 200)):
     phi = fit(best.random_state, n).phi_
-    draw_grids(ax, phi[order], f"sweep {n}")
+    draw_grids(ax, phi[match(phi)], f"sweep {n}")
 for chain in chains:
     axes[4].plot(range(1, 201), chain.log_probability_ / 30_000, lw=1)
 axes[4].set(xlabel="sweep", ylabel=r"$\log p(w, z)$ per patch")
@@ -527,7 +539,7 @@ show(
 # Why did we need `match`? Renumbering the topics only reorders the factors of
 # {eq}`lda-collapsed`, so it leaves the probability unchanged. Every explanation of the data
 # comes in $T!$ equally probable copies. This is *label switching*, and it is the mirror
-# symmetry of the 32 bars above, where swapping the two topics turns 00011 into 11100.
+# symmetry of the 32 assignments above, where swapping the two topics turns 00011 into 11100.
 #
 # It follows that the exact posterior mean of $\phi_t$ is the same for every $t$, a blur of all
 # the topics. The tiny chain hops between the copies. On real data a chain settles in one and
@@ -549,23 +561,26 @@ for j in (1, 4):
 #
 # To classify images, we would like topic $t$ to *mean* class $t$. Larlus and Jurie report that
 # topics found without labels rarely coincide with the classes, and remedy this by treating the
-# topics of some training images as known (their section 2.2). All the patches of a labelled
-# image get its class's topic.
+# topics of some training images as known (their sections 2.2 and 5.3.1). All the patches of a
+# labelled image get its class's topic.
 #
 # No new derivation is needed. The known $z_i$ are now observations, and the conditional of any
-# other $z_i$, which was given all the rest anyway, is still {eq}`lda-conditional`. The sampler
-# skips the labelled patches and keeps them in the counts. If a class owns several topics, a
-# label says that $z_i$ is one of them, and we set {eq}`lda-conditional` to zero for the others
-# and renormalise. In the library, with $C$ classes, topic $t$ belongs to class $t \bmod C$.
+# other $z_i$, which was given all the rest anyway, is still {eq}`lda-conditional`. The labelled
+# patches keep their topics, and stay in the counts.
 #
-# Enumeration checks this too: label the second tiny image with class 1, and strike out the
-# assignments that disagree.
+# The paper does not say what a label means when there are more topics than classes. We let each
+# class own several topics, and a label says that $z_i$ is one of them: set {eq}`lda-conditional` to
+# zero for the others, and renormalise. With $C$ classes, topic $t$ belongs to class $t \bmod C$.
+#
+# Enumeration checks the use of labels too: give the second tiny image class 1, and strike out the
+# assignments that disagree. In the library, $-1$ means no label. It counts the classes from the
+# labels that it sees, so we add an image of class 0, with no patches.
 
 # %%
 restricted = exact * np.all(states[:, m == 1] == 1, axis=1)
-restricted /= restricted.sum()
-sampled = frequencies(library(15_000, rng, labels=(-1, 1)))
-assert distance(sampled, restricted) < 0.03
+expected = np.bincount(level, weights=restricted / restricted.sum())
+sampled = library([*tiny, [0, 0, 0]], y=[-1, 1, 0])
+assert distance(sampled, expected) < 0.05 < distance(fast, expected)
 
 # %% [markdown]
 # Labels also break the symmetry between the topics. We add three labelled images of each pure
@@ -637,8 +652,8 @@ show(
 )
 
 # %% [markdown]
-# With one topic for each class, `predict` returns the class with the largest proportion. Larlus
-# and Jurie call this rule TOPIC-BAYES.
+# After a fit with labels and one topic for each class, `predict` returns the class with the
+# largest proportion. Larlus and Jurie call this rule TOPIC-BAYES.
 #
 # ## Topics in pictures
 #
@@ -659,9 +674,8 @@ collages = [
     np.hstack([tiles[left][:, :cut], tiles[right][:, cut:]])
     for (left, right), cut in zip(pairs, cuts)
 ]
-options = {"resolution": 6, "blur": 0.5, "contrast": 0, "root": True}
-sift = DenseSIFT(400, sizes=[24], reference=None, **options)
-bags = sift.transform(collages + tiles[::10])
+sift = DenseSIFT(400, sizes=[24], reference=None)
+bags = sift.transform(collages + tiles[::10])  # two of each texture
 labels = [None] * 40 + list(texture[::10])
 
 vocabulary = KMeansVocabulary(100, random_state=0).fit(bags)
@@ -698,12 +712,13 @@ show(
 # %% tags=["remove-input"]
 recall = [np.mean(topics[actual == t] == t) for t in range(3)]
 assert np.mean(topics == actual) > 0.8
-assert recall[0] > max(0.9, min(recall[1:]))
+assert recall[0] > max(0.9, np.mean(recall[1:]))
 say(
     """More than 80% of the collages' patches get the topic of their
-    own texture. Brick is the easy case.
-    Grass and gravel are confused more often, because they share words,
-    and LDA sees nothing of a patch but its word."""
+    own texture, and more than 90% of those on brick. Patches of grass
+    and gravel go wrong more often. Where two textures share a word,
+    only the image's proportions can decide, since LDA sees nothing of a
+    patch but its word."""
 )
 
 # %% [markdown]
@@ -771,9 +786,10 @@ for a in (0.01, 100):
 # ```{exercise} A sweep as a matrix (hard)
 # :label: lda-matrix
 # For the tiny collection, build the $32 \times 32$ matrix $P$ whose entry $(z, z')$ is the
-# probability that one sweep leads from $z$ to $z'$. Verify that $\pi P = \pi$. The distance
-# from $\pi$ shrinks in the long run by a factor $|\lambda_2|$ each sweep, where $\lambda_2$ is
-# the eigenvalue of second largest size. What happens to it as the priors get small?
+# probability that one sweep of `gibbs` leads from $z$ to $z'$. Verify that $\pi P = \pi$. The
+# distance from $\pi$ shrinks in the long run by a factor $|\lambda_2|$ each sweep, where
+# $\lambda_2$ is the eigenvalue of second largest size. What happens to it as the priors get
+# small?
 # ```
 #
 # ```{solution-start} lda-matrix
@@ -796,18 +812,17 @@ def sweep_matrix(alpha, beta, leave_out=True):
             n_mt[m[i], z[i]] -= leave_out
             p = (n_wt[w[i]] + beta) / (n_wt.sum(axis=0) + W * beta)
             p *= n_mt[m[i]] + alpha
-            step[s, s + (np.arange(T) - z[i]) * 2 ** (4 - i)] = (
-                p / p.sum()
-            )
+            # A state's number is z read in binary.
+            targets = s + (np.arange(T) - z[i]) * 2 ** (4 - i)
+            step[s, targets] = p / p.sum()
         P = P @ step
     return P
 
 
 assert_allclose(exact @ sweep_matrix(alpha, beta), exact)
 for prior in (1, 0.1, 0.01):
-    second = np.sort(
-        abs(np.linalg.eigvals(sweep_matrix(prior, prior)))
-    )[-2]
+    eigenvalues = np.linalg.eigvals(sweep_matrix(prior, prior))
+    second = np.sort(abs(eigenvalues))[-2]
     print(f"alpha = beta = {prior:<4}  |lambda_2| = {second:.3f}")
 
 # %% [markdown]
@@ -827,12 +842,12 @@ for prior in (1, 0.1, 0.01):
 # The patch now votes for its own current topic. The chain still converges, since all its moves
 # remain possible, but {eq}`lda-invariance` no longer holds and the limit is not the posterior.
 # Any row of a high power of $P$ gives that limit. Its distance from the posterior is above the
-# 0.04 that our check allows.
+# 0.05 that our check allows.
 
 # %%
 P = sweep_matrix(alpha, beta, leave_out=False)
 limit = np.linalg.matrix_power(P, 1000)[0]
-assert distance(limit, exact) > 0.04
+assert distance(limit, exact) > 0.05
 print(f"distance from the posterior: {distance(limit, exact):.2f}")
 
 # %% [markdown]

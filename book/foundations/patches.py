@@ -9,7 +9,8 @@
 # Both papers in this book answer in the same way. They cut the image into many small
 # overlapping squares, called *patches*, summarise each by a vector, its *descriptor*, and
 # forget where each patch was. What remains is the image's *bag*: an unordered collection of
-# descriptors.
+# descriptors. This chapter builds the two descriptors that the papers use, and measures what
+# each ignores.
 
 # %%
 import numpy as np
@@ -19,6 +20,14 @@ from scipy import ndimage
 from lmvlib import DenseSIFT
 from lmvlib.datasets import PHOTOGRAPHS, photograph
 
+
+def crop(image, frame):
+    """The square with centre (u0, v0) and side s."""
+    u0, v0, s = frame
+    top, left, n = round(v0 - s / 2), round(u0 - s / 2), round(s)
+    return image[top : top + n, left : left + n]
+
+
 image = photograph("camera")  # grey values between 0 and 1
 image.shape
 
@@ -27,13 +36,6 @@ from skimage.util import montage
 
 from lmvlib.study.page import published, say, show, subplots, table
 from lmvlib.study.plots import draw_frames, draw_image
-
-
-def crop(image, frame):
-    x, y, size = frame
-    top, left, n = round(y - size / 2), round(x - size / 2), round(size)
-    return image[top : top + n, left : left + n]
-
 
 rng = np.random.default_rng(0)
 some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
@@ -73,9 +75,10 @@ show(
 # ({cite:t}`feifei2005`, Table 1; {cite:t}`larlus2009`, section 5.2). A grid yields more
 # patches, and it also samples smooth regions: an empty sky is evidence too.
 #
-# An eye may be 10 pixels wide in one photograph and 60 in another, so the grid is repeated at
-# several patch sizes, or *scales*. Sizes in a constant ratio make sense, because zooming
-# multiplies them all by one factor: it turns each scale into another, and only the ends of the
+# An eye may be 10 pixels wide in one photograph and 60 in another, so patches come in several
+# sizes, or *scales*. Fei-Fei and Perona draw a random size at each point of one grid. Larlus and
+# Jurie repeat the grid at several sizes, and so does `DenseSIFT`. Sizes in a constant ratio make
+# sense, because a zoom by that ratio turns each scale into the next, and only the ends of the
 # range are lost.
 
 # %%
@@ -100,9 +103,9 @@ show(
 )
 
 # %% [markdown]
-# `reference=None` says that the sizes are in pixels. With `reference=200` they would refer to
-# an image with the area of 200 by 200 pixels, and be scaled with the image, so that a larger
-# copy of a photograph gives nearly the same bag.
+# `reference=None` says that the sizes are in pixels. By default they refer to an image with the
+# area of 200 by 200 pixels, and are scaled with the image, so that a larger copy of a photograph
+# gives nearly the same bag.
 #
 # ## A first descriptor: normalised pixels
 #
@@ -120,16 +123,17 @@ show(
 # too. We say that $x$ is *invariant* to gain and offset.
 #
 # Perfect invariance has a cost: a patch of blank sky, whose only variation is noise, is
-# stretched to full contrast. The *damping* $\epsilon$ prevents that. Patches with
-# $\sigma_p \gg \epsilon$ hardly feel it, and those with $\sigma_p \ll \epsilon$ fade towards
-# the zero vector, which comes to mean "flat".
+# stretched to full contrast. The *damping* $\epsilon$, which is our addition, prevents that.
+# Patches with $\sigma_p \gg \epsilon$ hardly feel it, and those with $\sigma_p \ll \epsilon$ fade
+# towards the zero vector, which comes to mean "flat". Here is {eq}`patches-pixels` in code, with
+# a check that the library's function agrees.
 
 # %%
 from lmvlib.features.pixels import pixel_descriptors
 
 
 def plain_pixels(patch, damping):
-    k = len(patch) // 11
+    k = len(patch) // 11  # average blocks of k x k pixels
     p = patch.reshape(11, k, 11, k).mean(axis=(1, 3)).ravel()
     return (p - p.mean()) / np.sqrt(p.var() + damping**2)
 
@@ -154,8 +158,8 @@ for ax, title in zip(axes[0], titles):
     ax.set_title(title)
 show(
     fig,
-    """**Normalised pixels.** Damping leaves a patch with structure
-    alone (top). Without it, the faint shading and noise of the sky
+    """**Normalised pixels.** Damping hardly changes a patch with
+    structure (top). Without it, the faint shading and noise of the sky
     look as strong as an edge (bottom).""",
     alt="Two patches, each beside two 11 by 11 descriptors.",
 )
@@ -172,7 +176,8 @@ show(
 # where they are. It divides the patch into $4 \times 4$ *cells* and keeps, for each, a
 # histogram over 8 directions: $D = 128$ numbers.
 #
-# **Step 1: gradients.** Smooth the image slightly, since differences magnify noise, and take
+# **Step 1: gradients.** Differences magnify noise, so first smooth the image slightly. Then take
+# the difference between each pixel's two neighbours, along each axis:
 #
 # $$
 # \begin{aligned}
@@ -193,8 +198,8 @@ show(
 # $$ G_k(u, v) = g(u, v) \, \Lambda\big(\omega(u, v) - k\big), $$ (patches-planes)
 #
 # where the difference is taken round the circle, so that 7.5 is as near to 0 as to 7.
-# Neighbouring tents add up to one, so $\sum_k G_k = g$: nothing is lost. We call the eight
-# images $G_k$ the *orientation planes*.
+# Neighbouring tents add up to one, so $\sum_k G_k = g$: the whole vote is counted. We call the
+# eight images $G_k$ the *orientation planes*.
 
 
 # %%
@@ -256,7 +261,8 @@ show(
 # $$ (patches-pool)
 #
 # The factor $1 / \ell$ makes $h$ independent of the image's resolution: enlarging image and frame
-# twofold puts four times the pixels in the sum, halves each gradient, and doubles $\ell$.
+# twofold puts four times the pixels in the sum and halves each gradient, which doubles the sum,
+# and it doubles $\ell$ too.
 #
 # **Step 4: normalise.** A gain $a$ multiplies $h$ by $a$, so we divide by the Euclidean length
 # $\lVert h \rVert$. Glare or a hard shadow can still make one edge overwhelm the others, so
@@ -281,6 +287,7 @@ def plain_sift(G, frame):
     v, u = (np.arange(n) + 0.5 for n in G.shape[:2])  # pixel centres
     K_r, K_c = K((v - v0) / (s / 4)), K((u - u0) / (s / 4))
     h = np.einsum("vr,uc,vuk->rck", K_r, K_c, G, optimize=True)
+    # The factor 1 / l is left out, as the next line would cancel it.
     capped = np.minimum(h.ravel() / np.linalg.norm(h), 0.2)
     return capped / np.linalg.norm(capped)
 
@@ -325,26 +332,26 @@ show(
 #
 # `plain_sift` visits the whole image for every patch. The library's compiled kernel visits only
 # the pixels with a weight, and takes one more short cut: for a large patch it first shrinks the
-# image, until a cell is about `resolution` pixels wide, and then smooths by `blur` pixels. A
-# large patch then costs no more than a small one, and is described at the same level of detail
-# relative to its size. With `resolution` too high for any shrinking, the two should agree, up
-# to the kernel's approximation of the arctangent.
+# image, until a cell is about `resolution` pixels wide. Shrunk or not, the image is then smoothed
+# by a Gaussian of `blur` pixels. This bounds the cost of a patch, and all large patches are seen
+# at the same level of detail relative to their size. With `resolution` too high for any
+# shrinking, the two should agree, up to the kernel's approximation of the arctangent.
 
 # %%
 from lmvlib.features.sift import sift_descriptors
 
 rng = np.random.default_rng(0)
 frames = rng.uniform([100, 100, 16], [400, 400, 100], size=(40, 3))
-exact = {"resolution": 100, "blur": 1.0, "contrast": 0}
+unshrunk = {"resolution": 100, "blur": 1.0}
 
-fast = sift_descriptors(image, frames, **exact, root=False)
+fast = sift_descriptors(image, frames, **unshrunk, root=False)
 slow = np.array([plain_sift(G, frame) for frame in frames])
 assert_allclose(fast, slow, atol=0.005)
 assert (fast * slow).sum(axis=1).min() > 0.9999
 
 # %% [markdown]
 # The option `contrast` does for SIFT what $\epsilon$ does for pixels: a descriptor whose
-# $\lVert h \rVert$ is below it fades towards zero.
+# $\lVert h \rVert$ is below it fades towards zero. By default it is 0.
 #
 # ### So does an independent SIFT
 #
@@ -358,12 +365,14 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 # |---|---|---|---|---|
 # | the same smoothing, no shrinking | 24 | 1.52 | 0.9999 | 0.99 |
 # | each shrinks the image in its own way | 6 | 1.94 | 0.995 | 0.97 |
-# | ours smooths much less | 4 | 0.5 | 0.95 | 0.65 |
+# | `DenseSIFT`'s default smoothing | 11 | 0.5 | 0.8 | 0.3 |
 #
 # The first row shows that the descriptor is the same. The second adds our grid and our
 # shrinking, with a blur like OpenCV's. The third shows that the amount of smoothing is a real
-# choice: a sharper image gives related descriptors, but not the same ones. For scale, the tests
-# also require the median cosine between *different* patches to be below 0.7.
+# choice. Left to itself, OpenCV blurs by a third of a cell. Our default is half a pixel, a small
+# fraction of that, and keeps fine texture that OpenCV removes. The two descriptors are related,
+# but should not be mixed. For scale, the tests also require the median cosine between *different*
+# patches to be below 0.7.
 #
 # ## RootSIFT
 #
@@ -375,8 +384,8 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 #
 # $$ x^{\text{root}}_j = \sqrt{q_j}, \qquad q_j = \frac{x_j}{\sum_{j'} x_{j'}}. $$ (patches-root)
 #
-# The result has length one, because its squares are the $q_j$. Expanding the square, the
-# distance between two such descriptors is
+# The result has length one, because its squares are the $q_j$. Expanding the square and using
+# $\sum_j q_j = \sum_j q'_j = 1$, the squared distance between two such descriptors is
 #
 # $$
 # \sum_j \Big(\sqrt{q_j} - \sqrt{q'_j}\Big)^2 = 2 - 2 \sum_j \sqrt{q_j q'_j},
@@ -384,10 +393,11 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 #
 # which is twice the squared *Hellinger distance* between the distributions $q$ and $q'$. Any
 # method built on Euclidean distance thus gets a distance made for histograms, with no change to
-# the method. RootSIFT is later than both papers: where we use it, it is our addition.
+# the method. RootSIFT is later than both papers, so it is our addition. `DenseSIFT` returns it
+# unless given `root=False`.
 
 # %%
-root = sift_descriptors(image, frames, **exact, root=True)
+root = sift_descriptors(image, frames, **unshrunk, root=True)
 q = fast / fast.sum(axis=1, keepdims=True)
 assert_allclose(root, np.sqrt(q), atol=1e-5)
 
@@ -396,14 +406,15 @@ assert_allclose(root, np.sqrt(q), atol=1e-5)
 #
 # Invariance alone is easy: a constant descriptor has it. A useful descriptor stays close to
 # itself when the patch is disturbed, *compared with its distance from other patches*. So we
-# play a matching game. Take some 250 patches of 32 pixels from the ten photographs, disturb each,
-# and ask how often its descriptor is still nearer to its own original than to any other.
+# play a matching game. Take some 250 patches of 32 pixels from the ten bundled photographs,
+# disturb each, and ask how often its descriptor is still nearer to its own original than to any
+# other. The folded cell defines `views`, which cuts out all the patches after a given shift,
+# rotation, zoom or noise, and `describe`, which gives their three kinds of descriptor.
 
-# %%
-from scipy.spatial.distance import cdist
-
+# %% tags=["hide-input"]
 sites = DenseSIFT(25, sizes=[64], reference=None)
 photos = [photograph(name) for name in PHOTOGRAPHS]
+# A point is the complex number u + iv, so a rotation is a product.
 centres = [sites.frames(p.shape)[:, :2] @ [1, 1j] for p in photos]
 
 
@@ -423,15 +434,17 @@ def views(shift=0, turn=0, zoom=1, noise=0):
 
 def describe(stack):
     frames = [(24, v0, 32) for v0 in range(24, len(stack), 48)]
-    options = {"resolution": 8, "blur": 1.0, "contrast": 0}
     return {
         "pixels": pixel_descriptors(stack, frames, damping=0),
-        "SIFT": sift_descriptors(stack, frames, **options, root=False),
+        "SIFT": sift_descriptors(stack, frames, **unshrunk),
         "RootSIFT": sift_descriptors(
-            stack, frames, **options, root=True
+            stack, frames, **unshrunk, root=True
         ),
     }
 
+
+# %%
+from scipy.spatial.distance import cdist
 
 originals = describe(views())
 
@@ -467,9 +480,10 @@ axes[1].set_xticks([0, 45, 90])
 axes[3].legend(loc="lower left")
 show(
     fig,
-    """**The matching game.** A cell is 8 pixels wide. The noise is
-    Gaussian, with the given standard deviation on a scale where white
-    is 1.""",
+    """**The matching game.** SIFT outlasts pixels under the three
+    movements, and loses to them under noise. A cell is 8 pixels wide.
+    The noise is Gaussian, with the given standard deviation on a scale
+    where white is 1.""",
     alt="Four plots of the matching rate against a disturbance.",
 )
 
@@ -513,15 +527,19 @@ table(
 )
 
 # %% [markdown]
-# {ref}`ch-what-matters` repeats that comparison on the real scenes. From here on, an image is a
-# bag, and one call makes it:
+# {ref}`A later chapter <ch-what-matters>` repeats that comparison on the real scenes. From here
+# on, an image is a bag, and one call makes it:
 
 # %%
-sift = DenseSIFT(n_patches=300, sizes=(16, 32, 64), reference=200)
+sift = DenseSIFT()
 [bag] = sift.transform([image])
-bag.shape
+print("sizes", sift.sizes, "give a bag of shape", bag.shape)
 
 # %% [markdown]
+# The default number of patches is the one that Larlus and Jurie take from a photograph of a bird
+# or a butterfly. They state neither their sizes nor their smoothing, so those defaults are ours,
+# chosen on validation images for {ref}`the experiments on those animals <ch-words>`.
+#
 # ## Exercises
 #
 # ```{exercise} Distance is correlation (easy)
@@ -542,7 +560,7 @@ bag.shape
 # %%
 x, other = pixel_descriptors(image, two, damping=0)
 rho = np.corrcoef(x, other)[0, 1]
-assert_allclose(np.sum((x - other) ** 2), 242 * (1 - rho), rtol=1e-4)
+assert_allclose(np.sum((x - other) ** 2), 2 * 121 * (1 - rho), 1e-4)
 
 # %% [markdown]
 # ```{solution-end}
@@ -565,7 +583,7 @@ assert_allclose(np.sum((x - other) ** 2), 242 * (1 - rho), rtol=1e-4)
 
 # %%
 def middle(image):
-    x = sift_descriptors(image, [(256, 256, 64)], **exact, root=False)
+    x = sift_descriptors(image, [(256, 256, 64)], **unshrunk)
     return x.reshape(4, 4, 8)
 
 
