@@ -88,6 +88,14 @@ def record(name: str) -> None:
         shutil.move(Path(new, name), folder)
 
 
+def record_steps() -> None:
+    """Have the chapter measure its steps again."""
+    data_digest("birds")  # without the data, stop before removing the old record
+    shutil.rmtree(records.RESULTS / "bench_steps", ignore_errors=True)
+    if execute(chapters(["making_it_fast"])[0], "missing"):
+        sys.exit("making_it_fast failed")
+
+
 def main() -> None:
     names = [*JOBS, STEPS]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -96,12 +104,8 @@ def main() -> None:
     if unknown := set(jobs) - set(names):
         parser.error(f"there is no job {unknown.pop()!r}; choose from {names}")
     for name in jobs:
-        if name == STEPS:
-            if execute(chapters(["making_it_fast"])[0], "all"):
-                sys.exit("making_it_fast failed")
-            continue
         try:
-            record(name)
+            record_steps() if name == STEPS else record(name)
         except FileNotFoundError as error:
             sys.exit(f"{name}: {error}")
 

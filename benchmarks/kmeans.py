@@ -16,7 +16,7 @@ def against_faiss(seed: int) -> dict[str, Any]:
     bags, _ = birds()
     X = np.concatenate(bags)
 
-    def error(centers: np.ndarray) -> float:
+    def error(centers: Any) -> float:
         return float(np.mean(pairwise_distances_argmin_min(X, centers)[1] ** 2))
 
     seconds, ours = timed(lambda: KMeansVocabulary(1000, random_state=seed).fit(bags))

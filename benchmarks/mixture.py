@@ -53,7 +53,7 @@ def against_gaussian_mixture() -> dict[str, Any]:
         sampler = Sampler(X, state, pooled_prior(X, w, 150), rng)
         means, covariances = sampler.posterior.expected()
         refresh, _ = timed(lambda: sampler.refresh_shortlist(16), repeat=3)
-        sweeps, _ = timed(lambda: [sampler.sweep() for _ in range(20)])
+        sweeps = [timed(sampler.sweep)[0] for _ in range(20)]
 
     def em(n_iter: int) -> float:
         peer = GaussianMixture(
@@ -70,7 +70,7 @@ def against_gaussian_mixture() -> dict[str, Any]:
             return timed(lambda: peer.fit(X))[0]
 
     return {
-        "sweep": sweeps / 20,
+        "sweep": np.mean(sweeps),
         "refresh": refresh,
         "scikit-learn": em(1) - em(0),  # leaves out its start and its last E-step
         "descriptors": len(X),

@@ -133,4 +133,4 @@ def saliency_frames(
     peaks = saliency_peaks(image, sizes, step)
     peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max(initial=0)]
     peaks = peaks[np.argsort(-peaks[:, 3], kind="stable")]
-    return _suppress(peaks, n_patches)[:, :3] * np.float32([1, 1, 2])
+    return _suppress(peaks, n_patches)[:, :3] * np.array([1, 1, 2], np.float32)

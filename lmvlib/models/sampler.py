@@ -77,9 +77,9 @@ class Sampler:
         """Candidate words, (n, K), and their likelihoods up to a factor in a row."""
         X, W = self.X[rows], self.state.W
         if self.shortlist is None:
-            words, bonus = np.tile(np.arange(W, dtype=np.int32), (len(X), 1)), 0.0
-        else:
-            words, bonus = _invite(self.shortlist[rows], self.state.w[rows], guests, W)
+            words = np.tile(np.arange(W, dtype=np.int32), (len(X), 1))
+            return words, relative(self.gaussians.log_density(X, words))
+        words, bonus = _invite(self.shortlist[rows], self.state.w[rows], guests, W)
         log_likelihood = self.gaussians.log_density(X, words)
         log_likelihood[:, -1] += bonus
         return words, relative(log_likelihood)

@@ -11,7 +11,8 @@ from numba import njit
 
 from lmvlib._simd import LANES, cumsum, first_above, lane, load, splat, store
 
-f32, u32 = np.float32, np.uint32
+f32 = np.float32
+u32 = np.uint32  # an unsigned index spares Numba its test for a negative one
 ROUND = 32  # images that advance together
 
 
@@ -52,7 +53,7 @@ def topic_step(
             store(running, k * T + t, p)
         store(upto, k * LANES, cumsum(p))
 
-    def pick(k: int, fraction: float) -> int:
+    def pick(k: int, fraction: float) -> np.int64:
         """Draw a lane, then a topic in it."""
         target = splat(f32(fraction) * upto[k, LANES - 1])
         first = u32(first_above(load(upto, k * LANES), target) % LANES)

@@ -96,7 +96,7 @@ def run(
             expected, message = record["result"][key], f"{name}: {key} for {check}"
             np.testing.assert_allclose(again[key], expected, 0, atol, err_msg=message)
         print(f"Checked a record of {name}.")
-    return _table([record for s in settings if (record := find(s))])
+    return _table([found for s in settings if (found := find(s))])
 
 
 def load(name: str) -> pd.DataFrame:

@@ -14,8 +14,8 @@ def draw_words(ax: Axes, words: Any, columns: int, side: int = 11) -> None:
     rows = -(-len(words) // columns)
     tiles = np.ones((rows * columns, side + 1, side + 1))  # with a white gap
     tiles[: len(words), :side, :side] = words.reshape(-1, side, side)
-    tiles = tiles.reshape(rows, columns, side + 1, side + 1)
-    sheet = np.hstack(list(np.hstack(list(tiles))))
+    grid = tiles.reshape(rows, columns, side + 1, side + 1)
+    sheet = np.hstack(list(np.hstack(list(grid))))
     ax.imshow(sheet, cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
     ax.set_axis_off()
 
