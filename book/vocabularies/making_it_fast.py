@@ -1,0 +1,743 @@
+# %% [markdown]
+# (ch-fast)=
+# # Making it fast
+#
+# {ref}`The last chapter's sampler <ch-gibbs>` is right, and far too slow
+# to experiment with. Birds has $N$ = 450,000 training patches, and the
+# paper uses $W$ = 1,000 words. Even in $D$ = 48 dimensions, one word
+# step takes $NWD^2 \approx 10^{12}$ multiplications, and a fit takes 50.
+#
+# This chapter speeds it up one step at a time, under one rule: **the
+# chain must still sample the same posterior**. Each step comes as a few
+# plain lines, against which we check the library's compiled code. Then
+# we time the steps on Birds, and list what is approximate after all.
+
+# %%
+from time import perf_counter
+
+import numba
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+from scipy.special import softmax
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from lmvlib import DenseSIFT, LatentMixtureVocabulary
+from lmvlib.datasets import make_tiles, split_birds
+from lmvlib.models.nearest import NearestCenters
+from lmvlib.models.sampler import Sampler, relative
+from lmvlib.models.start import kmeans_start
+from lmvlib.models.topics import Assignments
+from lmvlib.models.wishart import moments, pooled_prior
+from lmvlib.study import records
+from lmvlib.study.metrics import paired_interval
+from lmvlib.study.page import say, show, spread, subplots, table
+
+
+# %% tags=["hide-input"]
+def run_chain(bags, y, W, n_sweeps, D=48):
+    """The library's sampler after a labelled fit, step by step."""
+    rng, T = np.random.default_rng(0), len(set(y))
+    axes = LatentMixtureVocabulary(
+        1, n_sweeps=1, n_components=D, random_state=0
+    ).fit(bags)
+    X = np.concatenate([axes.project(bag) for bag in bags])
+    w, n = kmeans_start(X, W, rng), [len(bag) for bag in bags]
+    sizes = {"n_words": W, "n_topics": T, "n_classes": T}
+    state = Assignments(
+        w, n, y.repeat(n), **sizes, alpha=0.5, beta=0.1, rng=rng
+    )
+    chain = Sampler(X, state, pooled_prior(X, w, 150), rng)
+    with threadpool_limits(1, user_api="blas"):
+        for sweep in range(n_sweeps):
+            if sweep in (0, 2, 6, 12, 20):
+                chain.refresh_shortlist(16)
+            chain.sweep()
+    return chain
+
+
+tiles, y = make_tiles(n_per_class=8)
+chain = run_chain(DenseSIFT(200).transform(tiles), y, 100, 5)
+X, G = chain.X[::24], chain.gaussians
+everything = np.tile(np.arange(100), (len(X), 1))
+
+distance = ((X[:, None] - G.means) ** 2).sum(axis=2)
+p = softmax(G.log_density(X, everything), axis=1)
+p = np.take_along_axis(p, distance.argsort(axis=1), axis=1)
+assert p[:, :16].sum(axis=1).mean() > 0.9
+fig, ax = subplots(figsize=(7, 2.8))
+shown = ax.imshow(
+    p[:: len(p) // 40], cmap="Blues", aspect="auto", vmin=0, vmax=1
+)
+ax.axvline(15.5, color="C3")
+ax.set(xlabel="words, from the nearest mean to the farthest")
+ax.set(ylabel="patch")
+fig.colorbar(shown, label="share of the density")
+show(
+    fig,
+    """**Nearly all the work is wasted.** Each row is a SIFT descriptor
+    from the bundled photographs, scored by 100 learnt words. The best
+    word is not always the nearest, but it is nearly always among the 16
+    to the left of the line.""",
+    alt="""A mostly white matrix. Its few dark cells crowd against the
+    left edge, before a vertical line.""",
+)
+
+# %% [markdown]
+# ## The same arithmetic, better arranged
+#
+# The naive word step takes one patch and applies all $W$ inverse
+# covariances to it. That reads $WD^2$ numbers, 18 MB, for every patch,
+# and uses each once. The processor spends its time waiting for memory.
+
+
+# %%
+def by_patch(X, means, U):
+    """(n, W) log densities, less a constant. U U^T is Sigma^-1."""
+    precisions = U @ U.mT
+    squares = [
+        np.einsum("wd,wde,we->w", x - means, precisions, x - means)
+        for x in X
+    ]
+    return log_det(U) - np.array(squares) / 2
+
+
+def log_det(U):
+    return np.log(U.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
+
+
+# %% [markdown]
+# The densities do not depend on the counts, only the draws do. So all
+# the densities can be found first, in any order. The Gaussian step
+# already yields a triangular $U$ with $\Sigma^{-1} = UU^\top$, by
+# {eq}`gibbs-draw`. For a row vector $x$, the exponent's quadratic form
+# is then a squared length, and the determinant of a triangular matrix
+# is the product of its diagonal:
+#
+# $$
+# \log \mathcal N_w(x) = \sum_j \log U_{jj}
+# - \tfrac12 \big\lVert (x - \mu_w)\, U \big\rVert^2
+# - \tfrac D2 \log 2\pi.
+# $$ (fast-density)
+#
+# Take one *word* at a time, and this is a matrix product for all the
+# patches, with $U$ staying in the cache. In 32-bit floats, each
+# instruction handles twice as many numbers again.
+
+
+# %%
+def one_word(X, mean, U):
+    Y = (X - mean) @ U
+    return log_det(U) - np.einsum("id,id->i", Y, Y) / 2
+
+
+def by_word(X, means, U):
+    return np.transpose([one_word(X, *word) for word in zip(means, U)])
+
+
+exact = by_patch(X, G.means, G.factors)
+scipy = stats.multivariate_normal(G.means[0], G.covariances()[0])
+constant = 48 / 2 * np.log(2 * np.pi)
+assert_allclose(exact[:, 0] - constant, scipy.logpdf(X), atol=1e-4)
+single = by_word(X, np.float32(G.means), np.float32(G.factors))
+assert_allclose(single, exact, atol=1e-3)
+
+# %% [markdown]
+# The draws must stay in order, since each changes the counts that the
+# next one reads. That loop is slow only because it is Python, and Numba
+# compiles it almost as it stands. Given the same uniform numbers, the
+# library draws the same words.
+
+
+# %%
+def draw_words(w, z, n_wt, beta, words, likelihood, u):
+    """Redraw w[i] from among the candidates words[i]."""
+    for i in range(len(u)):
+        n_wt[w[i], z[i]] -= 1
+        weights = likelihood[i] * (n_wt[words[i], z[i]] + beta)
+        running = weights.cumsum()
+        w[i] = words[i, running.searchsorted(u[i] * running[-1])]
+        n_wt[w[i], z[i]] += 1
+
+
+state, rng = chain.state, np.random.default_rng(0)
+w, n_wt = state.w.copy(), state.n_wt.copy()
+offer = everything, rng.random(everything.shape), rng.random(len(X))
+draw_words(w, state.z, n_wt, state.beta, *offer)
+state.sample_words(slice(len(X)), *offer)
+assert_array_equal(state.w, w)
+
+# %% [markdown]
+# ## Less arithmetic: a shortlist
+#
+# The first figure suggests scoring only the $S$ words whose means are
+# nearest to the patch. Call them its *shortlist* $L$. Distances cost
+# $D$ operations a word instead of $D^2$, and come from one matrix
+# product, since $\lVert x - \mu \rVert^2 = \lVert x \rVert^2 -
+# 2 x \cdot \mu + \lVert \mu \rVert^2$ and the first term is the same for
+# every word. Each word then scores just the patches that listed it.
+
+
+# %%
+def shortlist(X, means, S):
+    distance = (means**2).sum(axis=1) - 2 * X @ means.T
+    return distance.argpartition(S, axis=1)[:, :S]
+
+
+def by_list(X, means, U, words):
+    """(n, K) log densities of each patch's candidate words."""
+    out, order = np.empty(words.size, X.dtype), words.argsort(axis=None)
+    ends = np.bincount(words.ravel(), minlength=len(means)).cumsum()
+    for k, pairs in enumerate(np.split(order, ends[:-1])):
+        out[pairs] = one_word(
+            X[pairs // words.shape[1]], means[k], U[k]
+        )
+    return out.reshape(words.shape)
+
+
+L = NearestCenters(G.means).query(X, 16)
+assert np.mean(np.sort(L) == np.sort(shortlist(X, G.means, 16))) > 0.99
+plain = by_list(X, G.means, G.factors, L)
+assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
+
+# %% [markdown]
+# ### Why the chain is still right
+#
+# Write $\pi(w)$ for the patch's full conditional, {eq}`gibbs-word`.
+# Simply drawing from $\pi$ restricted to $L$ is wrong: words off the
+# list would get probability zero, instead of a small one. Leaving a
+# patch alone when its word is off the list mends the balance, but then
+# no patch can ever cross between the list and the rest.
+#
+# We add a *guest*: one more candidate $g$, which depends on the current
+# word. If $w$ is on the list, $g$ is any of the $W$ words, uniformly. If
+# it is not, the guest is $w$ itself. The pair has the distribution
+#
+# $$
+# \pi(w, g) = \pi(w) \times
+# \begin{cases}
+# 1/W & \text{if } w \in L, \\
+# 1 & \text{if } w \notin L \text{ and } g = w, \\
+# 0 & \text{otherwise.}
+# \end{cases}
+# $$ (fast-pair)
+#
+# Summing over $g$ gives back $\pi(w)$. So a Gibbs sampler for the pair,
+# which draws $g$ given $w$ and then $w$ given $g$, leaves $\pi$
+# unchanged. We have just described the first draw. For the second, hold
+# $g$ fixed in {eq}`fast-pair` and multiply by $W$:
+#
+# $$
+# p(w \mid g) \propto
+# \begin{cases}
+# \pi(w) & \text{if } w \in L, \\
+# W \pi(w) & \text{if } w = g \text{ and } g \notin L, \\
+# 0 & \text{otherwise.}
+# \end{cases}
+# $$ (fast-guest)
+#
+# That takes $S + 1$ densities, and every word can be reached. The
+# factor $W$ makes up for how rarely a given guest is invited. Here is
+# the matrix of moves from word to word, with the guest summed out, and
+# the check that it keeps $\pi$.
+
+
+# %%
+def moves(pi, listed, bonus):
+    """P[v, w]: the probability that a patch goes from v to w."""
+    W = len(pi)
+    P = np.zeros((W, W))
+    for v in range(W):
+        guests = range(W) if listed[v] else [v]
+        for g in guests:
+            weights = pi * np.where(listed, 1, bonus * np.eye(W)[g])
+            P[v] += weights / weights.sum() / len(guests)
+    return P
+
+
+pi, listed = np.array([0.4, 0.3, 0.2, 0.06, 0.04]), np.arange(5) < 2
+P = moves(pi, listed, bonus=5)
+assert_allclose(pi @ P, pi)
+assert np.all(P @ P > 0)  # any word to any word, in two steps
+
+# %% [markdown]
+# The argument holds for *any* list that is not chosen by looking at
+# $w$. A poor list slows the chain, and does not bias it.
+#
+# ### Freezing the list
+#
+# Finding the lists still touches every word, and now costs more than
+# the densities do. Can we reuse them? There are three cases.
+#
+# - **A new list every sweep** is a function of the patch and the
+#   current means. The word step holds both fixed, so it is exact.
+# - **A list that never changes again** is a constant of the chain, and
+#   also exact, wherever it came from.
+# - **A list renewed now and then** depends on the means of some sweeps
+#   ago. Those were drawn given the words of that time, which resemble
+#   the present ones. So the list does know something about $w$, and the
+#   argument fails.
+#
+# The library renews the list at sweeps 0, 2, 6, 12, 20 and so on, while
+# the means move fastest, and only in the first half of a fit. That half
+# is *burn-in*: its job is to find a good starting state, which needs no
+# exactness. From the last renewal on, the chain is exact.
+#
+# ## Kernels and cores
+#
+# NumPy copies each word's patches, writes the product $Y$ to memory and
+# reads it back. It also multiplies by the zeros of $U$. The library's
+# kernel for `by_list` takes six patches at a time, keeps their rows of
+# $Y$ in the processor's vector registers, 16 columns at a time, and
+# stops each block of columns where the zeros begin. The kernel for
+# `shortlist` is built the same way, and stores no matrix of distances.
+#
+# The Gaussian step needs each word's count, mean and scatter. One
+# counting sort groups the patches by word, where the plain version
+# makes a pass over all of them for each word.
+
+
+# %%
+def plain_moments(X, w, W):
+    for k in range(W):
+        x = np.float64(X[w == k])
+        mean = x.sum(axis=0) / max(len(x), 1)
+        yield len(x), mean, (x - mean).T @ (x - mean)
+
+
+ours = zip(*plain_moments(chain.X, state.w, 100))
+for plain, fast in zip(ours, moments(chain.X, state.w, 100)):
+    assert_allclose(fast, plain, atol=1e-9)
+
+# %% [markdown]
+# Densities, lists and Gaussians split into independent tasks, which run
+# on all cores. The tasks and their random numbers do not depend on the
+# number of threads, so neither does the model. The draws stay on one
+# core: two threads that update the same counts would not be exact.
+#
+# ## The topic step
+#
+# With labels on every image the topic step is idle, but in plain LDA it
+# is the whole job. It has little arithmetic. Its trouble is *latency*:
+# each draw waits for the counts that the one before has just written,
+# while a modern core could be working on dozens at once.
+#
+# A Gibbs sampler may visit the patches in any order that does not
+# depend on the topics. The library takes them in *rounds* of up to
+# $R = 32$, no two from the same image or with the same word. Write
+# {eq}`gibbs-topic` for one of them as
+#
+# $$
+# p_t = \frac{a_t}{n^{-i}_t + W\beta}, \qquad
+# a_t = \big(n^{-i}_{w_i t} + \beta\big)\big(n^{-i}_{mt} + \alpha\big).
+# $$ (fast-topic)
+#
+# The round's other patches cannot change $a_t$. They can change $n_t$,
+# but it cannot fall below $\ell_t = \max(n_t - R, 0)$, with $n_t$ taken
+# at the start of the round. So $q_t = a_t / (\ell_t + W\beta)$ is at
+# least $p_t$, and is known in advance. All the patches *propose* a topic
+# from their $q$ together. Then each in turn accepts its proposal with
+# probability $p_t / q_t$, and otherwise draws afresh from $p$.
+#
+# Let $P$ and $Q$ be the sums of $p$ and $q$. Topic $t$ is proposed and
+# accepted with probability $(q_t / Q)(p_t / q_t) = p_t / Q$. Summing
+# over $t$, a proposal fails with probability $1 - P/Q$. In all, the
+# patch takes topic $t$ with probability
+#
+# $$
+# \frac{p_t}{Q} + \Big(1 - \frac PQ\Big) \frac{p_t}{P} = \frac{p_t}{P},
+# $$ (fast-exact)
+#
+# which is the exact conditional. The test is cheap because $a_t$ cancels
+# in $p_t / q_t$. It rarely fails, since $n_t$ is in the thousands.
+
+
+# %%
+def propose_and_test(a, n_t, lower, mass, rng):
+    q = a / (lower + mass)
+    t = rng.choice(len(a), p=q / q.sum())
+    if rng.random() < (lower[t] + mass) / (n_t[t] + mass):
+        return t
+    p = a / (n_t + mass)
+    return rng.choice(len(a), p=p / p.sum())
+
+
+a, n_t, lower = np.array([[1, 2, 3], [9, 4, 30], [1, 0, 22]])
+draws = [propose_and_test(a, n_t, lower, 2, rng) for _ in range(5000)]
+p = a / (n_t + 2)
+assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
+
+# %% [markdown]
+# {ref}`ch-lda` checks the library's kernel against an enumerated
+# posterior, and {ref}`ch-speed` times it.
+#
+# ## Each step, measured
+#
+# A sweep of a labelled fit has four parts: lists, densities, draws and
+# Gaussians. We time every version of each part on Birds, in one run and
+# on one core. Slow versions are timed on the first patches and scaled
+# up. Each step below then replaces one part, and its time is the sum.
+
+
+# %% tags=["hide-input"]
+def time_parts(data, W):
+    train, _ = split_birds()
+    bags = DenseSIFT().transform(train.paths)
+    chain = run_chain(bags, train.target, W, 10)
+    X, state, G, N = chain.X, chain.state, chain.gaussians, len(chain.X)
+    double = G.means, G.factors
+    single = np.float32(G.means), np.float32(G.factors)
+    every = np.tile(np.arange(W, dtype=np.int32), (20_000, 1))
+    L = np.column_stack([chain.shortlist, state.w])
+    u, ones = np.random.default_rng(0).random(N), np.ones(1, np.float32)
+
+    def clock(function, n=N):
+        """The least of three times, scaled from n patches to all."""
+        seconds = []
+        for _ in range(3):
+            start = perf_counter()
+            function(slice(n))
+            seconds.append(perf_counter() - start)
+        return min(seconds) * N / n
+
+    def draws(words, compiled):
+        offer = words, ones.repeat(words.size).reshape(words.shape)
+        w, n_wt = state.w.copy(), state.n_wt.copy()
+        return lambda r: (
+            state.sample_words(r, *offer, u[r])
+            if compiled
+            else draw_words(w, state.z, n_wt, 0.1, *offer, u[r])
+        )
+
+    def gaussians(_):
+        prior = chain.prior
+        for n, mean, S in plain_moments(X, state.w, W):
+            Sigma = stats.invwishart.rvs(prior.nu + n, prior.psi + S)
+            chain.rng.multivariate_normal(mean, Sigma / (n + 1))
+
+    def tasks(function):  # in the library's pieces, which fit the cache
+        pieces = [slice(i, i + 7710) for i in range(0, N, 7710)]
+        return lambda _: [function(r) is None for r in pieces]
+
+    def whole():
+        renew = clock(lambda _: chain.refresh_shortlist(16))
+        return clock(lambda _: chain.sweep()) + renew / 10
+
+    cores, A = (
+        numba.get_num_threads(),
+        np.ones((3000, 3000), np.float32),
+    )
+    with threadpool_limits(1):
+        parts = {"all cores": whole(), "cores": cores, "N": N}
+        numba.set_num_threads(1)
+        parts["one core"] = whole()
+        parts |= {
+            "by patch": clock(lambda r: by_patch(X[r], *double), 200),
+            "by word": clock(
+                lambda r: softmax(by_word(X[r], *double), axis=1), 4000
+            ),
+            "float32": clock(
+                lambda r: softmax(by_word(X[r], *single), axis=1), 4000
+            ),
+            "by list": clock(
+                lambda _: softmax(by_list(X, *single, L), axis=1)
+            ),
+            "density kernel": clock(
+                tasks(lambda r: relative(G.log_density(X[r], L[r])))
+            ),
+            "lists": clock(
+                tasks(lambda r: shortlist(X[r], single[0], 16))
+            ),
+            "list kernel": clock(lambda _: chain.refresh_shortlist(16)),
+            "gaussians": clock(gaussians),
+            "gaussian kernel": clock(
+                lambda _: chain.sample_gaussians()
+            ),
+            "draws": clock(draws(every, False), len(every)),
+            "list draws": clock(draws(L, True)),
+            "draw kernel": clock(draws(every, True), len(every)),
+            "blas flops": 2 * len(A) ** 3 / clock(lambda _: A @ A),
+        }
+        numba.set_num_threads(cores)
+    return parts
+
+
+[t] = records.run(
+    "bench_steps",
+    time_parts,
+    [{"data": "birds", "W": 1000}],
+    uses=["sift", "dense", "kmeans", "mixture"],
+).to_dict("records")
+steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
+for name, change in {
+    "naive": {"densities": t["by patch"]},
+    "a matrix product a word": {"densities": t["by word"]},
+    "32-bit floats": {"densities": t["float32"]},
+    "compiled draws": {"draws": t["draw kernel"]},
+    "shortlist of 16": {
+        "lists": t["lists"],
+        "densities": t["by list"],
+        "draws": t["list draws"],
+    },
+    "5 lists in 50 sweeps": {"lists": t["lists"] / 10},
+    "density and list kernels": {
+        "lists": t["list kernel"] / 10,
+        "densities": t["density kernel"],
+    },
+    "Gaussian kernels": {"gaussians": t["gaussian kernel"]},
+}.items():
+    now |= change
+    steps[name] = sum(now.values())
+steps[f"{t['cores']} cores"] = t["all cores"]
+seconds = np.array(list(steps.values()))
+
+fig, ax = subplots(figsize=(7, 3.4))
+bars = ax.barh(list(steps), seconds, log=True)
+ax.bar_label(
+    bars, [f"{s:,.{2 * (s < 10)}f} s" for s in seconds], padding=3
+)
+ax.set(xlabel="seconds a sweep", xlim=(seconds[-1] / 2, 4 * seconds[0]))
+ax.invert_yaxis()
+show(
+    fig,
+    f"""**From the naive sweep to the tuned one**, for {t["N"]:,} patches
+    and 1,000 words. Each bar keeps the changes above it. The axis is
+    logarithmic, so equal drops are equal ratios.""",
+    alt="Horizontal bars that shorten from top to bottom.",
+)
+gains = seconds[:-1] / seconds[1:]
+say(f"""Together the steps gain a factor of
+{round(seconds[0] / seconds[-1], -2):,.0f}, and turn 50 sweeps from
+{50 * seconds[0] / 3600:.1f} hours into {50 * seconds[-1]:.0f} seconds.
+The largest single gain, {gains.max():.0f} times, comes from
+"{list(steps)[gains.argmax() + 1]}". The last bar times the library's
+whole sweep. On one core that takes {t["one core"]:.2f} s, close to the
+{seconds[-2]:.2f} s that its parts add up to.""")
+
+# %% [markdown]
+# ### How much is left?
+#
+# A large matrix product in a tuned BLAS library runs close to the
+# processor's limit, so it makes a good yardstick. The density kernel
+# does a multiplication and an addition for each entry of $U$ that it
+# reads: $16 \times (16 + 32 + 48)$ of them, for each of a patch's 17
+# candidates.
+
+# %% tags=["remove-input"]
+flops = t["N"] * 17 * 2 * 16 * (16 + 32 + 48)
+rate, floor = flops / t["density kernel"], flops / t["blas flops"]
+say(f"""On one core the matrix product does {t["blas flops"] / 1e9:.0f}
+billion operations a second. The kernel does {rate / 1e9:.0f}, or
+{rate / t["blas flops"]:.0%} of that, though it also sorts its pairs,
+gathers scattered rows and takes exponentials. At the limit the densities
+would take {floor:.2f} s, and the sweep would be
+{seconds[-2] / (seconds[-2] - t["density kernel"] + floor):.1f} times as
+fast. A much larger gain needs less arithmetic, such as a shorter list or
+fewer dimensions, and {{ref}}`both cost accuracy <ch-words>`.""")
+
+# %% [markdown]
+# ## What is approximate
+#
+# ### The mass off the list
+#
+# The posterior is exact in the long run, but a fit has only 50 sweeps.
+# A word off the list is offered once in $W$ sweeps, so in practice a
+# patch that should move there does not. How much of the conditional is
+# at stake? We run the chain on Birds, and score some patches with every
+# word.
+
+
+# %%
+def missed_mass(data, every, W):
+    train, _ = split_birds()
+    bags = DenseSIFT().transform(train.paths[::every])
+    chain = run_chain(bags, train.target[::every], W, 50)
+    X, state, G = chain.X, chain.state, chain.gaussians
+    i = np.random.default_rng(0).choice(len(X), 5000, replace=False)
+    n_wt = state.n_wt.T[state.z[i]] - np.eye(W)[state.w[i]]
+    log_N = by_word(X[i], G.means, G.factors)
+    pi = softmax(log_N + np.log(n_wt + state.beta), axis=1)
+
+    def off(L):
+        return 100 - 100 * np.take_along_axis(pi, L, 1).sum(1).mean()
+
+    sizes = 2 ** np.arange(8)
+    fresh = [off(shortlist(X[i], G.means, S)) for S in sizes]
+    return {
+        "S": sizes,
+        "fresh": fresh,
+        "frozen": off(chain.shortlist[i]),
+    }
+
+
+# %% tags=["hide-input"]
+USES = ["sift", "dense", "kmeans", "mixture"]
+[mass] = records.run(
+    "fast_missed_mass",
+    missed_mass,
+    [{"data": "birds", "every": 1, "W": 1000}],
+    uses=USES,
+    check={"data": "birds", "every": 10, "W": 200},
+    tolerance={"frozen": 1},
+).itertuples()
+fig, ax = subplots(figsize=(7, 2.8))
+ax.loglog(mass.S, mass.fresh, "o-", label="list from the current means")
+ax.plot(16, mass.frozen, "s", label="list frozen 30 sweeps earlier")
+ax.set_xticks(mass.S, mass.S, minor=False)
+ax.set_xticks([], minor=True)
+ax.yaxis.set_major_formatter("{x:g}")
+ax.set(xlabel="words on the list", ylabel="mass off the list (%)")
+ax.legend()
+show(
+    fig,
+    f"""**What a shortlist misses**, on Birds with 1,000 words after 50
+    sweeps, averaged over 5,000 patches. A fresh list of 16 misses
+    {mass.fresh[4]:.1f}% of the conditional, and the library's frozen
+    list {mass.frozen:.1f}%.""",
+    alt="A falling curve on logarithmic axes, with one more marker.",
+)
+
+# %% [markdown]
+# ### Does it change the result?
+#
+# The fitted model takes the same short cut with a new image: it looks
+# for each patch's likeliest word among the $2S$ nearest. That is a plain
+# approximation, with no guest to mend it. We measure both effects on the
+# Birds validation images, beside the sampler that scores every word.
+# The classifier is that of {ref}`ch-words`.
+
+
+# %%
+def validate(data, W, n_patches, shortlist, seed):
+    train, held = split_birds("validation")
+    sift = DenseSIFT(n_patches)
+    bags, new = sift.transform(train.paths), sift.transform(held.paths)
+    words = LatentMixtureVocabulary(
+        W,
+        n_sweeps=20,
+        init="kmeans",
+        shortlist=shortlist,
+        random_state=seed,
+    )
+    root = Normalizer("l1"), FunctionTransformer(np.sqrt)
+    model = make_pipeline(words, *root, SVC(C=10, kernel="linear"))
+    accuracy = model.fit(bags, train.target).score(new, held.target)
+    quick = np.concatenate(words.assign(new[::10]))
+    words.set_params(shortlist=None)
+    full = np.concatenate(words.assign(new[::10]))
+    return {
+        "accuracy": 100 * accuracy,
+        "changed": 100 * np.mean(quick != full),
+        "log_p": words.log_probability_[-1] / words.word_counts_.sum(),
+    }
+
+
+# %% tags=["hide-input"]
+runs = records.run(
+    "fast_accuracy",
+    validate,
+    records.grid(
+        data="birds",
+        W=1000,
+        n_patches=1500,
+        shortlist=[16, None],
+        seed=range(3),
+    ),
+    uses=USES,
+    check=dict(
+        data="birds", W=200, n_patches=300, shortlist=16, seed=0
+    ),
+    tolerance={"accuracy": 7, "changed": 0.5, "log_p": 0.2},
+)
+short, full = runs[:3], runs[3:]
+table(
+    {
+        "words tried": name,
+        "accuracy (%)": spread(r.accuracy),
+        "log-probability a patch": spread(r.log_p, 2),
+    }
+    for name, r in (("16 and a guest", short), ("all 1,000", full))
+)
+gap, low, high = paired_interval(short.accuracy, full.accuracy)
+assert low < 0 < high
+say(f"""**Three seeds of 20 sweeps, with 120 training and 180 validation
+images.** The shortlist changes the accuracy by {gap:+.1f} points, with a
+95% interval from {low:+.1f} to {high:+.1f}: within the noise. In new
+images it gives {short.changed.mean():.1f}% of the patches another word
+than the full search would.""")
+
+# %% [markdown]
+# Two smaller approximations remain. In 32-bit floats a log density is
+# off by less than 0.001, as we checked above. And a candidate whose
+# density is below $e^{-80}$ of the best one's is raised to that, since
+# smaller numbers are slow to multiply. PCA is not on this list: it
+# changes the model, and is one of {ref}`our choices <ch-gibbs>`.
+# `shortlist=None` gives the sampler with no list at all.
+#
+# ## Exercises
+#
+# ```{exercise} Count the work (easy)
+# :label: fast-count
+# For $W$ = 1,000, $D$ = 48 and $S$ = 16, how many multiplications does a
+# patch need for all densities, for the listed ones, and for its list?
+# Take $D^2/2$ for a density. Why is freezing the list worth the trouble?
+# ```
+#
+# ```{solution} fast-count
+# :class: dropdown
+# All densities take $WD^2/2$ = 1,152,000. The listed ones and the guest
+# take $(S + 1)D^2/2$ = 19,584, and the list takes $WD$ = 48,000. So a
+# list renewed in every sweep would be over two thirds of the work.
+# ```
+#
+# ```{exercise} Forget the factor (medium)
+# :label: fast-factor
+# Give the guest the weight $\pi(g)$ instead of $W\pi(g)$. Which
+# distribution does the chain now keep? Check with `moves`.
+# ```
+#
+# ```{solution-start} fast-factor
+# :class: dropdown
+# ```
+# Let $\pi'$ be $\pi$ with every word off the list divided by $W$. The
+# faulty weights are {eq}`fast-guest` for $\pi'$, so the chain keeps
+# $\pi'$: unlisted words become $W$ times too rare.
+
+# %%
+kept = np.linalg.matrix_power(moves(pi, listed, bonus=1), 1000)[0]
+wrong = pi / np.where(listed, 1, 5)
+assert_allclose(kept, wrong / wrong.sum())
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} A list that peeks (hard)
+# :label: fast-peek
+# It is tempting to put a patch's current word on its list, and to skip
+# the guest. Show that this is exact if the list is a *fixed* group that
+# contains the word. Then let the list be the current word and the two
+# likeliest ones, and show that it is not.
+# ```
+#
+# ```{solution-start} fast-peek
+# :class: dropdown
+# ```
+# Divide the words into fixed groups. The group is a function of the
+# word, and redrawing the word given its group is a Gibbs step, which
+# keeps $\pi$. It never changes the group, though. With the second rule,
+# a patch can leave an unlikely word but never return to it, so all the
+# mass drains into the top two.
+
+# %%
+P = pi * (listed | np.eye(5, dtype=bool))
+P /= P.sum(axis=1, keepdims=True)
+kept = pi @ np.linalg.matrix_power(P, 100)
+assert_allclose(kept, [4 / 7, 3 / 7, 0, 0, 0], atol=1e-9)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
