@@ -50,6 +50,23 @@ def refresh(chapter: Path) -> None:
     chapter.touch()  # jupytext refuses to open a pair whose notebook is the newer
 
 
+def pair_problem(chapter: Path) -> str | None:
+    """Why a chapter's notebook needs refreshing, if it does."""
+    path, advice = chapter.with_suffix(".ipynb"), f"make refresh CHAPTER={chapter.stem}"
+    if not path.exists():
+        return f"{path.name} is missing: {advice}"
+    pair = jupytext.read(chapter).cells, nbformat.read(path, 4).cells
+    text, notebook = (
+        [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in cells]
+        for cells in pair
+    )
+    if text != notebook:
+        return f"{path.name} differs from {chapter.name}: {advice}"
+    if any(c.cell_type == "code" and not c.execution_count for c in pair[1]):
+        return f"{path.name} has a cell that is not executed: {advice}"
+    return None
+
+
 def execute(chapter: Path, records: str) -> int:
     """Run a chapter as a script with LMV_RECORDS set, and return its exit status."""
     env = os.environ | {"LMV_RECORDS": records, "MPLBACKEND": "agg"}

@@ -1,0 +1,94 @@
+"""The book as a whole: its pairs of files, its records and its README."""
+
+import re
+
+import jupytext
+import nbformat
+import pytest
+import yaml
+
+from lmvlib.datasets import data_folder
+from lmvlib.study import records
+from lmvlib.study.storage import BOOK, ROOT
+from tools.chapters import chapters, execute, pair_problem
+
+each_chapter = pytest.mark.parametrize("chapter", chapters(), ids=lambda p: p.stem)
+
+
+@each_chapter
+def test_the_notebook_is_current_and_executed(chapter):
+    assert pair_problem(chapter) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "count", "problem"),
+    [
+        ("# %%\nx = 1\n", 1, None),
+        ("# %%\nx = 2\n", 1, "differs"),
+        ("# %%\nx = 1\n\n# %% [markdown]\n# More.\n", 1, "differs"),
+        ('# %% tags=["hide-input"]\nx = 1\n', 1, "differs"),
+        ("# %%\nx = 1\n", None, "not executed"),
+    ],
+)
+def test_a_stale_or_unexecuted_pair_is_noticed(tmp_path, source, count, problem):
+    chapter = tmp_path / "chapter.py"
+    chapter.write_text(source)
+    assert "missing" in pair_problem(chapter)
+    notebook = jupytext.reads("# %%\nx = 1\n", "py:percent")
+    notebook.cells[0].execution_count = count
+    nbformat.write(notebook, chapter.with_suffix(".ipynb"))
+    found = pair_problem(chapter)
+    assert found is None if problem is None else problem in found
+
+
+def test_the_contents_list_every_page_once():
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text())
+    listed = [toc["root"], *(c["file"] for p in toc["parts"] for c in p["chapters"])]
+    pages = [*chapters(), *BOOK.rglob("*.md")]
+    assert sorted(ROOT / name for name in listed) == sorted(
+        page.with_suffix("") for page in pages
+    )
+
+
+@each_chapter
+def test_no_output_shows_a_local_path_or_a_computation_in_progress(chapter):
+    for cell in nbformat.read(chapter.with_suffix(".ipynb"), 4).cells:
+        for output in cell.get("outputs", []):
+            text = re.sub(r"base64,[^\"]*", "", str(output))
+            assert str(ROOT) not in text and "site-packages" not in text
+            assert not re.search(r"computing \d+ runs", text)
+            assert output.get("name") != "stderr"
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(records.RESULTS.iterdir()), ids=lambda p: p.name
+)
+def test_records_are_current_and_used(folder):
+    assert len(records.load(folder.name))  # raises if one is stale
+    text = "".join(chapter.read_text(encoding="utf-8") for chapter in chapters())
+    assert f'"{folder.name}"' in text
+
+
+@pytest.mark.parametrize(
+    "chapter",
+    [c for c in chapters() if re.search(r"\bcheck=", c.read_text(encoding="utf-8"))],
+    ids=lambda p: p.stem,
+)
+def test_cheap_records_come_out_the_same_again(chapter, capfd):
+    try:
+        for name in (
+            ["scenes"] if "themes" in chapter.parts else ["birds", "butterflies"]
+        ):
+            data_folder(name)
+    except FileNotFoundError as error:
+        pytest.skip(str(error))
+    assert execute(chapter, "check") == 0
+    assert "Checked a record" in capfd.readouterr().out
+
+
+def test_the_readme_repeats_the_opening_pages_results():
+    cells = nbformat.read(BOOK / "index.ipynb", 4).cells
+    outputs = [o.data["text/markdown"] for c in cells for o in c.get("outputs", [])]
+    tables = [text for text in outputs if text.startswith("|")]
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert tables and all(table in readme for table in tables)
