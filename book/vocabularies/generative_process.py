@@ -290,7 +290,7 @@ def fit(bags, labels, n_words=3, n_topics=2, alpha=0.5):
         LatentMixtureVocabulary(
             n_words,
             n_topics=n_topics,
-            n_sweeps=100,
+            n_sweeps=300,
             alpha=alpha,
             beta=0.1,
             init="kmeans",

@@ -906,19 +906,30 @@ first_gain, later_gain = np.diff(scores.mean(axis=0)) / np.diff(stops)
 assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 
 # %% [markdown]
-# **Verdict on synthetic data: not reproduced as convergence, though
-# 50 sweeps are a fair place to stop.** On average over the chains, they
-# make most of the climb. But the chains are then still below the
-# converged band, so they are not yet drawing from the posterior. Later
-# sweeps still improve the fit to unseen images, at less than a third of
-# the earlier rate.
+# On average, 50 sweeps make most of the climb. But the chains are then
+# still below the band, so they are not yet drawing from the posterior.
+# Later sweeps still improve the fit to unseen images, at less than a
+# third of the earlier rate.
 #
-# The likely cause is that the sampler moves one patch at a time. It
-# adjusts a word's boundary quickly, but moving a spare word to a cloud
-# that needs one means passing through many improbable states. A fit of
-# 50 sweeps is best seen as a good refinement of its start, which is why
-# the start matters. This problem has only 4,000 patches and 20 words,
-# so it does not settle what happens at the paper's scale.
+# ### On photographs
+#
+# That problem had only 4,000 patches. For a real one we take the
+# training images of {ref}`Birds <ref-data>`, 50 for each of six
+# classes. We fit 200 words to 20 labelled images a class, and hold out
+# the other 30 for scoring. The test images are not used.
+#
+# There is no true state to start from, so the test is one-sided: a
+# chain whose trace is still rising has not converged. We also ask
+# whether it matters. Each fit is scored by `held_out` on a sample of
+# the held-out patches, and by the accuracy of the classifier of
+# {ref}`ch-words`: a linear support vector machine (SVM) on the square
+# roots of an image's word frequencies.
+#
+# At this size we need PCA and the {ref}`shortlist <ch-fast>` of words.
+# The library renews the shortlist during the first half of a fit, and
+# then freezes it, which makes the sampler exact. So a fit of 50 sweeps
+# is not simply the beginning of a fit of 400, and we run each length
+# separately. The results are {ref}`recorded <ref-rerun>`.
 
 
 # %%
@@ -958,7 +969,100 @@ birds = records.run(
     tolerance={"accuracy": 6, "density": 0.3, "last": 0.3},
 )
 
+# %% tags=["hide-input"]
+traces, last, density, accuracy = (
+    np.array(birds[key].tolist())
+    for key in ("trace", "last", "density", "accuracy")
+)
+fig, (left, middle, right) = subplots(1, 3, figsize=(7, 3))
+draw_traces(left, traces, "log probability / patches")
+left.plot(STOPS, last.mean(axis=0), "kx", ms=5)
+middle.plot(STOPS, density.T, "o-", lw=1, ms=3)
+middle.set_ylabel("log density of a held-out patch")
+right.plot(STOPS, accuracy.T, "o-", lw=1, ms=3)
+right.set_ylabel("held-out accuracy (%)")
+for ax in (left, middle, right):
+    ax.axvline(claimed, color="black", ls=":", lw=1)
+    ax.set(xscale="log", xlabel="sweeps")
+    ticks = [1, 10, claimed, STOPS[-1]]
+    ax.set_xticks(ticks, ticks)
+show(
+    fig,
+    f"""**On Birds the trace never levels off, but the scores gain little
+    after sweep {claimed} (dotted).** Each colour is a seed. Left, the
+    traces of the longest fits; a cross marks where the fits of each
+    length end, on average. Middle and right, the scores of those
+    fits on held-out images.""",
+    alt="""Three plots against sweeps. The traces rise to the very end.
+    Held-out density rises ever more slowly, and accuracy unevenly.""",
+)
+table(
+    {
+        "sweeps": n,
+        "log probability / patches": spread(last[:, k], 2),
+        "held-out log density": spread(density[:, k], 2),
+        "accuracy (%)": spread(accuracy[:, k]),
+    }
+    for k, n in enumerate(STOPS)
+)
+
+# %% tags=["remove-input"]
+at, N = STOPS.index(claimed), birds.n_patches[0]
+frozen = traces[:, STOPS[-1] // 2 :]
+stretches = frozen.reshape(len(traces), -1, 25).mean(axis=2)
+assert np.all(np.diff(stretches) > 0)
+rise = traces[:, -1] - traces[:, claimed - 1]
+freezing = traces[:, claimed - 1] - last[:, at]
+assert 0 < freezing.mean() < rise.mean() / 3
+done = [
+    (v[at] - v[0]) / (v[-1] - v[0])
+    for v in (traces.mean(0)[np.subtract(STOPS, 1)], density.mean(0))
+]
+assert 0.7 < min(done) and max(done) < 1
+gain, low, high = paired_interval(accuracy[:, -1], accuracy[:, at])
+assert low < 0 < high
+say(
+    f"""The table gives the mean and standard deviation of
+    {len(birds)} seeds. Between sweeps {claimed} and {STOPS[-1]} the log
+    probability rises by {rise.mean():.2f} for each of the {N:,}
+    patches, or about {round(rise.mean() * N, -3):,.0f} in all. Even in
+    the second half, where the sampler is exact, every stretch of 25
+    sweeps averages higher than the one before, in every chain. Freezing
+    the shortlist earlier is not what holds a short fit back: at sweep
+    {claimed} it has cost only {freezing.mean():.2f} a patch."""
+)
+say(
+    f"""Yet of all that is gained after the first sweep, {claimed} sweeps
+    give {done[0]:.0%} in log probability and {done[1]:.0%} in held-out
+    density. Going on to {STOPS[-1]} changes the accuracy by {gain:+.1f}
+    points, with a 95% interval over the seeds of {low:+.1f} to
+    {high:+.1f}. So few seeds and images cannot tell that from no
+    change, nor rule out a gain of a few points."""
+)
+
 # %% [markdown]
+# ## Verdict
+#
+# The paper's conditionals for topics and words follow exactly from its
+# model. With our reading of the Gaussian step, the sampler matches an
+# enumerated posterior and recovers known parameters.
+#
+# **Convergence within 50 sweeps is not reproduced**, if it means that
+# the chain draws from the posterior. On Birds the chains are still
+# climbing after 400. The synthetic chains fall short at 50 too, with
+# the true prior, no PCA and no shortlist, so the slowness does not need
+# any of our choices. **As a rule for when to stop, the claim is fair**:
+# 50 sweeps bring most of the gain in fit, and eight times as many bring
+# no gain in accuracy that we can detect. This may be all that the
+# authors' quotation marks mean. We tried one data set and 200 words,
+# where the paper mostly uses 1,000.
+#
+# A likely cause, which we have not tested, is that the sampler moves
+# one patch at a time. It adjusts a word's boundary quickly, but moving
+# a spare word to a cloud that needs one means passing through many
+# improbable states. A fit of 50 sweeps is best seen as a refinement of
+# its start, which is why the start matters in {ref}`ch-words`.
+#
 # ## Exercises
 #
 # ```{exercise} Looks against company (easy)
