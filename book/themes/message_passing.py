@@ -15,12 +15,6 @@
 # by drawing from it. A *variational* method picks a family of simple distributions $q$ and finds
 # the member nearest to the posterior, which turns integration into optimisation.
 
-# %% tags=["remove-cell"]
-import warnings
-
-# pooch imports tqdm.auto, which warns in a notebook without ipywidgets.
-warnings.filterwarnings("ignore", "IProgress not found")
-
 # %%
 import numpy as np
 from numpy.testing import assert_allclose

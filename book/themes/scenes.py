@@ -154,8 +154,9 @@ assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
 # and fits 40 themes. Its section 3 tests on all the other images, but its Figure 7, the source of
 # the headline, on 50 a category. We use 50 here, and all the others in the
 # {ref}`next chapter <ch-what-matters>`. *Accuracy* is the mean over categories of the percentage of
-# test images recognised; chance is 7.7%. Both chapters get their counts from this function, in
-# `lmvlib.study.scene_words`:
+# test images recognised; chance is 7.7%. The paper's 174 codewords are what pruning left. We start
+# k-means with 174, and so keep somewhat fewer. Both chapters get their counts from this function,
+# in `lmvlib.study.scene_words`:
 
 # %% tags=["remove-input"]
 display(Markdown(f"```python\n{inspect.getsource(encode)}```"))
@@ -227,6 +228,7 @@ damped = records.run(
 )
 by_damping = damped.pivot_table("accuracy", "descriptor", "damping")
 assert (by_damping.idxmax(axis=1) == DAMPING).all()
+assert np.ptp(by_damping.to_numpy()[:, :-1], axis=1).max() < 2
 table(
     {"descriptor": LABEL[descriptor]}
     | {f"$d$ = {d:g}": f"{value:.1f}" for d, value in row.items()}
@@ -255,7 +257,7 @@ AXES = {
     "texton": dict(smoothing=[0.01, 0.1, 1, 10, 100]),
     "SVM": dict(power=[0.25, 0.5, 0.75, 1], C=[0.3, 1, 3, 10, 30]),
 }
-rows, validated = [], {}
+rows, validated, worst = [], {}, {}
 for method, best in START.items():
     for name, values in AXES[method].items():
         runs = records.run(
@@ -276,6 +278,7 @@ for method, best in START.items():
         )
         means = runs.accuracy.to_numpy().reshape(2, -1).mean(axis=0)
         tried = dict(zip(values, means))
+        worst[method, name] = means.min()
         if means.max() >= tried[best[name]] + 0.5:
             best = best | {name: values[means.argmax()]}
         cells = [f"{v}: {mean:.1f}" for v, mean in tried.items()]
@@ -289,7 +292,12 @@ table(dict(zip(heads, row)) for row in rows)
 
 # %% tags=["remove-input"]
 ml, fixed = validated["Model 1, ML"], validated["Model 1, fixed"]
-assert fixed > ml
+assert 0 < fixed - ml < 2
+for name in AXES["Model 1, fixed"]:
+    assert worst["Model 1, fixed", name] > fixed - 2
+for name in "max_iter", "smoothing", "init":
+    assert worst["Model 1, ML", name] < ml - 8
+assert worst["Model 1, ML", "n_steps"] < ml - 3
 defaults = ThemeModel().get_params()
 assert METHODS["Model 1, fixed"].items() <= defaults.items()
 assert PatchFeatures().damping == DAMPING
@@ -304,7 +312,8 @@ say(f"""Model 1 validates at {fixed:.1f}% with a fixed precision and
 # `max_iter` counts EM iterations, `smoothing` is a count added to every codeword of every theme,
 # and `init` starts each theme from one image or from noise. `n_steps` is the number of passes
 # through the paper's equations 10 and 11 in each E-step. The paper says to optimise in the E-step,
-# which suggests many passes, yet one pass validates better. We report both.
+# which suggests many passes, yet one pass validates better. We report both. Either way EM stops
+# after at most 100 iterations, so "ML" names the objective, and not its global maximum.
 #
 # ## Accuracy (Figure 7)
 #
@@ -384,7 +393,7 @@ table(
 # %% tags=["remove-input"]
 say(f"""Each entry is the mean ± standard deviation over {len(SEEDS)}
     splits. *Reproduced* means within 3 points of the published value,
-    which comes from a single split.""")
+    for which the paper gives no spread.""")
 mean = results.groupby(["method", "descriptor"]).accuracy.mean()
 loss = mean["Model 1, ML"] - mean[FULL]
 learnt = {
@@ -439,6 +448,8 @@ fig, ax = subplots()
 for color, d in zip(("C0", "C1"), DESCRIPTORS):
     for method, line in ("Model 1, ML", "-"), ("Model 1, fixed", "--"):
         top = np.mean(list(runs_of(method, d).top), axis=0)
+        recovered = (top[1] - top[0]) / (100 - top[0])
+        assert QUICK or 0.4 < recovered < 0.6
         label = f"{method}, {LABEL[d]}"
         ax.plot(range(1, 14), top, line, color=color, label=label)
 marks = published("fp/accuracy/grid/pixels"), published("fp/top_two")
@@ -509,6 +520,9 @@ centers, theta = np.array(seen.centers), np.array(seen.theta)
 beta = np.exp(seen.log_beta)
 beta /= beta.sum(axis=1, keepdims=True)  # undo the record's rounding
 
+flattest = np.linalg.norm(centers, axis=1).argmin()
+assert QUICK or flattest == np.argmax(seen.members)
+
 fig, axes = subplots(2, figsize=(7, 5.6))
 for ax, d, field, title in zip(
     axes,
@@ -525,8 +539,9 @@ show(
     codeword to the rarest, each stretched to full contrast. Pruning
     left {len(centers)} of {SIZE["n_words"]} pixel codewords. As the
     paper observes, most are edges, bars and ramps of light at some
-    orientation. A SIFT centre is not a picture, so the lower sheet
-    averages the patches assigned to it.""",
+    orientation. The very first is the flat patch, whose faint noise
+    the stretching magnifies. A SIFT centre is not a picture, so the
+    lower sheet averages the patches assigned to it.""",
     alt="Two sheets of small grey tiles, most with an edge or a bar.",
 )
 
@@ -588,13 +603,15 @@ down, across = (
 )
 is_horizontal = (down > across)[likeliest[:, :20]]
 horizontal = dict(zip(NAMES, is_horizontal.sum(axis=1)))
-assert QUICK or horizontal["highway"] > 10 > horizontal["tall building"]
+n_level = horizontal["highway"]
+n_upright = 20 - horizontal["tall building"]
+assert QUICK or min(n_level, n_upright) > 10
 say(f"""The paper says that horizontal lines dominate the highway's 20
     likeliest codewords, and vertical ones the tall building's. Call a
     codeword horizontal if it varies more from row to row than from
-    column to column. Then {horizontal["highway"]} of the highway's 20
-    are horizontal, and {20 - horizontal["tall building"]} of the tall
-    building's are vertical.""")
+    column to column. Then {n_level} of the highway's 20 are
+    horizontal, and {n_upright} of the tall building's are
+    vertical.""")
 
 # %% tags=["hide-input"]
 forest = mean_themes[NAMES.index("forest")]
@@ -737,8 +754,8 @@ ax.tick_params("x", labelrotation=45, labelsize=10)
 ax.set_ylabel("distance between theme shares")
 show(
     fig,
-    f"""**The categories' tree (the paper's Figure 9).** The lower two
-    branches join, the more alike they are. The paper finds the four
+    f"""**The categories' tree (the paper's Figure 9).** The lower the
+    join of two branches, the more alike they are. The paper finds the four
     rooms closest. They form a branch of their own in {n_indoor} of our
     {len(SEEDS)} splits, though no label says that they are related.""",
     alt="A tree of 13 categories, in which the rooms join low down.",
@@ -763,7 +780,7 @@ table(
 # %% tags=["remove-input"]
 with_sift = runs_of("Model 1, ML", "sift")
 say(f"""With SIFT, maximum likelihood gets {spread(with_sift.natural)}%
-    among 13 and {spread(with_sift.among_four)}% among 4. The table's
+    among 13 and {spread(with_sift.among_four)}% among 4. The paper's
     other entries are {published("fp/natural/vogel"):.0f}% for
     {{cite:t}}`vogel2004`, with 6 categories and about 60,000 annotated
     patches, and {published("fp/natural/oliva"):.0f}% for
@@ -815,8 +832,8 @@ claims = [
     ),
     holds(
         "Highways are horizontal, tall buildings vertical",
-        f"{horizontal['highway']} and {20 - horizontal['tall building']} of 20 codewords",
-        horizontal["highway"] > 10 > horizontal["tall building"],
+        f"{n_level} and {n_upright} of 20 codewords",
+        min(n_level, n_upright) > 10,
     ),
     holds(
         "Misjudged images have fewer significant codewords",
@@ -859,9 +876,9 @@ for d in [] if QUICK else DESCRIPTORS:
 #
 # ```{exercise} How large is luck? (easy)
 # :label: scenes-luck
-# A classifier is right with probability 0.64 on each of 650 independent test images. What is the
-# standard deviation of its measured accuracy? Does one split show that the paper's SIFT result is
-# better than its pixel result, 1.2 points lower?
+# Suppose that the paper's accuracy with pixels is the probability of a right answer on each of 650
+# independent test images. What is the standard deviation of the measured accuracy? Does one split
+# show that its SIFT result is better?
 # ```
 #
 # ```{solution-start} scenes-luck
@@ -870,10 +887,14 @@ for d in [] if QUICK else DESCRIPTORS:
 # The number of right answers is binomial, so their share has variance $p(1 - p)/n$.
 
 # %%
-print(f"{100 * np.sqrt(0.64 * 0.36 / 650):.1f} points")
+p = published("fp/accuracy/grid/pixels") / 100
+luck = 100 * np.sqrt(p * (1 - p) / 650)
+gap = published("fp/accuracy/grid/sift") - 100 * p
+assert luck > gap
+print(f"deviation: {luck:.1f} points; SIFT's lead: {gap:.1f}")
 
 # %% [markdown]
-# That exceeds the gap, so the two numbers alone do not show it. Scoring both methods on the same
+# The deviation exceeds the lead, so the two numbers alone do not show it. Scoring both methods on the same
 # images and repeating over splits, as the next chapter does, removes much of this noise.
 #
 # ```{solution-end}
@@ -916,6 +937,7 @@ for d in (0, 0.03):
 # ```{solution-start} scenes-indoors
 # :class: dropdown
 # ```
+# Add up each outlined block of the table, and divide by its number of rows.
 
 # %%
 for group, (a, b) in GROUPS.items():

@@ -13,12 +13,6 @@
 #
 # ## The whole method
 
-# %% tags=["remove-cell"]
-import warnings
-
-# pooch imports tqdm.auto, which warns in a notebook without ipywidgets.
-warnings.filterwarnings("ignore", "IProgress not found")
-
 # %%
 import itertools
 

@@ -276,7 +276,7 @@ tried = [
     *[(middle, r, {}) for r in (2.5, 4, 8, 11, 16, 64)],
     (middle, 4, {"root": False}),
     (middle, 4, {"contrast": 0.05}),
-    (middle, 4, {"blur": 1}),
+    (middle, 4, {"blur": 1.0}),
     *[(middle, r, {"blur": 0}) for r in (8, 16)],
     (FEATURES["sizes"], 11, {}),
     *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
