@@ -6,8 +6,9 @@ import jupytext
 import nbformat
 import pytest
 import yaml
+from PIL import Image
 
-from lmvlib.datasets import data_folder
+from lmvlib.datasets import data_folder, make_tiles
 from lmvlib.study import records
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import chapters, execute, pair_problem
@@ -92,3 +93,15 @@ def test_the_readme_repeats_the_opening_pages_results():
     tables = [text for text in outputs if text.startswith("|")]
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert tables and all(table in readme for table in tables)
+
+
+def test_the_readmes_example_classifies_a_folder(tmp_path, monkeypatch, capsys):
+    names = ["brick", "gravel"]
+    for number, (tile, label) in enumerate(zip(*make_tiles(names, 6))):
+        folder = tmp_path / "photos" / names[label]
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.fromarray((255 * tile).astype("uint8")).save(folder / f"{number}.png")
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
+    assert float(capsys.readouterr().out) > 0.8

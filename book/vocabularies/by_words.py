@@ -20,7 +20,6 @@
 
 # %%
 import numpy as np
-import pandas as pd
 from scipy.stats import multivariate_normal
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import (
@@ -435,3 +434,263 @@ runs = records.run(
     },
     tolerance={"accuracy": 4},
 )
+
+# %% [markdown]
+# ### Accuracy (Table 2)
+
+
+# %% tags=["hide-input"]
+def ours(data, n_words, method):
+    """The runs' accuracies, in the order of their seeds."""
+    rows = (runs.data == data) & (runs.n_words == n_words)
+    return runs.accuracy[rows & (runs.method == method)].to_numpy()
+
+
+def theirs(data, n_words, method):
+    """The published accuracy, which a quick run cannot be held to."""
+    key = f"lj/words/{data}/{n_words}/{method.lower()}"
+    return np.nan if QUICK else published(key)
+
+
+KMEANS, PAPER, START = METHODS
+fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.6))
+for ax, data in zip(axes, DATA):
+    for k, method in enumerate(METHODS):
+        values = np.array([ours(data, W, method) for W in WORDS])
+        mean, sd = values.mean(axis=1), values.std(axis=1, ddof=1)
+        style = {"color": f"C{k}", "marker": "os^"[k]}
+        ax.errorbar(WORDS, mean, sd, label=method, **style)
+        if method != START and not QUICK:
+            values = [theirs(data, W, method) for W in WORDS]
+            label = f"{method}, published"
+            ax.plot(WORDS, values, ":", mfc="w", label=label, **style)
+    ax.set(xscale="log", xlabel="words", title=data.title())
+    ax.set_xticks(WORDS, WORDS)
+    ax.minorticks_off()
+axes[0].set(ylabel="test accuracy (%)")
+handles = axes[0].get_legend_handles_labels()
+fig.legend(*handles, loc="outside lower center", ncols=3)
+show(
+    fig,
+    """**Learnt words beat k-means words, most of all when there are
+    few.** Solid lines are our means, with one standard deviation over
+    the runs. The table has the same numbers.""",
+    alt="""Accuracy against vocabulary size for Birds and Butterflies.
+    The k-means curve is lowest, and the gap narrows to the right.""",
+)
+CELLS = [(data, W) for data in DATA for W in WORDS]
+
+
+def cell(data, W, method):
+    text = spread(ours(data, W, method))
+    if QUICK or method == START:
+        return text
+    return f"{text} (*{theirs(data, W, method):.1f}*)"
+
+
+table(
+    {"data": data.title(), "words": W}
+    | {method: cell(data, W, method) for method in METHODS}
+    for data, W in CELLS
+)
+brackets = "" if QUICK else ", with the *published* value in brackets"
+say(f"""**Test accuracy (%)**: mean ± standard deviation of
+{runs.seed.nunique()} runs{brackets}. On Birds the runs share one
+split, so the spread is that of the vocabulary alone. Our Butterflies
+splits are not the paper's.""")
+
+# %% [markdown]
+# ### Is the gain real?
+#
+# Runs with the same seed share their images, so we compare them in
+# pairs. The brackets hold Student's 95% interval for the mean
+# difference. It says how the gain varies between runs on *these*
+# photographs; new photographs would add noise of their own.
+
+
+# %% tags=["hide-input"]
+def gains(a, b):
+    pairs = [(ours(*c, a), ours(*c, b)) for c in CELLS]
+    return np.array([paired_interval(*pair) for pair in pairs])
+
+
+over_kmeans, over_paper = gains(PAPER, KMEANS), gains(START, PAPER)
+claimed = [theirs(*c, PAPER) - theirs(*c, KMEANS) for c in CELLS]
+interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format
+table(
+    {
+        "data": data.title(),
+        "words": W,
+        "LDA-VOC-BOF over k-means": interval(*a),
+        "published": "" if QUICK else f"*{p:+.1f}*",
+        "per-class over the paper's start": interval(*b),
+    }
+    for (data, W), a, p, b in zip(
+        CELLS, over_kmeans, claimed, over_paper
+    )
+)
+say(f"""**Gains in points of accuracy.** The paper's model is ahead of
+k-means, with an interval clear of zero, in {sum(over_kmeans[:, 1] > 0)}
+of {len(CELLS)} settings. The per-class start changes its accuracy by
+{over_paper[:, 0].mean():+.1f} points on average, and its interval lies
+above zero in {sum(over_paper[:, 1] > 0)}.""")
+
+# %% [markdown]
+# ### Which classes are confused? (Table 3)
+#
+# The paper shows the confusion matrices of its best run with the
+# largest vocabulary, and so do we.
+
+# %% tags=["hide-input"]
+largest = runs[(runs.method == PAPER) & (runs.n_words == WORDS[-1])]
+best = largest.loc[largest.groupby("data").accuracy.idxmax()]
+fig, axes = subplots(1, 2, figsize=(7.6, 4))
+notes = []
+for ax, run in zip(axes, best.itertuples()):
+    counts = np.array(run.confusion)
+    classes = [name.replace("_", " ") for name in run.classes]
+    draw_confusion(ax, counts, classes)
+    ax.set(title=f"{run.data.title()}: {run.accuracy:.1f}%")
+    errors = np.triu(counts + counts.T, 1)
+    i, j = np.unravel_index(errors.argmax(), errors.shape)
+    notes.append(f"""In {run.data.title()}, the commonest mix-up is
+    between *{classes[i]}* and *{classes[j]}*: {errors[i, j]} of
+    {errors.sum()} errors.""")
+show(
+    fig,
+    f"""**The best run of LDA-VOC-BOF with {WORDS[-1]:,} words**, in
+    numbers of test images. {" ".join(notes)}""",
+    alt="Two confusion matrices with dark diagonals and few other cells.",
+)
+luck = (
+    best.accuracy.to_numpy() - largest.groupby("data").accuracy.mean()
+)
+say(f"""A run picked by its test score flatters the method. These two are
+{luck.birds:.1f} and {luck.butterflies:.1f} points above the mean of
+their runs. The paper's best runs have {published("lj/best_run/birds"):g}%
+and {published("lj/best_run/butterflies"):g}%. Quote the means.""")
+
+# %% [markdown]
+# ## Verdict
+#
+# We call a published accuracy *reproduced* if our mean is within 3
+# points of it, *exceeded* above that, and *not reproduced* below.
+
+# %% tags=["hide-input"]
+if QUICK:
+    say("A quick run is too small to judge the paper by.")
+else:
+    table(
+        {"data": data.title(), "words": W}
+        | {
+            m: verdict(ours(data, W, m), theirs(data, W, m))
+            for m in (KMEANS, PAPER)
+        }
+        for data, W in CELLS
+    )
+    assert np.all(over_kmeans[:, 1] > 0)
+    assert np.all(
+        np.diff(over_kmeans[:, 0].reshape(2, -1)[:, [0, -1]]) < 0
+    )
+    say(f"""**The central claim is reproduced.** Learnt words beat k-means
+    words at every size on both data sets, by
+    {over_kmeans[:, 0].min():.0f} to {over_kmeans[:, 0].max():.0f} points
+    (published: {min(claimed):.0f} to {max(claimed):.0f}), and as in the
+    paper the gain is largest for small vocabularies.""")
+
+# %% [markdown]
+# Our experiment differs from the paper's in these ways.
+#
+# - The patch sizes, RootSIFT, the square roots of the counts and the
+#   priors are our choices, where the paper is silent.
+# - Our Gaussians live on 48 principal axes, not in 128 dimensions, and
+#   the descriptors are not quantised.
+# - The test images stay out of the fit.
+# - Four Birds photographs are in both the training and the test set of
+#   {ref}`the official split <ref-data>`. They can be worth at most 4 of
+#   300 images to any method.
+#
+# The experiment does not say *why* the learnt words win. They differ
+# from k-means words in two ways, the labels and the full covariances,
+# and Table 2 does not separate them.
+#
+# ## Exercises
+#
+# ```{exercise} Two kinds of average (easy)
+# :label: words-average
+# The Butterflies classes differ in size. From the confusion matrix of
+# the best run, compute the overall accuracy and the mean of the classes'
+# accuracies. When are the two sure to agree?
+# ```
+#
+# ```{solution-start} words-average
+# :class: dropdown
+# ```
+# The overall accuracy is the mean of the classes' accuracies, weighted
+# by their numbers of test images. So they agree when the classes have
+# equal sizes, as in Birds.
+
+# %%
+for run in best.itertuples():
+    counts = np.array(run.confusion)
+    overall = counts.trace() / counts.sum()
+    by_class = np.mean(counts.diagonal() / counts.sum(axis=1))
+    print(f"{run.data}: {overall:.1%} overall, {by_class:.1%} by class")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} The border between two words (medium)
+# :label: words-border
+# What shape has the set of points where {eq}`words-likeliest` ties
+# between two words? When is it a plane, as for k-means? In the small
+# run, check that many patches' likeliest word is not the nearest one.
+# ```
+#
+# ```{solution-start} words-border
+# :class: dropdown
+# ```
+# Take logarithms and subtract the two words' scores. The terms of second
+# order in $x$ leave $\tfrac12 x^\top (\Sigma_2^{-1} - \Sigma_1^{-1})\,x$,
+# so the border is a quadric: an ellipse, a hyperbola or a parabola in two
+# dimensions. It is a plane exactly when the covariances are equal. A
+# narrow word can even be an island inside a broad one.
+
+# %%
+model, bag = small[0], np.concatenate(new_bags)
+offsets = model.project(bag)[:, None] - model.means_
+nearest = (offsets**2).sum(axis=2).argmin(axis=1)
+assert np.mean(nearest != model.assign([bag])[0]) > 0.15
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} A leak (hard)
+# :label: words-leak
+# To save time, someone learns the vocabulary once from all the labelled
+# images, and cross-validates only the SVM. With k-means that does little
+# harm. Show that here it can find classes in pure noise.
+# ```
+#
+# ```{solution-start} words-leak
+# :class: dropdown
+# ```
+# Give random labels to bags of random numbers, so that no honest method
+# can beat 50%. The words still fit each class's own patches, including
+# those of the images that are "held out" later. Fitting the whole
+# pipeline inside each fold removes the leak.
+
+# %%
+noise = list(np.random.default_rng(0).normal(size=(200, 20, 16)))
+labels = np.arange(200) % 2
+whole = pipeline("per-class start", 200, seed=0, n_sweeps=5)
+
+counts = whole[0].fit_transform(noise, labels)
+assert cross_val_score(classifier(), counts, labels).mean() > 0.8
+assert cross_val_score(whole, noise, labels).mean() < 0.65
+
+# %% [markdown]
+# ```{solution-end}
+# ```

@@ -1,0 +1,253 @@
+# %% [markdown]
+# (ch-speed)=
+# # Speed beside other libraries
+#
+# Is `lmvlib` worth using, when good libraries exist for SIFT, k-means,
+# Gaussian mixtures and LDA? This page times it against the fastest that
+# we could find for each job.
+#
+# Both sides get the same input and the same number of threads, in one
+# process on an otherwise idle machine, and we compare the quality of
+# their results too. Trust the ratios more than the seconds, which depend
+# on the processor. `make bench` measures everything again on yours, with
+# the code in `benchmarks/`. It needs {ref}`Birds and the scenes
+# <ref-data>`, and VLFeat comes from your system (`libvlfeat-dev` on
+# Debian). A peer that is not installed is reported as missing.
+
+# %% tags=["remove-input"]
+import numpy as np
+
+from lmvlib.study import records
+from lmvlib.study.page import published, say, show, subplots, table
+
+
+def rows(name, *order):
+    found = records.load(name)
+    found = found.sort_values(list(order)) if order else found
+    # pandas turns a missing peer's None into NaN.
+    found = found.astype(object).where(found.notna(), None)
+    return found.to_dict("records")
+
+
+fit = rows("bench_fit", "seed")
+[sweep] = rows("bench_sweep")
+sift = sorted(rows("bench_sift"), key=lambda r: r["pixels"])
+lda = rows("bench_lda", "threads")
+themes = rows("bench_themes", "threads")
+kmeans = rows("bench_kmeans", "seed")
+machine = fit[0]["machine"]
+versions = [f"{k} {v}" for k, v in machine["packages"].items() if v]
+vectors = {
+    "avx512f": "AVX-512",
+    "avx2": "AVX2",
+    None: "neither AVX2 nor AVX-512",
+}
+say(f"""**The machine:** {machine["cores"]} cores of an
+{machine["processor"]} with {vectors[machine["vectors"]]},
+{machine["system"]}, Python {machine["python"]}, {", ".join(versions)}.""")
+
+# %% [markdown]
+# ## The comparisons
+#
+# The ratio is the peer's time divided by ours, so above 1 we are faster.
+# The target is the ratio that we set out to reach.
+
+# %% tags=["remove-input"]
+lines = []
+
+
+def duration(seconds):
+    if seconds < 1:
+        return f"{1000 * seconds:.3g}&nbsp;ms"
+    return f"{seconds:.3g}&nbsp;s"
+
+
+def compare(job, threads, ours, peer, theirs, target):
+    """One line of the table, from one or more times for each side."""
+    ours, name = np.median(ours), peer
+    line = {"job": job, "threads": threads, "ours": duration(ours)}
+    if theirs is None or None in np.ravel(theirs):
+        lines.append(line | {"peer": f"{name}: missing"})
+        return
+    ratio = np.median(theirs) / ours
+    met = "met" if target and ratio >= target else "**missed**"
+    line["peer"] = f"{name}: {duration(np.median(theirs))}"
+    line["ratio"] = f"{ratio:.{1 if ratio < 10 else 0}f}"
+    lines.append(line | {"target": target and f"{target:.2g}, {met}"})
+
+
+def column(pairs, k):
+    """The k-th of each run's (seconds, quality), unless one is missing."""
+    if pairs is None or None in pairs:
+        return None
+    return [pair[k] for pair in pairs]
+
+
+fit_seconds = [r["lmvlib"] for r in fit]
+faiss = [r["faiss"] for r in fit]
+compare("vocabulary", fit[0]["threads"], fit_seconds, "faiss", faiss, 1)
+one_sweep = sweep["sweep"] + sweep["refresh"] / 10
+peer = "scikit-learn", sweep["scikit-learn"]
+compare("one sweep", sweep["threads"], one_sweep, *peer, 100)
+for name, target in ("VLFeat", 1), ("OpenCV", 15):
+    for r, size in zip(sift, ("small", "large")):
+        # VLFeat's whole-pixel steps give another number of patches.
+        ours, theirs = (
+            r[k] and 10_000 * r[k][0] / r[k][1]
+            for k in ("lmvlib", name)
+        )
+        compare(f"SIFT, {size}", 1, ours, name, theirs, target)
+for name, target, runs in (
+    ("tomotopy", 1.5, lda),
+    ("lda", None, lda[:1]),
+):
+    for r in runs:
+        ours, theirs = column(r["lmvlib"], 0), column(r[name], 0)
+        compare("Gibbs LDA", r["threads"], ours, name, theirs, target)
+for r in themes:
+    ours, theirs = (
+        r[f"{k}_seconds_per_iteration"] for k in ("lmvlib", "sklearn")
+    )
+    threads = int(r["threads"])
+    compare("EM iteration", threads, ours, "scikit-learn", theirs, 20)
+pairs = {k: [r[k] for r in kmeans] for k in ("lmvlib", "faiss")}
+ours, theirs = (column(p, 0) for p in pairs.values())
+compare("k-means", kmeans[0]["threads"], ours, "faiss", theirs, 1 / 1.5)
+table(lines)
+
+# %% [markdown]
+# ### What each line measures
+
+
+# %% tags=["remove-input"]
+def quality(pairs, digits):
+    values = column(pairs, 1)
+    return f"{np.mean(values):.{digits}f}" if values else "missing"
+
+
+def pixels(r):
+    return f"{min(r['pixels']):.0f} to {max(r['pixels']):.0f} pixels"
+
+
+say(f"""**Vocabulary.** `LatentMixtureVocabulary.fit` on the
+{fit[0]["descriptors"]:,} training descriptors of Birds, with 1,000 words
+and 50 sweeps, PCA and the k-means start included. faiss runs 50
+iterations of plain k-means on the same 128-dimensional descriptors. The
+median of {len(fit)} seeds is shown; ours range from
+{min(fit_seconds):.1f} to {max(fit_seconds):.1f} s. The process peaks at
+{max(r["gigabytes"] for r in fit):.1f} GB. {{cite:t}}`larlus2009` report
+about {published("lj/fit_hours"):.0f} hours for a fit, on the hardware of
+their day and in all 128 dimensions, so that figure is context and not a
+fair race.""")
+say(f"""**One sweep**, with its share of the shortlists, against one EM
+iteration of `GaussianMixture` with full covariances. Both start from the
+same 1,000 words in 48 dimensions, on {sweep["descriptors"]:,}
+descriptors, because scikit-learn stores a number for every pair of
+descriptor and word. {{ref}}`ch-fast` shows what the shortlist costs in
+accuracy.""")
+say(f"""**SIFT.** `DenseSIFT` on a 640 × 480 photograph, for 10,000
+patches of {pixels(sift[0])} (small) or of {pixels(sift[1])} (large, our
+default). OpenCV describes the very same frames. VLFeat, with its fast
+flat window, takes the nearest grid that it can, and its time is scaled
+to 10,000 patches. Each time is the best of several.""")
+scores = "; ".join(
+    f"{k} {quality(r[k], 3)} on {r['threads']}"
+    for k in ("lmvlib", "tomotopy", "lda")
+    for r in lda
+    if r[k]
+)
+say(f"""**Gibbs LDA.** `GibbsLDA.fit` on the {lda[0]["patches"]:,} words
+of 1,300 scenes, with 40 topics and 50 sweeps: the median of
+{len(lda[0]["lmvlib"])} seeds, and one run of `lda`. Ours always uses one
+thread, which keeps the chain exact. One function scores all the final
+states. In nats a patch, higher being better, and by number of threads:
+{scores}.""")
+r = themes[-1]
+say(f"""**EM iteration.** `ThemeModel` with one category against
+scikit-learn's batch `LatentDirichletAllocation`, with 40 themes on four
+fifths of the same counts. Ours does less in an iteration, so it runs
+until it matches the peer on the other fifth:
+{r["lmvlib_iterations"]:.0f} iterations reach {r["lmvlib_held_out"]:.4f}
+nats a patch, where scikit-learn's {r["sklearn_iterations"]:.0f} reach
+{r["sklearn_held_out"]:.4f}. The fairer ratio is that of the whole fits:
+{" and ".join(f"{r['speedup_to_match']:.0f}" for r in themes)}, in the
+table's order.""")
+assert all(r["matched"] for r in themes)
+say(f"""**k-means.** `KMeansVocabulary.fit` against faiss, each with its
+defaults, for 1,000 words on Birds: the median of {len(kmeans)} seeds. The
+mean squared distance to the nearest word is
+{quality(pairs["lmvlib"], 4)} for ours and {quality(pairs["faiss"], 4)}
+for faiss.""")
+
+# %% [markdown]
+# ## As the input grows
+#
+# To get more descriptors from the same images, we sample Birds more
+# densely. Each size runs in a process of its own.
+
+# %% tags=["remove-input"]
+grown = records.load("bench_scaling").sort_values("times")
+millions = grown.descriptors / 1e6
+fig, axes = subplots(1, 2, figsize=(7, 2.9))
+labels = {"fit": "time to fit (s)", "gigabytes": "peak memory (GB)"}
+for ax, (key, label) in zip(axes, labels.items()):
+    ends = np.array([0, millions.max()])
+    line = np.polyval(np.polyfit(millions, grown[key], 1), ends)
+    ax.plot(ends, line, ":", color="0.4")
+    ax.plot(millions, grown[key], "o")
+    ax.set(xlabel="descriptors (millions)", ylabel=label)
+    ax.set(xlim=0, ylim=0)
+first, last = grown.iloc[0], grown.iloc[-1]
+show(
+    fig,
+    f"""**Time and memory of the vocabulary's fit**, with a straight line
+    for comparison. {last.times} times the descriptors take
+    {last.fit / first.fit:.1f} times as long, and {last.gigabytes:.1f} GB
+    in place of {first.gigabytes:.1f}. The descriptors themselves are
+    {last.descriptors * 128 * 4 / 1e9:.1f} GB of that.""",
+    alt="Time and memory against size: three points near a line in each.",
+)
+few, many = rows("bench_streaming", "n_images")
+say(f"""`transform` takes a generator of bags, and holds only a few at a
+time. {few["n_images"]:,} images take {few["transform"]:.1f} s and
+{few["gigabytes"]:.2f} GB. {many["n_images"]:,} images, with
+{many["input_gigabytes"]:.1f} GB of descriptors, take
+{many["transform"]:.1f} s and {many["gigabytes"]:.2f} GB.""")
+
+# %% [markdown]
+# ## Cores, and starting up
+#
+# The library runs its own threads, one task to an image or a block of
+# patches, and holds BLAS to one thread meanwhile. It takes their number
+# from Numba: set `NUMBA_NUM_THREADS` to use fewer. joblib sets that
+# variable in its workers, so fits side by side do not crowd the cores.
+
+# %% tags=["remove-input"]
+[cores] = rows("bench_cores")
+jobs = {
+    "DenseSIFT.transform": "SIFT of 300 images",
+    "LatentMixtureVocabulary.transform": "their words",
+}
+table(
+    {
+        "job": job,
+        "one thread": duration(cores[key][0]),
+        f"{cores['threads']} threads": duration(cores[key][1]),
+        "ratio": f"{np.divide(*cores[key]):.1f}",
+    }
+    for key, job in jobs.items()
+)
+in_turn, at_once = cores["joblib"]
+[start], [scenes] = rows("bench_startup"), rows("bench_scenes")
+say(f"""{cores["threads"]} small fits take {in_turn:.1f} s one after the
+other, each on all threads, and {at_once:.1f} s side by side in joblib's
+workers.""")
+say(f"""Numba compiles each kernel on its first use, and keeps the result
+on disk. In a later process the imports take
+{np.median(start["imports"]):.1f} s. Going from a few images through SIFT
+and a small fit to predictions then takes
+{np.median(start["results"]):.1f} s.""")
+say(f"""On the scenes, fitting Theme Model 1 to 1,300 images takes
+{scenes["fit"]:.1f} s, where {{cite:t}}`feifei2005` report under
+{published("fp/fit_minutes"):.0f} minutes. The Kadir-Brady detector takes
+{scenes["saliency"]:.2f} s an image.""")

@@ -1,0 +1,116 @@
+# %% [markdown]
+# (ch-index)=
+# # Topic models for images
+#
+# A topic model explains a text as a mixture of a few subjects, each with
+# its own favourite words. Cut a photograph into small patches, give each
+# kind of patch a name, and the same model explains an image: so much
+# sky, so much foliage, so much feather.
+#
+# This book derives two papers that built on that idea, and runs their
+# experiments again.
+#
+# - {cite:t}`feifei2005` recognise **scenes**. A coast and a kitchen mix
+#   the same visual *themes* in different proportions, and the themes are
+#   learnt without anyone marking them. Inference is variational.
+# - {cite:t}`larlus2009` recognise **objects**. They notice that the
+#   visual words are usually fixed by k-means before any label is seen,
+#   and learn them together with the topics instead. Inference is by Gibbs
+#   sampling.
+#
+# You need NumPy and basic probability: Bayes' rule, expectations and the
+# Gaussian. Each method is derived, written in a few plain lines, and
+# checked against `lmvlib`, the fast library that runs the experiments.
+#
+# ## What we found
+#
+# **Learnt words beat k-means words**, as Larlus and Jurie claim. These
+# are test accuracies (%) with 1,000 words: the mean ± standard deviation
+# of five runs, with the *published* value in brackets. {ref}`ch-words`
+# has the method and the other vocabulary sizes.
+
+# %% tags=["remove-input"]
+from lmvlib.study import records
+from lmvlib.study.page import published, spread, table
+
+words = records.load("words_accuracy").query("n_words == 1000")
+words = words.query("n_sweeps == 50 and every == 1")
+by = words.groupby(["data", "method"]).accuracy
+assert set(by.size()) == {5}
+assert all(by.mean()[:, "LDA-VOC-BOF"] > by.mean()[:, "KMEANS-BOF"])
+
+
+def beside(values, key):
+    return f"{spread(values)} (*{published(key):.1f}*)"
+
+
+def paper(data, method):
+    key = f"lj/words/{data}/1000/{method.lower()}"
+    return beside(by.get_group((data, method)), key)
+
+
+table(
+    {
+        "data": data.title(),
+        "k-means": paper(data, "KMEANS-BOF"),
+        "the paper's model": paper(data, "LDA-VOC-BOF"),
+        "with our per-class start": spread(
+            by.get_group((data, "per-class start"))
+        ),
+    }
+    for data in ("birds", "butterflies")
+)
+
+# %% [markdown]
+# **The theme model comes within 3 points of its published accuracy, or
+# above it.** That takes one choice which the paper leaves open, and which
+# we made on validation images: a single pass in each E-step. These are
+# accuracies (%) on 13 kinds of scene, over five splits. {ref}`ch-scenes`
+# has the method, and {ref}`ch-what-matters` the explanation.
+
+# %% tags=["remove-input"]
+scenes = records.load("scenes_accuracy").query("n_train == 100")
+by = scenes.groupby(["descriptor", "method"]).accuracy
+assert set(by.size()) == {5}
+rows = []
+for descriptor, name in {"pixels": "pixels", "sift": "SIFT"}.items():
+    key = f"fp/accuracy/grid/{descriptor}"
+    one, many, fixed = (
+        by.get_group((descriptor, f"Model 1, {fit}"))
+        for fit in ("ML", "ML, 20 passes", "fixed")
+    )
+    assert many.mean() < published(key) - 3 <= one.mean()
+    rows.append(
+        {
+            "descriptor": name,
+            "the paper's model": beside(one, key),
+            "with 20 passes": spread(many),
+            "with our fixed precision": spread(fixed),
+        }
+    )
+table(rows)
+
+# %% [markdown]
+# Larlus and Jurie's classification by topics, their PASCAL results and
+# their segmentation model are not covered.
+#
+# ## How to read it
+#
+# Read the foundations first. The two papers' parts then stand alone.
+#
+# | part | what you learn |
+# |---|---|
+# | Foundations | how an image becomes {ref}`descriptors <ch-patches>`, then {ref}`word counts <ch-bof>`, then {ref}`topics <ch-lda>` |
+# | Fei-Fei and Perona | {ref}`the theme models <ch-theme-models>`, {ref}`variational inference <ch-vmp>`, and {ref}`the experiments <ch-scenes>` |
+# | Larlus and Jurie | {ref}`the model <ch-generative>`, {ref}`its sampler <ch-gibbs>`, {ref}`how to make that fast <ch-fast>`, and {ref}`the experiments <ch-words>` |
+# | Beyond the papers | {ref}`how fast the library is <ch-speed>` |
+#
+# Every chapter is a notebook, and runs in seconds with no download. Its
+# small examples use samples from the models and the photographs that
+# come with scikit-image. An `assert` in the code is a claim of the text,
+# checked each time the book is built.
+#
+# Results on the papers' {ref}`data sets <ref-data>` take longer, so they
+# are read from *records*: stored outputs of the very functions that the
+# chapter shows. With the data you can compute them again, or change a
+# setting and see what happens. {ref}`ref-rerun` says how.
