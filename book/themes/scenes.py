@@ -126,7 +126,8 @@ show(
 # sky into a strong pattern. We therefore add a *damping* $d$, on a grey scale from 0 to 1:
 #
 # $$
-# \mathbf x = \frac{\mathbf v - \operatorname{mean} \mathbf v}{\sqrt{\operatorname{var} \mathbf v + d^2}}.
+# \mathbf x = \frac{\mathbf v - \operatorname{mean} \mathbf v}
+# {\sqrt{\operatorname{var} \mathbf v + d^2}}.
 # $$ (scenes-damping)
 #
 # A patch with much more contrast than $d$ gets unit variance, and one with much less fades to zero.
@@ -894,8 +895,8 @@ assert luck > gap
 print(f"deviation: {luck:.1f} points; SIFT's lead: {gap:.1f}")
 
 # %% [markdown]
-# The deviation exceeds the lead, so the two numbers alone do not show it. Scoring both methods on the same
-# images and repeating over splits, as the next chapter does, removes much of this noise.
+# The deviation exceeds the lead, so the two numbers alone do not show it. Scoring both methods on
+# the same images and repeating over splits, as the next chapter does, removes much of this noise.
 #
 # ```{solution-end}
 # ```
