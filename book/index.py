@@ -98,12 +98,15 @@ table(rows)
 #
 # Read the foundations first. The two papers' parts then stand alone.
 #
-# | part | what you learn |
-# |---|---|
-# | Foundations | how an image becomes {ref}`descriptors <ch-patches>`, then {ref}`word counts <ch-bof>`, then {ref}`topics <ch-lda>` |
-# | Fei-Fei and Perona | {ref}`the theme models <ch-theme-models>`, {ref}`variational inference <ch-vmp>`, and {ref}`the experiments <ch-scenes>` |
-# | Larlus and Jurie | {ref}`the model <ch-generative>`, {ref}`its sampler <ch-gibbs>`, {ref}`how to make that fast <ch-fast>`, and {ref}`the experiments <ch-words>` |
-# | Beyond the papers | {ref}`how fast the library is <ch-speed>` |
+# - **Foundations** turns an image into {ref}`descriptors <ch-patches>`,
+#   then {ref}`word counts <ch-bof>`, then {ref}`topics <ch-lda>`.
+# - **Fei-Fei and Perona** builds {ref}`the theme models
+#   <ch-theme-models>`, fits them by {ref}`variational inference <ch-vmp>`
+#   and tries them on {ref}`scenes <ch-scenes>`.
+# - **Larlus and Jurie** builds {ref}`their model <ch-generative>` and
+#   {ref}`its sampler <ch-gibbs>`, {ref}`makes it fast <ch-fast>`, and tries
+#   it on {ref}`objects <ch-words>`.
+# - **Beyond the papers** {ref}`times the library <ch-speed>` beside others.
 #
 # Every chapter is a notebook, and runs in seconds with no download. Its
 # small examples use samples from the models and the photographs that

@@ -28,8 +28,6 @@ from sklearn.model_selection import (
     cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import SVC
 
 from lmvlib import (
     DenseSIFT,
@@ -40,7 +38,9 @@ from lmvlib import (
 from lmvlib.datasets import make_tiles, split_birds, split_butterflies
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval, verdict
+from lmvlib.study.objects import classifier, describe, split
 from lmvlib.study.page import (
+    listing,
     published,
     say,
     show,
@@ -49,7 +49,6 @@ from lmvlib.study.page import (
     table,
 )
 from lmvlib.study.plots import draw_confusion, draw_image
-from lmvlib.study.storage import cached
 
 # True runs the final experiment on your copy of the data, with fewer
 # images, words and seeds. False shows the recorded, full-size runs.
@@ -147,16 +146,10 @@ def count_words(model, bag):
 # classes, and does not say how it scales the counts. We take square
 # roots of the words' frequencies, as {ref}`ch-bof` explains.
 
+# %% tags=["remove-input"]
+listing(classifier)
 
 # %%
-def classifier(C=10):
-    return make_pipeline(
-        Normalizer("l1"),
-        FunctionTransformer(np.sqrt),
-        SVC(C=C, kernel="linear"),
-    )
-
-
 METHODS = {
     "KMEANS-BOF": None,
     "LDA-VOC-BOF": "kmeans",
@@ -215,23 +208,10 @@ assert small.score(new_bags, new_y) > 0.6
 # the values of a prototype that had been scored on the test sets. And
 # with only 619 butterflies, the training images of the extra split are
 # test images in the others.
-
-
-# %%
-def split(data, seed):
-    return split_birds() if data == "birds" else split_butterflies(seed)
-
-
-def describe(images, features):
-    """The images' bags, kept on disk for the next run."""
-    return cached(
-        (images.paths, features),
-        lambda: DenseSIFT(**features).transform(images.paths),
-        uses=["sift", "dense"],
-    )
-
-
-# %% [markdown]
+#
+# Below, `split` returns the training and the test images, and `describe`
+# returns their `DenseSIFT` bags, which it keeps on disk for the next run.
+#
 # ### Features
 #
 # The features are tuned with *k-means* words, so that if the choice

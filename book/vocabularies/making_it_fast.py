@@ -21,8 +21,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import softmax
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
@@ -34,6 +32,7 @@ from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import moments, pooled_prior
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval
+from lmvlib.study.objects import USES, classifier
 from lmvlib.study.page import say, show, spread, subplots, table
 
 
@@ -469,7 +468,7 @@ def time_parts(data, W):
     "bench_steps",
     time_parts,
     [{"data": "birds", "W": 1000}],
-    uses=["sift", "dense", "kmeans", "mixture"],
+    uses=USES,
 ).to_dict("records")
 steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
 for name, change in {
@@ -574,7 +573,6 @@ def missed_mass(data, every, W):
 
 
 # %% tags=["hide-input"]
-USES = ["sift", "dense", "kmeans", "mixture"]
 [mass] = records.run(
     "fast_missed_mass",
     missed_mass,
@@ -622,8 +620,7 @@ def validate(data, W, n_patches, shortlist, seed):
         shortlist=shortlist,
         random_state=seed,
     )
-    root = Normalizer("l1"), FunctionTransformer(np.sqrt)
-    model = make_pipeline(words, *root, SVC(C=10, kernel="linear"))
+    model = make_pipeline(words, classifier())
     accuracy = model.fit(bags, train.target).score(new, held.target)
     quick = np.concatenate(words.assign(new[::10]))
     words.set_params(shortlist=None)

@@ -7,6 +7,7 @@ from lmvlib.datasets.animals import (
     split_butterflies,
 )
 from lmvlib.datasets.bundled import PHOTOGRAPHS, make_tiles, photograph
+from lmvlib.datasets.eth80 import load_eth80
 from lmvlib.datasets.folder import (
     Dataset,
     data_digest,
@@ -18,6 +19,7 @@ from lmvlib.datasets.folder import (
 from lmvlib.datasets.images import as_image, read_image
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
+from lmvlib.datasets.voc import split_voc2005, voc_boxes, voc_mask
 
 __all__ = [
     "PHOTOGRAPHS",
@@ -30,6 +32,7 @@ __all__ = [
     "has_data",
     "load_birds",
     "load_butterflies",
+    "load_eth80",
     "load_folder",
     "load_scenes",
     "make_bags",
@@ -39,4 +42,7 @@ __all__ = [
     "split_birds",
     "split_butterflies",
     "split_scenes",
+    "split_voc2005",
+    "voc_boxes",
+    "voc_mask",
 ]

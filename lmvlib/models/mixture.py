@@ -56,6 +56,9 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     n_components
         D. Longer descriptors are projected on their first D principal axes.
         None keeps them as they are, as in the paper.
+    covariance_type
+        "full", as in the paper, or "diag" or "spherical" to compare with it. Those
+        use only the prior's diagonal, and are no faster.
     prior_strength
         The prior on a word's covariance is centred on the pooled covariance of
         the starting words, and counts for this many descriptors.
@@ -87,6 +90,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         beta: float = 0.1,
         init: str = "auto",
         n_components: int | None = 48,
+        covariance_type: str = "full",
         prior_strength: float = 150.0,
         prior: NormalWishart | None = None,
         shortlist: int | None = 16,
@@ -100,6 +104,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         self.beta = beta
         self.init = init
         self.n_components = n_components
+        self.covariance_type = covariance_type
         self.prior_strength = prior_strength
         self.prior = prior
         self.shortlist = shortlist
@@ -139,7 +144,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
                 rng=rng,
             )
             prior = self.prior or pooled_prior(X, state.w, self.prior_strength)
-            sampler = Sampler(X, state, prior, rng)
+            sampler = Sampler(X, state, prior, rng, self.covariance_type)
             for sweep in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
                 if self.shortlist and _refreshes(sweep, self.n_sweeps):
                     sampler.refresh_shortlist(self.shortlist)
@@ -197,6 +202,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     def _check_settings(self) -> None:
         check_integer("n_sweeps", self.n_sweeps)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
+        kinds = ("full", "diag", "spherical")
+        check_choice("covariance_type", self.covariance_type, kinds)
         for name in ("alpha", "beta", "prior_strength"):
             check_positive(name, getattr(self, name))
         for name in ("n_components", "shortlist"):

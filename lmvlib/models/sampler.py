@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from lmvlib._threads import blocks, thread_map
+from lmvlib.models.diagonal import DiagonalPosterior
 from lmvlib.models.nearest import NearestCenters
 from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import NormalWishart, Posterior
@@ -29,8 +30,10 @@ class Sampler:
         state: Assignments,
         prior: NormalWishart,
         rng: np.random.Generator,
+        covariance_type: str = "full",
     ) -> None:
         self.X, self.state, self.prior, self.rng = X, state, prior, rng
+        self.covariance_type = covariance_type
         self.shortlist: np.ndarray | None = None
         self.sample_gaussians()
 
@@ -46,7 +49,12 @@ class Sampler:
 
     def sample_gaussians(self) -> None:
         """Draw the means and covariances from their Normal-Wishart posterior."""
-        self.posterior = Posterior(self.prior, self.X, self.state.w, self.state.W)
+        given = self.prior, self.X, self.state.w, self.state.W
+        self.posterior: Posterior | DiagonalPosterior = (
+            Posterior(*given)
+            if self.covariance_type == "full"
+            else DiagonalPosterior(*given, self.covariance_type == "spherical")
+        )
         self.gaussians = self.posterior.sample(self.rng)
 
     def refresh_shortlist(self, size: int) -> None:

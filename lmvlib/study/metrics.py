@@ -1,9 +1,28 @@
-"""Comparing methods over repeated runs."""
+"""Scoring methods, and comparing them over repeated runs."""
 
 from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import roc_curve
+from sklearn.metrics.cluster import contingency_matrix
+
+
+def equal_error_accuracy(present: Any, scores: Any) -> float:
+    """The true-positive rate where it equals the true-negative rate, from 0 to 1."""
+    if len(np.unique(present)) != 2:
+        raise ValueError("present must hold both positives and negatives")
+    false, true, _ = roc_curve(present, scores)
+    return float(np.interp(1, false + true, true))  # the sum rises along the curve
+
+
+def matched_accuracy(classes: Any, topics: Any) -> float:
+    """The share of images that are right under the best one-to-one naming of topics."""
+    counts = contingency_matrix(classes, topics)
+    return float(
+        counts[linear_sum_assignment(counts, maximize=True)].sum() / len(topics)
+    )
 
 
 def paired_interval(a: Any, b: Any) -> tuple[float, float, float]:

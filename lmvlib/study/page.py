@@ -2,8 +2,9 @@
 
 import base64
 import html
+import inspect
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -56,6 +57,11 @@ def show(figure: Figure, caption: str, *, alt: str, photo: bool = False) -> None
 def say(text: str) -> None:
     """Display one paragraph of Markdown, typically an f-string of results."""
     display(Markdown(" ".join(text.split())))
+
+
+def listing(function: Callable[..., Any]) -> None:
+    """Display the code of a function that several chapters import."""
+    display(Markdown(f"```python\n{inspect.getsource(function)}```"))
 
 
 def table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> None:

@@ -1,6 +1,17 @@
-import pytest
+from itertools import permutations
 
-from lmvlib.study.metrics import paired_interval, verdict
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from lmvlib.study.metrics import (
+    equal_error_accuracy,
+    matched_accuracy,
+    paired_interval,
+    verdict,
+)
 from lmvlib.study.page import spread
 
 
@@ -21,3 +32,23 @@ def test_verdict(ours, expected):
 
 def test_spread_is_the_sample_deviation():
     assert spread([1, 3]) == "2.0 ± 1.4" and spread(2.25, 2) == "2.25"
+
+
+def test_equal_error_accuracy_of_two_gaussians():
+    grid = stats.norm.ppf((np.arange(2000) + 0.5) / 2000)
+    scores, present = np.r_[grid, grid[::4] + 2], np.arange(2500) >= 2000
+    assert equal_error_accuracy(present, scores) == pytest.approx(
+        stats.norm.cdf(1), abs=0.002
+    )
+    assert equal_error_accuracy(present, present) == 1
+    assert equal_error_accuracy(present, np.zeros(2500)) == 0.5
+    with pytest.raises(ValueError, match="both"):
+        equal_error_accuracy([True, True], [0, 1])
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
+def test_matched_accuracy_is_the_best_of_all_namings(pairs):
+    classes, topics = np.transpose(pairs)
+    namings = map(np.array, permutations(range(4)))
+    best = max(np.mean(names[topics] == classes) for names in namings)
+    assert matched_accuracy(classes, topics) == pytest.approx(best)
