@@ -142,6 +142,7 @@ _, J = lloyd(points, start, 7)
 assert np.all(np.diff(J) <= 1e-9)
 axes[3].plot(J, "o-", color="black", ms=4)
 axes[3].set(xlabel="step", ylabel="distortion $J$", ylim=0)
+axes[3].set_xticks([0, 2, 4, 6])
 show(
     fig,
     """**Lloyd's algorithm.** Crosses are centres, and a point has the
@@ -279,9 +280,9 @@ show(
 # \operatorname{Var} \sqrt{q} \approx \frac{1}{4 p} \cdot \frac{p}{n_m} = \frac{1}{4 n_m},
 # $$ (bof-variance)
 #
-# whatever $p$ is. Real patches are not independent, as one brick wall repeats the same word
-# many times over, and the root damps such bursts too. We therefore describe image $m$ by the
-# vector with entries
+# which no longer depends on $p$. (The tangent {ref}`fails for very rare words <bof-noise>`.) Real
+# patches come in bursts, as when a brick wall repeats one word many times, and the root damps
+# those too. We therefore describe image $m$ by the vector with entries
 #
 # $$ f_{mw} = \sqrt{n_{mw} / n_m}. $$ (bof-hellinger)
 #
@@ -431,14 +432,14 @@ table(
 # $$ (bof-gaussian)
 #
 # The constant involves neither $w$ nor $\mu$, so minimising $J$ is maximising this probability,
-# whatever $\sigma$ is. So k-means fits a model in which
+# whatever $\sigma$ is. Thus k-means fits a model in which
 #
 # 1. **every word is round, and all have the same size**;
 # 2. **every word is equally probable, in every image**. The objective does not mention which image
 #    a patch came from, let alone that image's class.
 #
 # Neither is true of our descriptors. The figure of the four tiles shows how differently images
-# use the words. And around their centres, descriptors spread over five times as far in one
+# use the words. And around their centres, descriptors spread more than five times as far in one
 # direction as in another:
 
 # %%

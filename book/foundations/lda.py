@@ -305,7 +305,7 @@ def log_joint(z, alpha=alpha, beta=beta):
 #
 # The denominator does not depend on $t$, so up to a constant we may replace it by anything else
 # that does not. A convenient choice is $p(w_{-i}, z_{-i})$, the joint probability of the
-# collection with patch $i$ taken out:
+# collection with patch $i$ taken out, its word as well as its topic:
 #
 # $$
 # p(z_i = t \mid z_{-i}, w) \propto \frac{p(w, z_{-i}, z_i = t)}{p(w_{-i}, z_{-i})}.
@@ -340,7 +340,7 @@ def log_joint(z, alpha=alpha, beta=beta):
 # all the other patches. The first factor asks how much topic $t$ likes this word, and the
 # second how much this image likes topic $t$. The first pulls the occurrences of a word into one
 # topic, and the second pulls the patches of an image into one topic. They cannot both have
-# their way, and the compromise is that words which occur together share a topic. The last
+# their way, and the compromise is that words which occur together share a topic. The second
 # denominator is the same for every $t$ and can be dropped. The first is not, and must stay:
 # without it, a topic would attract patches merely by being large.
 #
@@ -399,8 +399,8 @@ def gibbs(n_sweeps, rng):
 # $$ P(z, z') = \delta \, \pi(z') + (1 - \delta) \, R(z, z'), $$ (lda-split)
 #
 # where each row of the remainder $R$ sums to one, as those of $P$ do. In words: with probability
-# $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. Invariance says that
-# $\pi P = \pi$, and putting {eq}`lda-split` into this gives $\pi R = \pi$ too. So from the first
+# $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. With $\pi$ as a row vector,
+# invariance says that $\pi = \pi P = \delta \pi + (1 - \delta) \, \pi R$, so $\pi R = \pi$. From the first
 # fresh draw onwards the state is distributed as $\pi$, and the chance that none has occurred in $k$
 # sweeps is $(1 - \delta)^k$, which tends to zero.
 #
@@ -432,10 +432,10 @@ plain = np.bincount(visited, minlength=32) / len(visited)
 assert distance(plain, exact) < 0.05
 
 # %% [markdown]
-# The library's `GibbsLDA` takes the counts of each image's words. It does not return $z$, but it
-# records $\log p(w, z)$ after each sweep, and that is enough. Each recorded value must be that of
-# one of our assignments, and must occur with the total posterior probability of the assignments
-# that share it.
+# The library's `GibbsLDA` takes the counts of each image's words, and samples with a compiled
+# kernel. It does not return $z$, so we check the $\log p(w, z)$ that it records after each sweep.
+# Each value must be that of one of our assignments, and must occur with the total posterior
+# probability of the assignments that share it.
 
 # %%
 tiny = [[2, 1, 0], [0, 1, 1]]  # the five patches, as counts
@@ -543,8 +543,8 @@ show(
 #
 # It follows that the exact posterior mean of $\phi_t$ is the same for every $t$, a blur of all
 # the topics. The tiny chain hops between the copies. On real data a chain settles in one and
-# stays, which is the only reason why {eq}`lda-estimates` is useful. So topics must never be
-# averaged over chains without matching them first. Questions that do not mention a topic's
+# stays, which is why {eq}`lda-estimates` is useful. But chains settle in different copies, so
+# match their topics before averaging them. Questions that do not mention a topic's
 # number are safe, such as whether two patches share one.
 
 # %%
@@ -769,8 +769,7 @@ assert_allclose(np.exp(log_B(a + [2, 1]) - log_B(a)), 1 / 12)
 # ```
 # Nothing is left, as every $z_i$ is known. The count $n_{wt}$ is the number of times that word
 # $w$ occurs in class $t$, so $\hat\phi_t$ is that class's pooled histogram, smoothed by
-# $\beta$. The fit does not involve $\alpha$ at all, which matters again only when a new image
-# is folded in.
+# $\beta$. It does not involve $\alpha$, which matters again only when a new image is folded in.
 
 # %%
 pure = X[300:]

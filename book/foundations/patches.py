@@ -103,9 +103,9 @@ show(
 )
 
 # %% [markdown]
-# `reference=None` says that the sizes are in pixels. By default they refer to an image with the
-# area of 200 by 200 pixels, and are scaled with the image, so that a larger copy of a photograph
-# gives nearly the same bag.
+# About `n_patches` frames are shared equally among the `sizes`. With `reference=None` these are
+# in pixels. With the default, `reference=200`, they refer to an image with the area of 200 by 200
+# pixels and grow with the image, so that a larger copy of a photograph gives nearly the same bag.
 #
 # ## A first descriptor: normalised pixels
 #
@@ -331,17 +331,17 @@ show(
 # ### The library agrees
 #
 # `plain_sift` visits the whole image for every patch. The library's compiled kernel visits only
-# the pixels with a weight, and takes one more short cut: for a large patch it first shrinks the
-# image, until a cell is about `resolution` pixels wide. Shrunk or not, the image is then smoothed
-# by a Gaussian of `blur` pixels. This bounds the cost of a patch, and all large patches are seen
-# at the same level of detail relative to their size. With `resolution` too high for any
+# the pixels with a weight, and neighbours on the grid share part of their sums. For a large patch
+# it also shrinks the image, until a cell is about `resolution` pixels wide. That bounds a patch's
+# cost, and shows all large patches in the same detail. Shrunk or not, the image is then smoothed by
+# a Gaussian with a standard deviation of `blur` pixels. With `resolution` too high for any
 # shrinking, the two should agree, up to the kernel's approximation of the arctangent.
 
 # %%
 from lmvlib.features.sift import sift_descriptors
 
-rng = np.random.default_rng(0)
-frames = rng.uniform([100, 100, 16], [400, 400, 100], size=(40, 3))
+grid = DenseSIFT(48, sizes=(17, 40, 100), reference=None)
+frames = grid.frames((200, 200)) + [150, 100, 0]  # clear of the border
 unshrunk = {"resolution": 100, "blur": 1.0}
 
 fast = sift_descriptors(image, frames, **unshrunk, root=False)
@@ -369,10 +369,9 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 #
 # The first row shows that the descriptor is the same. The second adds our grid and our
 # shrinking, with a blur like OpenCV's. The third shows that the amount of smoothing is a real
-# choice. Left to itself, OpenCV blurs by a third of a cell. Our default is half a pixel, a small
-# fraction of that, and keeps fine texture that OpenCV removes. The two descriptors are related,
-# but should not be mixed. For scale, the tests also require the median cosine between *different*
-# patches to be below 0.7.
+# choice. OpenCV blurs by a third of a cell. Our default of half a pixel keeps fine texture that
+# OpenCV removes, so the two descriptors should not be mixed. For scale, the tests also require the
+# median cosine between *different* patches to be below 0.7.
 #
 # ## RootSIFT
 #
@@ -436,7 +435,7 @@ def describe(stack):
     frames = [(24, v0, 32) for v0 in range(24, len(stack), 48)]
     return {
         "pixels": pixel_descriptors(stack, frames, damping=0),
-        "SIFT": sift_descriptors(stack, frames, **unshrunk),
+        "SIFT": sift_descriptors(stack, frames, **unshrunk, root=False),
         "RootSIFT": sift_descriptors(
             stack, frames, **unshrunk, root=True
         ),
@@ -477,6 +476,7 @@ for ax, (change, (label, amounts)) in zip(axes, changes.items()):
     ax.set(xlabel=label, ylim=(0, 104))
 axes[0].set(ylabel="patches matched, %", xticks=[0, 4, 8, 12])
 axes[1].set_xticks([0, 45, 90])
+fig.get_layout_engine().set(wspace=0.1)
 axes[3].legend(loc="lower left")
 show(
     fig,
@@ -538,7 +538,7 @@ print("sizes", sift.sizes, "give a bag of shape", bag.shape)
 # %% [markdown]
 # The default number of patches is the one that Larlus and Jurie take from a photograph of a bird
 # or a butterfly. They state neither their sizes nor their smoothing, so those defaults are ours,
-# chosen on validation images for {ref}`the experiments on those animals <ch-words>`.
+# chosen by cross-validation on {ref}`those animals' training images <ch-words>`.
 #
 # ## Exercises
 #

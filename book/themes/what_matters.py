@@ -182,7 +182,7 @@ def plain_peaks(image, x, y):
 # %% [markdown]
 # Neighbouring pixels find nearly the same disc. Kadir and Brady cluster them. We use a simpler
 # rule: go down the peaks in order of saliency, and skip any whose centre lies in a disc already
-# kept.
+# kept. Peaks below 0.4 of the best are dropped, which gives about the paper's number of patches.
 
 
 # %%
@@ -213,7 +213,8 @@ assert_allclose(
 # ### The table
 #
 # Each detector is paired with each descriptor. The paper leaves out DoG with pixels; we fill it in.
-# The verdict judges ML, and *reproduced* means within 3 points.
+# The verdict judges ML with one pass in each E-step, as validation chose, and *reproduced* means
+# within 3 points.
 
 # %%
 detectors = records.run(
@@ -264,13 +265,13 @@ assert QUICK or (ml.random - ml[["saliency", "dog"]].T > 5).all(
     axis=None
 )
 say(f"""Both of the paper's conclusions hold. The grid is the best
-    detector, and SIFT beats pixels, here by {sift_lead.min():.1f} to
+    detector, if only just, and SIFT beats pixels, here by {sift_lead.min():.1f} to
     {sift_lead.max():.1f} points. One contrast does not hold. With
     pixels, the paper's random patches fall {paper_lead:.1f} points
     behind its grid, and ours {grid_lead["pixels"]:.1f}. A small gap is
     what we would expect: both detectors ignore the image's content,
-    draw the same sizes, and give similar numbers of patches. The
-    paper's text offers no cause for a large one. Saliency and DoG do
+    draw the same sizes, and give similar numbers of patches. We
+    cannot explain the paper's large one. Saliency and DoG do
     clearly worse. They give fewer patches and they skip smooth
     regions, and this experiment does not separate the two.""")
 
@@ -294,7 +295,7 @@ for method in [] if QUICK else FOUR:
 n_texton = (mean["texton"] > mean[ML]).sum()
 say(f"""It is about the patches: for every classifier SIFT beats
     pixels, and grid and random beat saliency and DoG. Note also that
-    the texton model is ahead of ML in {n_texton} of the eight cells.
+    the texton model is ahead of ML in {n_texton} of the 8 cells.
     We return to that below.""")
 
 # %% [markdown]
@@ -390,7 +391,7 @@ if not QUICK:
         {c[FIXED][700] - c[FIXED][174]:.1f} (fixed).""")
 
 # %% [markdown]
-# ## Do categories share codewords? (Figure 11a)
+# ## Shared codewords (Figure 11a)
 #
 # A category's *significant* codewords are the fewest that hold 90% of its distribution
 # {eq}`scenes-words`. The paper learns more and more categories, and finds that the number of
@@ -463,18 +464,16 @@ say(f"""One category needs {used[0]:.0f} codewords, four need
     most of the codebook, sharing cannot be avoided.""")
 
 # %% [markdown]
-# ## Does Model 1 beat the texton model? (Figure 11b)
+# ## Themes or textons? (Figure 11b)
 #
-# The paper says that it does, and its text gives no numbers. The differences are small, so here we
-# test on *all* images outside the training set, as the paper's section 3 does. On each split we
-# subtract the texton model's accuracy, and give the mean difference with its 95% Student interval.
-# The splits reuse the same images, so the intervals speak of this collection, and understate the
-# doubt about another.
+# The paper says that Model 1 beats the texton model, and its text gives no numbers. The differences
+# are small, so here we test on *all* images outside the training set, as the paper's section 3
+# does. On each split we subtract the texton model's accuracy, and give the mean difference with its
+# 95% Student interval. The splits reuse the same images, so the intervals speak of this collection,
+# and understate the doubt about another.
 
 # %%
-REST = dict(descriptor=DESCRIPTORS) | (
-    {} if QUICK else {"n_test": None}
-)
+REST = dict(descriptor=DESCRIPTORS, n_test=20 if QUICK else None)
 RIVALS = [ML, FULL, "Model 2, ML", FIXED, "Model 2, fixed", "SVM"]
 models = records.run(
     "what_matters_models",
@@ -507,9 +506,7 @@ for ax, d in zip(axes, DESCRIPTORS):
     for row, method in enumerate(RIVALS):
         color = "C0" if "ML" in method else "C1"
         color = "C2" if method == "SVM" else color
-        ax.plot(
-            gain[method, d][1:], [row, row], c=color, lw=7, alpha=0.4
-        )
+        ax.hlines(row, *gain[method, d][1:], color, lw=7, alpha=0.4)
         each = paired[method, d] - paired["texton", d]
         ax.plot(each, [row] * len(each), "o", c=color, ms=3.5)
     ax.set(title=LABEL[d], xlabel="gain over texton (points)")
@@ -541,11 +538,12 @@ both = [(m, d) for m in RIVALS for d in DESCRIPTORS]
 assert QUICK or losses == set(both[1:6])
 assert QUICK or wins == set(both[6:]) - {(FIXED, "sift")}
 assert QUICK or (paired.mean().unstack().idxmax() == "SVM").all()
-say(f"""**Not as the paper fits it.** With pixels, which is the paper's
+say(f"""**Not as the paper fits it.** With pixels, the paper's headline
     setting, ML leads by {gain[ML, "pixels"][0]:.1f} points, but the
     interval includes zero. With SIFT it loses
     {-gain[ML, "sift"][0]:.1f}. With 20 passes in each E-step it loses
-    with both, and so does Model 2. At a fixed precision, Model 1 wins
+    with both, and so does Model 2 fitted by ML. At a fixed precision,
+    Model 1 wins
     by {gain[FIXED, "pixels"][0]:.1f} points with pixels and ties with
     SIFT, and Model 2 wins with both. The SVM beats them all.""")
 
@@ -553,10 +551,10 @@ say(f"""**Not as the paper fits it.** With pixels, which is the paper's
 # ## Why: the precision
 #
 # Themes change two things, and the precision $s$ sets both. They let an image stray from its
-# category's mean histogram ({eq}`theme-models-variance`), which real images do. They also cap the
-# evidence that an image can give ({eq}`theme-models-ceiling`): at a low $s$, any category can
+# category's mean histogram {eq}`theme-models-variance`, which real images do. They also cap the
+# evidence that an image can give {eq}`theme-models-ceiling`: at a low $s$, any category can
 # explain an image by bending its mixture. As $s$ grows, both effects vanish and Model 1 becomes a
-# texton model ({eq}`theme-models-limit`). If themes help at all, accuracy should peak at some
+# texton model {eq}`theme-models-limit`. If themes help at all, accuracy should peak at some
 # finite $s$.
 #
 # We vary $s$ in two ways. *Refitting* learns the model anew at each $s$. *Rescoring* keeps the
@@ -933,9 +931,8 @@ for d in DESCRIPTORS:
 # %%
 old, f, N = np.array([[0.5, 0.5]]), np.array([[0.8, 0.2]]), 625
 for s in (300, 10_000):
-    new = (
-        fit_dirichlet(s * old, expected_log(s * old + N * f), True) / s
-    )
+    mean_log = expected_log(s * old + N * f)
+    new = fit_dirichlet(s * old, mean_log, True) / s
     moved = ((new - old) / (f - old))[0, 0]
     assert_allclose(moved, N / (s + N), rtol=0.02)
     print(f"s = {s}: the mean moves {moved:.0%} of the way")

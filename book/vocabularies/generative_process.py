@@ -30,9 +30,8 @@ from lmvlib.study.plots import draw_gaussian, draw_graph
 # %% [markdown]
 # ## Three layers
 #
-# An image is an unordered set, or *bag*, of descriptors: vectors of
-# $D$ numbers, one for each patch. The paper's are SIFT vectors, with
-# $D = 128$. The patches' positions and sizes are ignored. The model
+# An image is a {ref}`bag of descriptors <ch-patches>`, each of $D$
+# numbers. The paper's are SIFT vectors, with $D = 128$. The model
 # explains a bag in three layers:
 #
 # - an **image** is a distribution $\theta_m$ over $T$ topics;
@@ -64,18 +63,17 @@ draw_graph(ax, nodes, edges, observed=["x_i"], plates=plates)
 show(
     fig,
     r"""**The graphical model**, Figure 1 of the paper redrawn from its
-    text. An arrow points from a variable to one that is drawn given
-    it, and a box repeats its contents. Only the shaded descriptors are
-    observed. Without $x_i$ and the Gaussians, this is LDA.""",
+    text. It is LDA's graph with $x_i$ and the Gaussians added. The
+    shading has moved: the descriptors are observed, and the words are
+    not.""",
     alt="""Arrows run from alpha to theta, z, w and the shaded x. Beta
     points to phi, which points to w. Mu and Sigma point to x.""",
 )
 
 # %% [markdown]
 # Read as a recipe, the graph says how to make a collection of $M$ images.
-# $\operatorname{Dir}(\alpha)$ is the symmetric
-# {ref}`Dirichlet distribution <ch-lda>`, whose draws are vectors of
-# probabilities: the smaller $\alpha$, the more a few entries dominate.
+# $\operatorname{Dir}$ is the symmetric Dirichlet distribution,
+# {eq}`lda-dirichlet`.
 #
 # ```{prf:algorithm} The generative process
 # :label: generative-process
@@ -212,8 +210,8 @@ show(
 # for the image, not once for each patch.
 #
 # With two topics we can compute the integral. Then
-# $\theta = (s, 1 - s)$, and $s$ has the distribution
-# $\operatorname{Beta}(\alpha, \alpha)$. Cut the range of $s$ into 2,000
+# $\theta = (s, 1 - s)$, and the Dirichlet's density is proportional to
+# $s^{\alpha - 1} (1 - s)^{\alpha - 1}$: a beta distribution. Cut the range of $s$ into 2,000
 # equally probable pieces, and average the product over one point from
 # each. We compare two images of two patches: one with both on the
 # rising word, and one with a patch on each thin word.
@@ -381,11 +379,10 @@ show(
 #
 # ## What labels do
 #
-# The model needs no labels. But the authors report (section 2.2) that
-# in cluttered images with small objects, its topics then fail to match
-# the classes. Their remedy is to take the topics of some training
-# images as known from their labels. With one topic for each class, an
-# image of class $c$ has $z_i = c$ for every patch.
+# The model needs no labels, but in cluttered images its topics then
+# fail to match the classes (section 2.2 of the paper). So the authors
+# fix some images' topics, {ref}`as in LDA <ch-lda>`. With one topic for
+# each class, an image of class $c$ has $z_i = c$ for every patch.
 #
 # *The rest of this section is our commentary.* Suppose that every
 # training image has a label. Then $z$ is observed, and there is no sum
@@ -436,7 +433,7 @@ assert accuracy(no_topics.assign) > 0.98
 
 # %% [markdown]
 # So the covariances were enough: the cross is visible in the pooled
-# descriptors. Topics matter where it is not. Let two classes each use
+# descriptors. Labelled topics matter where it is not. Let two classes each use
 # one word, with unit variance and means $\pm\delta$ along some axis.
 # Is it worth spending two words here, rather than the best single
 # Gaussian, which has the pooled mean 0 and variance $1 + \delta^2$? We
@@ -546,14 +543,14 @@ print(f"ratio {ratio:.1f}")
 #
 # ```{exercise} More words for k-means (easy)
 # :label: generative-more-words
-# How many centres does k-means need before its words tell the two
-# classes of the cross apart? Guess from the picture, then try 3 and 8.
+# Can k-means tell the two classes of the cross apart if it has more
+# centres? Guess from the picture, then try 3 and 8.
 # ```
 #
 # ```{solution-start} generative-more-words
 # :class: dropdown
 # ```
-# One of its words must lie on one arm rather than the other. k-means
+# Yes, once a word lies on one arm rather than the other. k-means
 # first cuts the cross along its length, where the variance is, and
 # splits the tips only when it has words to spare. Below, a word's
 # *purity* is the larger of the two classes' shares of its patches.

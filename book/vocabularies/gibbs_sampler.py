@@ -20,7 +20,7 @@
 # conditionals, and one sentence to the third. We derive all three,
 # check them, and test the paper's claim that 50 sweeps are enough.
 
-# %%
+# %% tags=["hide-input"]
 import itertools
 
 import numpy as np
@@ -115,15 +115,9 @@ show(
 #
 # There are $N$ patches in all. Write $X$ for their descriptors,
 # $\mathbf w$ for their words, $\mathbf z$ for their topics, and $G$ for
-# the $W$ Gaussians. Everything below depends on a few counts:
-#
-# | count | number of patches |
-# |---|---|
-# | $n_{wt}$ | with word $w$ and topic $t$ |
-# | $n_{mt}$ | in image $m$ with topic $t$ |
-# | $n_w$, $n_t$, $n_m$ | with word $w$; with topic $t$; in image $m$ |
-#
-# A superscript $-i$ means that patch $i$ is left out of the count.
+# the $W$ Gaussians. As before, $n$ counts the patches that have the word
+# $w$, topic $t$ or image $m$ in its subscript, and a superscript $-i$
+# leaves patch $i$ out of the count.
 #
 # As in LDA, we integrate out, or collapse, $\theta$ and $\phi$. What is
 # left is {eq}`lda-collapsed`, here with its gamma functions written out:
@@ -160,7 +154,7 @@ show(
 # $p(\mathbf z)\, p(\mathbf w \mid \mathbf z)$, which is LDA's joint
 # distribution. Once a patch's word is known, its descriptor says
 # nothing more about its topic. The conditional is therefore
-# {ref}`the one derived for LDA <ch-lda>`, equation 2 of the paper. For
+# LDA's, {eq}`lda-conditional`, which is equation 2 of the paper. For
 # patch $i$ of image $m$,
 #
 # $$
@@ -195,14 +189,14 @@ def draw(weights, rng):
 # %% [markdown]
 # ## The word step
 #
-# The word $w_i$ appears in two factors of {eq}`gibbs-joint`: in the
-# density $\mathcal N_{w_i}(x_i)$, and in the counts of
-# $p(\mathbf w \mid \mathbf z)$. Let the patch's topic be $t$. Take the
+# The word $w_i$ appears in two factors of {eq}`gibbs-joint`: in
+# $p(\mathbf w \mid \mathbf z)$, through the counts, and in the density
+# $\mathcal N_{w_i}(x_i)$. Let the patch's topic be $t$. Take the
 # patch out of the counts, and put it back with word $w$. The total
 # $n_t$ is the same whichever $w$ we choose. Of the other counts just
 # one changes, from $n^{-i}_{wt}$ to $n^{-i}_{wt} + 1$. Because
-# $\Gamma(a + 1) = a\,\Gamma(a)$, the product over words $v$ in
-# {eq}`gibbs-urns` becomes
+# $\Gamma(a + 1) = a\,\Gamma(a)$, topic $t$'s product over the words in
+# {eq}`gibbs-urns`, here indexed by $v$, becomes
 #
 # $$
 # \prod_v \Gamma(n_{vt} + \beta)
@@ -244,7 +238,7 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # %% [markdown]
 # Scoring every word for every patch takes about $NWD^2$ operations a
 # sweep, far more than the other steps. {ref}`ch-fast` avoids most of
-# them with a shortlist of words. In this chapter we score them all.
+# them with a shortlist of words. We need that only for the last experiment.
 #
 # ## The Gaussian step
 #
@@ -293,8 +287,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # The Gaussian has added one factor $|\Sigma|^{-1/2}$. The constant is
 # the Gaussian's $(2\pi/\kappa)^{D/2}$ times the inverse Wishart's, which
-# we take on trust. It holds the multivariate gamma function $\Gamma_D$,
-# whose logarithm is SciPy's `multigammaln`:
+# we take on trust. With $\Gamma_D$ the multivariate gamma function, whose
+# logarithm is SciPy's `multigammaln`,
 #
 # $$
 # Z(\kappa, \nu, \Psi) = (2\pi/\kappa)^{D/2}\; 2^{\nu D/2}\;
@@ -326,8 +320,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # **Step 3: complete the square in $\mu$.** Put
 # $\mu' = (\kappa \mu_0 + n \bar x)/(\kappa + n)$, and split both
-# differences at $\mu'$ as step 1 split them at $\bar x$. The cross terms
-# vanish again, since $\kappa(\mu' - \mu_0) + n(\mu' - \bar x) = 0$:
+# differences at $\mu'$ as step 1 split them at $\bar x$. Since
+# $\kappa(\mu' - \mu_0) + n(\mu' - \bar x) = 0$, the cross terms vanish again:
 #
 # $$
 # \begin{aligned}
@@ -398,7 +392,8 @@ def update(prior, x):
 # The result also holds when $\nu'$ is not a whole number. To get the
 # right scale, take the lower triangular Cholesky factor $C$ with
 # $\Psi' = CC^\top$. Multiplying the columns of $H$ by $C^{-\top}$ gives
-# them the covariance $C^{-\top} C^{-1} = \Psi'^{-1}$. So, with
+# them the covariance $C^{-\top} C^{-1} = \Psi'^{-1}$, and turns the sum of
+# their outer products into $C^{-\top} AA^\top C^{-1}$. So, with
 # $\varepsilon$ a standard normal vector,
 #
 # $$
@@ -637,7 +632,7 @@ show(
 # them. The library first projects the descriptors on their $D$
 # directions of greatest variance: *principal component analysis*, or
 # PCA. The directions are found once, from the training images.
-# `n_components=None` keeps the descriptors whole, as the paper does.
+# `n_components=None` keeps all the dimensions, as the paper does.
 #
 # **A pooled prior** (`prior_strength`). Let $\bar\Sigma$ be the
 # covariance of the descriptors about the means of their starting words,
@@ -660,8 +655,8 @@ show(
 # pull apart. With labels we can divide the $W$ words among the classes,
 # and run k-means on each class alone. Any word can still move to any
 # class. Apart from its part in $\bar\Sigma$, the start does not change
-# the posterior, only where a short chain ends up. `init="kmeans"` is
-# the paper's start, and we use it for the rest of this chapter.
+# the posterior, only where a short chain ends up. It is the default when
+# every image has a label. This chapter uses the paper's, `init="kmeans"`.
 #
 # ## Recovering known parameters
 #
@@ -691,8 +686,7 @@ model = max(fits, key=lambda fit: fit.log_probability_[-20:].mean())
 
 # %% [markdown]
 # The chain numbers its words and topics as it pleases, so we pair them
-# with the true ones before comparing. For the same reason, never
-# average parameters over different chains.
+# with the true ones before comparing.
 
 # %%
 words = linear_sum_assignment(cdist(means, model.means_))[1]
@@ -888,7 +882,7 @@ for ax in (left, right):
     ax.set_xticks([10, *stops], [10, *stops])
 show(
     fig,
-    f"""**At sweep {claimed} (dotted) the chains are still climbing.**
+    f"""**At sweep {claimed} (dotted) most chains are still climbing.**
     Left, six chains from k-means. The grey band spans two standard
     deviations either side of the level of the chain that started at the
     truth. Right, how well the same chains explain unseen images.""",
@@ -900,14 +894,15 @@ show(
 start, early, late = gaps[:, [0, claimed - 1, -1]].mean(axis=0)
 assert early > start / 2  # most of the climb is done,
 assert early < -2 * noise  # but the band is not reached,
+assert np.median(gaps[:, claimed - 1]) < -2 * noise  # nor by most,
 assert late > early  # and more sweeps come closer.
 
 first_gain, later_gain = np.diff(scores.mean(axis=0)) / np.diff(stops)
 assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 
 # %% [markdown]
-# On average, 50 sweeps make most of the climb. But the chains are then
-# still below the band, so they are not yet drawing from the posterior.
+# On average, 50 sweeps make most of the climb. But the chains' mean is
+# still below the band, so they are not all drawing from the posterior.
 # Later sweeps still improve the fit to unseen images, at less than a
 # third of the earlier rate.
 #
@@ -975,7 +970,7 @@ traces, last, density, accuracy = (
     for key in ("trace", "last", "density", "accuracy")
 )
 fig, (left, middle, right) = subplots(1, 3, figsize=(7, 3))
-draw_traces(left, traces, "log probability / patches")
+draw_traces(left, traces, "log probability per patch")
 left.plot(STOPS, last.mean(axis=0), "kx", ms=5)
 middle.plot(STOPS, density.T, "o-", lw=1, ms=3)
 middle.set_ylabel("log density of a held-out patch")
@@ -988,8 +983,8 @@ for ax in (left, middle, right):
     ax.set_xticks(ticks, ticks)
 show(
     fig,
-    f"""**On Birds the trace never levels off, but the scores gain little
-    after sweep {claimed} (dotted).** Each colour is a seed. Left, the
+    f"""**On Birds the traces keep rising, but most of the gain has come
+    by sweep {claimed} (dotted).** Each colour is a seed. Left, the
     traces of the longest fits; a cross marks where the fits of each
     length end, on average. Middle and right, the scores of those
     fits on held-out images.""",
@@ -999,7 +994,7 @@ show(
 table(
     {
         "sweeps": n,
-        "log probability / patches": spread(last[:, k], 2),
+        "log probability per patch": spread(last[:, k], 2),
         "held-out log density": spread(density[:, k], 2),
         "accuracy (%)": spread(accuracy[:, k]),
     }
@@ -1016,28 +1011,27 @@ freezing = traces[:, claimed - 1] - last[:, at]
 assert 0 < freezing.mean() < rise.mean() / 3
 done = [
     (v[at] - v[0]) / (v[-1] - v[0])
-    for v in (traces.mean(0)[np.subtract(STOPS, 1)], density.mean(0))
+    for v in (last.mean(axis=0), density.mean(axis=0))
 ]
 assert 0.7 < min(done) and max(done) < 1
 gain, low, high = paired_interval(accuracy[:, -1], accuracy[:, at])
 assert low < 0 < high
 say(
     f"""The table gives the mean and standard deviation of
-    {len(birds)} seeds. Between sweeps {claimed} and {STOPS[-1]} the log
-    probability rises by {rise.mean():.2f} for each of the {N:,}
-    patches, or about {round(rise.mean() * N, -3):,.0f} in all. Even in
-    the second half, where the sampler is exact, every stretch of 25
-    sweeps averages higher than the one before, in every chain. Freezing
-    the shortlist earlier is not what holds a short fit back: at sweep
-    {claimed} it has cost only {freezing.mean():.2f} a patch."""
+    {len(birds)} seeds. In the longest fits, the log probability rises
+    after sweep {claimed} by {rise.mean():.2f} for each of the {N:,}
+    patches. Even in the second half, where the sampler is exact, every
+    stretch of 25 sweeps averages higher than the one before, in every
+    chain. A fit of {claimed} sweeps freezes its shortlist earlier, but
+    that costs it only another {freezing.mean():.2f} a patch."""
 )
 say(
-    f"""Yet of all that is gained after the first sweep, {claimed} sweeps
+    f"""Yet of the gain from 1 sweep to {STOPS[-1]}, the first {claimed}
     give {done[0]:.0%} in log probability and {done[1]:.0%} in held-out
-    density. Going on to {STOPS[-1]} changes the accuracy by {gain:+.1f}
-    points, with a 95% interval over the seeds of {low:+.1f} to
-    {high:+.1f}. So few seeds and images cannot tell that from no
-    change, nor rule out a gain of a few points."""
+    density. The rest change the accuracy by ${gain:+.1f}$ points, with
+    a 95% interval over the seeds of ${low:+.1f}$ to ${high:+.1f}$. With
+    so few seeds, we can neither tell that from no change nor rule out
+    a gain of several points."""
 )
 
 # %% [markdown]
@@ -1050,8 +1044,8 @@ say(
 # **Convergence within 50 sweeps is not reproduced**, if it means that
 # the chain draws from the posterior. On Birds the chains are still
 # climbing after 400. The synthetic chains fall short at 50 too, with
-# the true prior, no PCA and no shortlist, so the slowness does not need
-# any of our choices. **As a rule for when to stop, the claim is fair**:
+# the true prior, no PCA and no shortlist, so those choices of ours are
+# not needed to explain it. **As a rule for when to stop, the claim is fair**:
 # 50 sweeps bring most of the gain in fit, and eight times as many bring
 # no gain in accuracy that we can detect. This may be all that the
 # authors' quotation marks mean. We tried one data set and 200 words,
@@ -1061,7 +1055,7 @@ say(
 # one patch at a time. It adjusts a word's boundary quickly, but moving
 # a spare word to a cloud that needs one means passing through many
 # improbable states. A fit of 50 sweeps is best seen as a refinement of
-# its start, which is why the start matters in {ref}`ch-words`.
+# its start, and {ref}`ch-words` compares two starts.
 #
 # ## Exercises
 #
@@ -1150,7 +1144,7 @@ for _ in range(1000):
     visited.append((w.copy(), z.copy()))
 
 least = sharing(states, softmax(log_p))[0].min()
-print(f"exact: every pair shares a word with p >= {least:.1f}")
+print(f"exact: the least likely pair shares a word, p = {least:.2f}")
 assert sharing(visited)[0].min() < 0.3  # with estimates
 
 # %% [markdown]
