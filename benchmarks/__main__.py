@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import joblib
 
 from benchmarks import kmeans, lda, mixture, sift, system, themes
-from benchmarks.measure import machine
+from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
 from lmvlib.study.records import grid
@@ -67,9 +67,11 @@ STEPS = "steps"  # its code stands in the chapter "Making it fast"
 def _measure(name: str, threads: int, **setting: Any) -> dict[str, Any]:
     """Run one setting in a new process, whose threads and memory are its own."""
     for library in ("NUMBA", "OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = str(threads)
+        os.environ.pop(f"{library}_NUM_THREADS", None)
+        if threads < ALL:  # joblib would hand a set value to each of its workers
+            os.environ[f"{library}_NUM_THREADS"] = str(threads)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        result = pool.submit(JOBS[name].function, **setting).result()
+        result = pool.submit(run_and_release, JOBS[name].function, **setting).result()
     print(f"{name}, {threads} threads, {setting}: {result}", flush=True)
     return result | {"machine": machine()}
 

@@ -10,6 +10,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 
 Value = TypeVar("Value")
 PACKAGES = (
@@ -26,6 +27,14 @@ def timed(function: Callable[[], Value], repeat: int = 1) -> tuple[float, Value]
         value = function()
         seconds.append(perf_counter() - start)
     return min(seconds), value
+
+
+def run_and_release(function: Callable[..., Value], **setting: Any) -> Value:
+    """Call `function`, then stop joblib's workers, which would linger five minutes."""
+    try:
+        return function(**setting)
+    finally:
+        get_reusable_executor().shutdown()
 
 
 def peak_gigabytes() -> float:

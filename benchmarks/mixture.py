@@ -72,7 +72,7 @@ def against_gaussian_mixture() -> dict[str, Any]:
     return {
         "sweep": np.mean(sweeps),
         "refresh": refresh,
-        "scikit-learn": em(1) - em(0),  # leaves out its start and its last E-step
+        "scikit-learn": em(2) - em(1),  # leaves out its start and its last E-step
         "descriptors": len(X),
     }
 
