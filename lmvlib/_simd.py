@@ -88,20 +88,6 @@ def splat(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def cumsum(_: Any, v: Any) -> Any:
-    """Running sums over the lanes, in four shifts."""
-
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        v = args[0]
-        for shift in (1, 2, 4, 8):
-            lanes = [LANES] * shift + list(range(LANES - shift))
-            v = builder.fadd(v, _shuffle(builder, v, lanes))
-        return v
-
-    return vector(vector), code
-
-
-@intrinsic
 def total(_: Any, v: Any) -> Any:
     """Sum of the lanes, by halving."""
 
@@ -115,27 +101,6 @@ def total(_: Any, v: Any) -> Any:
 
 
 @intrinsic
-def lane(_: Any, v: Any, index: Any) -> Any:
-    """One lane's value."""
-
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(*args)
-
-    return types.float32(vector, types.intp), code
-
-
-@intrinsic
-def first_above(_: Any, v: Any, bound: Any) -> Any:
-    """The first lane in which `v` exceeds the vector `bound`; 16 if none does."""
-
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
-        return builder.zext(builder.cttz(bits, cgutils.false_bit), cgutils.intp_t)
-
-    return types.intp(vector, vector), code
-
-
-@intrinsic
 def count_above(_: Any, v: Any, bound: Any) -> Any:
     """The number of lanes in which `v` exceeds the vector `bound`."""
 
@@ -144,6 +109,17 @@ def count_above(_: Any, v: Any, bound: Any) -> Any:
         return builder.zext(builder.ctpop(bits), cgutils.intp_t)
 
     return types.intp(vector, vector), code
+
+
+@intrinsic
+def at_most(_: Any, a: Any, b: Any) -> Any:
+    """1 in the lanes where a <= b, and 0 in the others."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        ones = _FLOATS([1.0] * LANES)
+        return builder.select(builder.fcmp_ordered("<=", *args), ones, _FLOATS(None))
+
+    return vector(vector, vector), code
 
 
 @intrinsic

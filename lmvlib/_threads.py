@@ -21,8 +21,8 @@ def thread_map(
 ) -> list[Result]:
     """Return `[function(item) for item in items]`, computed on all cores."""
     items = list(items)
-    if len(items) == 1:
-        return [function(items[0])]
+    if min(len(items), numba.get_num_threads()) <= 1:
+        return list(map(function, tqdm(items) if verbose else items))
     pool = ThreadPoolExecutor(numba.get_num_threads())
     try:
         results = pool.map(function, items)

@@ -8,9 +8,7 @@ from numpy.testing import assert_array_equal
 
 from lmvlib._simd import (
     LANES,
-    cumsum,
-    first_above,
-    lane,
+    at_most,
     load,
     padded,
     splat,
@@ -32,23 +30,17 @@ def everything(x, y, out):
     a, b = load(x, 0), load(y, 0)
     c = splat(3)
     c += a * b
-    for row, v in enumerate((a + b, a - b, a * b, c, cumsum(a))):
+    for row, v in enumerate((a + b, a - b, a * b, c, at_most(a, b))):
         store(out, row * LANES, v)
-    return total(a), [lane(a, i) for i in range(LANES)]
-
-
-@njit
-def first(x, y):
-    return first_above(load(x, 0), load(y, 0))
+    return total(a)
 
 
 @given(vectors, vectors)
 def test_arithmetic_agrees_with_numpy(x, y):
     out = np.empty((5, LANES), np.float32)
-    summed, lanes = everything(x, y, out)
-    assert_array_equal(out, [x + y, x - y, x * y, 3 + x * y, np.cumsum(x)])
+    summed = everything(x, y, out)
+    assert_array_equal(out, [x + y, x - y, x * y, 3 + x * y, x <= y])
     assert summed == x.sum()
-    assert lanes == list(x)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int32])
@@ -59,17 +51,6 @@ def test_load_and_store_move_16_values_at_any_alignment(dtype, start, offset):
     expected[offset : offset + LANES] = source.flat[start : start + LANES]
     copy(source, start, target, offset)
     assert_array_equal(target, expected)
-
-
-@pytest.mark.parametrize("index", range(LANES + 1))
-def test_first_above_is_strict_and_gives_16_for_none(index):
-    x = (np.arange(LANES) >= index).astype(np.float32)
-    assert first(x, np.zeros(LANES, np.float32)) == index
-
-
-def test_nan_is_above_nothing():
-    x, y = np.full(LANES, np.nan, np.float32), np.zeros(LANES, np.float32)
-    assert first(x, y) == first(y, x) == LANES
 
 
 @pytest.mark.parametrize(

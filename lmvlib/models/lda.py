@@ -12,12 +12,16 @@ from tqdm import trange
 
 from lmvlib._checks import check_counts, check_integer, make_rng
 from lmvlib._threads import thread_map
+from lmvlib.models.blocked import BlockedSweep, n_groups
 from lmvlib.models.labels import encode_labels, likeliest_class
 from lmvlib.models.topics import Assignments, fold_in
 
 
 class GibbsLDA(TransformerMixin, BaseEstimator):
     """LDA on word counts, sampled with Larlus and Jurie's equation 2.
+
+    Large counts are swept on several cores, with the same posterior and the same
+    result for any number of threads; see `lmvlib.models.blocked`.
 
     Parameters
     ----------
@@ -75,9 +79,10 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
             beta=self.beta,
             rng=rng,
         )
-        trace = []
+        G, trace = n_groups(state), []
+        sweep = BlockedSweep(state, G) if G > 1 else state.sample_topics
         for _ in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
-            state.sample_topics(rng)
+            sweep(rng)
             trace.append(state.log_probability())
         validate_data(self, X, skip_check_array=True)
         self.classes_, self.log_probability_ = classes, np.array(trace)

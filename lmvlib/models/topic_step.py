@@ -1,19 +1,18 @@
 """One sweep of Larlus and Jurie's equation 2, arranged to keep a core busy.
 
 Patch after patch, each draw must wait for the counts that the last one changed.
-So patches are taken in rounds, in which no two share an image or a word. They
-then share only the totals n_t. All propose a topic at once, from a lower bound on
-n_t, and a rejection step against the true n_t makes each draw exact.
+So each vector lane works through an image of its own, and in a round no two lanes
+have the same word. They then share only the totals n_t. All propose a topic at
+once, from a lower bound on n_t, and a rejection step makes each draw exact.
 """
 
 import numpy as np
 from numba import njit
 
-from lmvlib._simd import LANES, cumsum, first_above, lane, load, splat, store
+from lmvlib._simd import LANES, at_most, load, splat, store
 
 f32 = np.float32
 u32 = np.uint32  # an unsigned index spares Numba its test for a negative one
-ROUND = 32  # images that advance together
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -21,86 +20,96 @@ def topic_step(
     w: np.ndarray,
     z: np.ndarray,
     labels: np.ndarray,
-    starts: np.ndarray,
+    spans: np.ndarray,
     allowed: np.ndarray,
     n_wt: np.ndarray,
     n_mt: np.ndarray,
-    alpha: f32,
     beta: f32,
+    alpha: f32,
+    n_t: np.ndarray,
+    mass: f32,
+    psi: np.ndarray,
     u: np.ndarray,
 ) -> None:
-    """Redraw each of (N,) `z`, and keep (W, T) `n_wt` and (M, T) `n_mt` in step.
+    """Draw z[i] from psi_t (n_wt + beta) (n_mt + alpha) / (n_t + mass).
 
-    Image m has the patches starts[m]:starts[m + 1]. `allowed[labels[i]]` marks
-    the topics open to patch i. T is a multiple of 16; `u` is (N,) float64 uniform.
+    For equation 2, `psi` is all ones and `mass` is W beta. Each row of `spans` has
+    an image's number, and the start and end of the patches to redraw. (W, T)
+    `n_wt`, (M, T) `n_mt` and (T,) `n_t` are kept in step. `allowed[labels[i]]`
+    marks the topics open to patch i. `u` has a float64 uniform number a draw.
     """
-    (W, T), M = n_wt.shape, len(n_mt)
-    n_t, mass = n_wt.sum(axis=0).astype(np.int32), f32(W) * beta
-    upcoming, last_round, number = starts[:-1].copy(), np.zeros(W, np.int64), 0
-    patch, image = np.empty(ROUND, u32), np.empty(ROUND, u32)
-    proposal = np.empty(ROUND, u32)
-    inverse, exact = np.empty(T, f32), np.empty(T, f32)
-    running, upto = np.empty((ROUND, T), f32), np.empty((ROUND, LANES), f32)
+    W, T = n_wt.shape
+    # Each lane's patch, its image's end, its image, its word and its label.
+    patch, end, image = np.zeros((3, LANES), u32)
+    word, label = np.full(LANES, W, u32), np.zeros(LANES, np.int32)
+    taken, active = np.zeros(W + 1, np.bool_), np.empty(LANES, u32)  # W is no word
+    # A column a lane: n_wt + beta, n_mt + alpha, and the running sum of equation 2.
+    by_word, by_image = np.zeros((T, LANES), f32), np.zeros((T, LANES), f32)
+    running, inverse, scale = np.empty((T, LANES), f32), np.empty(T, f32), psi.copy()
+    fraction, proposal = np.zeros(LANES, f32), np.empty(LANES, f32)
 
-    def weigh(k: int, inverse: np.ndarray) -> None:
-        """Equation 2 for patch[k]. Lane l adds up topics l, l + 16, ..."""
-        i, p = patch[k], splat(0)
-        word, m, label = w[i] * T, image[k] * T, labels[i] * T
-        label += allowed.size if label < 0 else 0
-        for t in range(0, T, LANES):
-            phi = (load(n_wt, word + t) + splat(beta)) * load(inverse, t)
-            p += phi * ((load(n_mt, m + t) + splat(alpha)) * load(allowed, label + t))
-            store(running, k * T + t, p)
-        store(upto, k * LANES, cumsum(p))
+    def count(k: int, t: u32, change: int) -> None:
+        v, m = word[k], image[k]
+        n_w, n_m = np.int32(n_wt[v, t] + change), np.int32(n_mt[m, t] + change)
+        n_wt[v, t], n_mt[m, t] = n_w, n_m
+        by_word[t, k], by_image[t, k] = f32(n_w) + beta, f32(n_m) + alpha
 
-    def pick(k: int, fraction: float) -> np.int64:
-        """Draw a lane, then a topic in it."""
-        target = splat(f32(fraction) * upto[k, LANES - 1])
-        first = u32(first_above(load(upto, k * LANES), target) % LANES)
-        rest = lane(target, 0) - (upto[k, first] - running[k, u32(T - LANES + first)])
-        new = np.int64(first)
-        for t in range(0, T - LANES, LANES):
-            new += LANES * (running[k, u32(t + first)] <= rest)
-        return new
+    def draw_exactly(k: int, fraction: float) -> u32:
+        total, passed = f32(0), 0
+        for t in range(T):
+            total += psi[t] / (f32(n_t[t]) + mass) * by_word[t, k] * by_image[t, k]
+            running[t, k] = total
+        for t in range(T - 1):
+            passed += running[t, k] <= min(fraction, 1 - 1e-15) * total
+        return u32(passed)
 
-    for group in range(0, M, ROUND):
-        while True:
-            n, number = u32(0), number + 1
-            for m in range(group, min(group + ROUND, M)):
-                i = u32(upcoming[u32(m)])
-                if i < starts[u32(m + 1)]:
-                    free = last_round[u32(w[i])] != number
-                    last_round[u32(w[i])] = number
-                    patch[n], image[n] = i, m
-                    upcoming[u32(m)] += free
-                    n = u32(n + free)
-            if n == 0:
-                break
-            for k in range(n):
-                i = patch[k]
-                n_wt[u32(w[i]), u32(z[i])] -= 1
-                n_mt[image[k], u32(z[i])] -= 1
-            for t in range(T):
-                inverse[t] = f32(1) / (max(f32(n_t[t]) - f32(n), f32(0)) + mass)
-            for k in range(n):
-                weigh(k, inverse)
-            for k in range(n):
-                proposal[k] = pick(k, u[patch[k]])
-
-            for k in range(n):
-                i, new = patch[k], proposal[k]
-                n_t[u32(z[i])] -= 1
-                # The pick used 24 bits of u. The rest are a second uniform number.
-                spare = u[i] * 2**24 - np.floor(u[i] * 2**24)
-                excess = (f32(n_t[new]) + mass) * inverse[new]
-                if spare * excess >= 1:
+    row, used, busy = 0, 0, True
+    while busy:
+        n, busy = 0, False
+        for k in range(LANES):
+            i = patch[k]
+            # Counts repeat a word several times running, so its column often stays.
+            if i == end[k] or w[i] != word[k] or labels[i] != label[k]:
+                taken[word[k]], word[k] = False, W
+                while i == end[k] and row < len(spans):
+                    image[k], patch[k], end[k] = spans[row]
                     for t in range(T):
-                        exact[t] = f32(1) / (f32(n_t[t]) + mass)
-                    weigh(k, exact)
-                    new = u32(pick(k, (spare * excess - 1) / (excess - 1)))
-                if allowed[labels[i], new] == 0:  # rounding: one draw in ten million
-                    new = u32(z[i])
-                z[i] = new
-                n_wt[u32(w[i]), new] += 1
-                n_mt[image[k], new] += 1
-                n_t[new] += 1
+                        by_image[t, k] = f32(n_mt[image[k], t]) + alpha
+                    i, row = patch[k], row + 1
+                busy |= i < end[k]
+                if i == end[k] or taken[u32(w[i])]:
+                    continue
+                v, c = u32(w[i]), labels[i]
+                word[k], label[k], taken[v] = v, c, True
+                for t in range(T):
+                    by_word[t, k] = (f32(n_wt[v, t]) + beta) * allowed[c, t]
+            count(k, u32(z[i]), -1)
+            fraction[k] = f32(np.int32(u[u32(used + n)] * 2**24)) * f32(2.0**-24)
+            active[u32(n)], n, busy = k, n + 1, True
+
+        for t in range(T):
+            inverse[t] = f32(1) / (max(f32(n_t[t]) - f32(n), f32(0)) + mass)
+            scale[t] = psi[t] * inverse[t]
+        p = splat(0)
+        for t in range(T):
+            phi = load(by_word, t * LANES) * splat(scale[t])
+            p += phi * load(by_image, t * LANES)
+            store(running, t * LANES, p)
+        target, passed = p * load(fraction, 0), splat(0)
+        for t in range(T - 1):
+            passed += at_most(load(running, t * LANES), target)
+        store(proposal, 0, passed)
+
+        for j in range(n):
+            k = active[j]
+            i, new = patch[k], u32(proposal[k])
+            # The proposal used 24 bits of u. The rest are a second uniform number.
+            spare = (u[u32(used + j)] - fraction[k]) * 2**24
+            n_t[u32(z[i])] -= 1
+            excess = (f32(n_t[new]) + mass) * inverse[new]
+            if spare * excess >= 1:
+                new = draw_exactly(k, (spare * excess - 1) / (excess - 1))
+            z[i], patch[k] = new, i + 1
+            count(k, new, 1)
+            n_t[new] += 1
+        used += n

@@ -10,7 +10,6 @@ from numba import njit
 from scipy.special import gammaln
 
 from lmvlib._checks import check_integer, check_positive
-from lmvlib._simd import padded
 from lmvlib.models.labels import UNLABELLED
 from lmvlib.models.topic_step import topic_step
 
@@ -32,7 +31,8 @@ class Assignments:
     """Every patch's word and topic, and the counts of Larlus and Jurie's equation 2.
 
     `w` and `labels` are (N,), image after image; `n_patches` is (M,). Topics
-    start uniformly at random among those that a patch's label allows.
+    start uniformly at random among those that a patch's label allows. (W, T) `n_wt`
+    and (M, T) `n_mt` count how often each word and each image has each topic.
     """
 
     def __init__(
@@ -58,29 +58,19 @@ class Assignments:
         self.W, self.T, self.alpha, self.beta = n_words, n_topics, alpha, beta
 
         # One row a class, and a last row, which index -1 picks, for no label.
-        self._allowed = np.zeros((n_classes + 1, padded(n_topics)), f32)
+        self.allowed = np.zeros((n_classes + 1, n_topics), f32)
         self.z = np.empty(len(w), np.int32)
         for c in range(UNLABELLED, n_classes):
             topics = np.arange(n_topics)[
                 slice(None) if c < 0 else slice(c, None, n_classes)
             ]
-            self._allowed[c, topics] = 1
+            self.allowed[c, topics] = 1
             self.z[labels == c] = rng.choice(topics, np.sum(labels == c))
-        self._fixed = n_topics == n_classes and bool(np.all(labels >= 0))
+        self.fixed = n_topics == n_classes and bool(np.all(labels >= 0))
 
         M = len(n_patches)
-        self._n_wt = _table(self.w, self.z, n_words, padded(n_topics))
-        self._n_mt = _table(np.arange(M).repeat(n_patches), self.z, M, padded(n_topics))
-
-    @property
-    def n_wt(self) -> np.ndarray:
-        """(W, T): how often each word has each topic."""
-        return self._n_wt[:, : self.T]
-
-    @property
-    def n_mt(self) -> np.ndarray:
-        """(M, T): how often each image uses each topic."""
-        return self._n_mt[:, : self.T]
+        self.n_wt = _table(self.w, self.z, n_words, n_topics)
+        self.n_mt = _table(np.arange(M).repeat(n_patches), self.z, M, n_topics)
 
     def phi(self) -> np.ndarray:
         """(T, W): the posterior mean of each topic's word distribution."""
@@ -98,10 +88,15 @@ class Assignments:
 
     def sample_topics(self, rng: np.random.Generator) -> None:
         """Draw every z[i] in turn from equation 2."""
-        if not self._fixed:
-            state = (self.w, self.z, self.labels, self.starts, self._allowed)
-            counts, u = (self._n_wt, self._n_mt), rng.random(len(self.z))
-            topic_step(*state, *counts, f32(self.alpha), f32(self.beta), u)
+        if self.fixed:
+            return
+        images = np.arange(len(self.n_mt))
+        spans = np.column_stack([images, self.starts[:-1], self.starts[1:]])
+        patches = self.w, self.z, self.labels, spans, self.allowed
+        counts = self.n_wt, self.n_mt, f32(self.beta), f32(self.alpha)
+        totals = self.n_wt.sum(axis=0, dtype=np.int32), f32(self.W * self.beta)
+        u = rng.random(len(self.z))
+        topic_step(*patches, *counts, *totals, np.ones(self.T, f32), u)
 
     def sample_words(
         self, rows: slice, words: np.ndarray, likelihood: np.ndarray, u: np.ndarray
@@ -115,7 +110,7 @@ class Assignments:
             raise ValueError("words, likelihood and u must have a row for each patch")
         if words.size == 0 or words.min() < 0 or words.max() >= self.W:
             raise ValueError(f"words must lie between 0 and {self.W - 1}")
-        _word_step(w, z, self._n_wt, float(self.beta), words, likelihood, u)
+        _word_step(w, z, self.n_wt, float(self.beta), words, likelihood, u)
 
 
 def _table(row: np.ndarray, z: np.ndarray, n_rows: int, T: int) -> np.ndarray:

@@ -19,7 +19,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from lmvlib.models import topic_step, topics
+from lmvlib.models import blocked, topic_step, topics
 from lmvlib.models.lda import GibbsLDA
 from lmvlib.models.topics import Assignments, fold_in
 
@@ -79,15 +79,16 @@ class Problem:
             rng=rng,
         )
 
-    def chain(self, n=8000):
+    def chain(self, n=8000, G=1, gap=10):
         """Every tenth state of one chain, which makes them nearly independent."""
         rng = np.random.default_rng(0)
-        state, z = self.start(rng), []
+        state, tables = self.start(rng), []
+        sweep = blocked.BlockedSweep(state, G) if G > 1 else state.sample_topics
         for _ in range(n):
-            for _ in range(10):
-                state.sample_topics(rng)
-            z.append(state.z.copy())
-        return self.tables(np.array(z))
+            for _ in range(gap):
+                sweep(rng)
+            tables.append(np.vstack([state.n_mt, state.n_wt]))
+        return np.array(tables)
 
     def fits(self, n=400):
         """The last states of independent fits, read back from theta_ and phi_."""
@@ -139,12 +140,30 @@ def test_the_sampled_posterior_is_the_exact_one(name, source):
     assert p > 1e-4
 
 
+@pytest.fixture
+def in_turn(monkeypatch):
+    """Spare tiny blocks the cost of waking threads."""
+    monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
+
+
+@pytest.mark.parametrize(
+    "name, G", [("unlabelled", 2), ("full rounds", 4), ("more topics than classes", 2)]
+)
+def test_blocks_keep_the_exact_posterior(in_turn, name, G):
+    assert problem(name).p_value(problem(name).chain(600, G, gap=40)) > 1e-4
+
+
+def test_the_check_fails_with_the_mean_of_psi_for_a_draw(in_turn, monkeypatch):
+    monkeypatch.setattr(blocked, "_dirichlet_columns", lambda a, _: a / a.sum(axis=0))
+    assert problem("unlabelled").p_value(problem("unlabelled").chain(600, 2, 40)) < 1e-8
+
+
 @numba.njit
-def faulty_step(w, z, labels, starts, allowed, n_wt, n_mt, alpha, beta, u, fault):
+def faulty_step(fault, u, w, z, labels, spans, allowed, n_wt, n_mt, beta, alpha):
     """Equation 2 in plain loops, with one of the usual mistakes."""
     weights = np.empty(n_wt.shape[1])
-    for m in range(len(starts) - 1):
-        for i in range(starts[m], starts[m + 1]):
+    for m, start, end in spans:
+        for i in range(start, end):
             n_wt[w[i], z[i]] -= 1
             n_mt[m, z[i]] -= 1
             total = 0.0
@@ -187,7 +206,9 @@ def test_the_same_check_fails_for_a_broken_conditional(
     monkeypatch, fault, name, source
 ):
     code = FAULTS.index(fault)
-    monkeypatch.setattr(topics, "topic_step", lambda *a: faulty_step(*a, code))
+    monkeypatch.setattr(
+        topics, "topic_step", lambda *a: faulty_step(code, a[-1], *a[:9])
+    )
     p = problem(name).p_value(source(problem(name)))
     assert p > 1e-4 if fault == "none" else p < 1e-8
 
@@ -202,15 +223,25 @@ def test_the_check_fails_without_the_rejection_step(monkeypatch):
     assert problem("full rounds").p_value(problem("full rounds").chain()) < 1e-8
 
 
-def test_every_patch_of_many_uneven_images_is_redrawn():
+@pytest.mark.parametrize("G", [1, 3, 7])
+@pytest.mark.parametrize("prior", [1e-12, 1e12])
+def test_every_patch_of_many_uneven_images_is_redrawn_and_counted(G, prior):
     rng = np.random.default_rng(0)
-    n_patches = rng.integers(0, 30, 3 * topic_step.ROUND + 1)
-    w = rng.integers(5, size=n_patches.sum())
-    options = {"n_words": 5, "n_topics": 2, "n_classes": 2, "alpha": 1, "beta": 1}
-    state = Assignments(w, n_patches, np.full(len(w), -1), rng=rng, **options)
-    state.labels[:] = wanted = 1 - state.z  # forces every patch to move
-    state.sample_topics(rng)
-    assert_array_equal(state.z, wanted)
+    counts = rng.poisson(rng.exponential(size=(100, 1)), (100, 5))
+    m, w = np.divmod(np.arange(500).repeat(counts.ravel()), 5)
+    labels = rng.integers(-1, 2, len(w))
+    options = {"n_words": 5, "n_topics": 50, "alpha": prior, "beta": prior}
+    state = Assignments(w, counts.sum(1), labels, n_classes=2, rng=rng, **options)
+    sweep = blocked.BlockedSweep(state, G)
+    start, moved = sweep.z.copy(), False
+    for _ in range(5):
+        sweep(rng)
+        moved |= sweep.z != start
+    state.z[sweep.order] = sweep.z
+    assert prior < 1 or moved.all()
+    assert_array_equal(state.n_wt, np.eye(5)[:, w] @ np.eye(50)[state.z])
+    assert_array_equal(state.n_mt, np.eye(100)[:, m] @ np.eye(50)[state.z])
+    assert_array_equal(state.z[labels >= 0] % 2, labels[labels >= 0])
 
 
 @pytest.mark.parametrize("name", ["unlabelled", "17 topics"])
@@ -354,7 +385,9 @@ def test_any_counts_give_distributions_whatever_the_batch(counts):
     assert_array_equal(counts, before)
 
 
-def test_threads_do_not_change_the_result(corpus, monkeypatch):
+@pytest.mark.parametrize("G", [1, 3])
+def test_threads_do_not_change_the_result(corpus, monkeypatch, G):
+    monkeypatch.setattr("lmvlib.models.lda.n_groups", lambda _: G)
     found = []
     for n in (1, 3):
         monkeypatch.setattr(numba, "get_num_threads", lambda n=n: n)

@@ -1,0 +1,82 @@
+"""The topic step of plain LDA on several cores, with the posterior unchanged.
+
+Deal the words into G groups, and draw psi[g, t], the share of phi_t that group g
+holds. The rest of phi stays integrated out. Given psi, a patch's conditional reads
+only the counts of its own image and its own group. So blocks of patches that share
+neither are independent, and can be drawn at once.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from math import isqrt
+from typing import Any
+
+import numba
+import numpy as np
+from scipy.special import softmax
+
+from lmvlib.models.topic_step import f32, topic_step
+from lmvlib.models.topics import Assignments
+
+
+def n_groups(state: Assignments) -> int:
+    """The most groups, up to 8, that leave each block enough to fill the lanes."""
+    most = state.W // 80, len(state.n_mt) // 200, isqrt(len(state.w) // 50_000), 8
+    return 1 if state.fixed else max(min(most), 1)
+
+
+class BlockedSweep:
+    """Sweeps in G x G blocks, which update the counts of `state` but not its `z`.
+
+    The patches are held word after word, as (N,) images `m`, `z` and `labels`. The
+    kernel is symmetric in words and images, so here each lane takes a word: lanes
+    meet less often among hundreds of images than among a group's words.
+    """
+
+    def __init__(self, state: Assignments, G: int) -> None:
+        M, N, self.state, self.G = len(state.n_mt), len(state.w), state, G
+        m = np.arange(M, dtype=np.int32).repeat(np.diff(state.starts))
+        # Runs of one word in one image stay whole. Shuffled, they form no queues.
+        starts = np.flatnonzero(np.diff(state.w, prepend=-1) | np.diff(m, prepend=-1))
+        block = G * state.w[starts].astype(int) + G * state.starts[m[starts]] // N
+        runs = np.argsort(block + np.random.default_rng(0).random(len(starts)) / 2)
+        lengths = np.diff(starts, append=N)[runs]
+        before = np.r_[0, lengths.cumsum()]
+        self.order = np.arange(N) + (starts[runs] - before[:-1]).repeat(lengths)
+        self.m, self.z, self.labels = (
+            a[self.order] for a in (m, state.z, state.labels)
+        )
+        # Word w's patches in range h of the images start at cuts[G * w + h].
+        self.cuts = before[block[runs].searchsorted(np.arange(G * state.W + 1))]
+        commonest = np.argsort(-state.n_wt.sum(axis=1), kind="stable")
+        self.groups = [commonest[g::G] for g in range(G)]
+        # A block takes milliseconds, too few to start threads for each.
+        n_threads = numba.get_num_threads()
+        self.map: Any = ThreadPoolExecutor(n_threads).map if n_threads > 1 else map
+
+    def __call__(self, rng: np.random.Generator) -> None:
+        """Redraw every z[i] once."""
+        for shift in range(self.G):
+            a = [(self.state.n_wt[g] + self.state.beta).sum(0) for g in self.groups]
+            psi = _dirichlet_columns(np.array(a), rng).astype(f32)
+            seeds = rng.integers(2**63, size=self.G)
+            list(self.map(partial(self._block, shift, psi, seeds), range(self.G)))
+
+    def _block(self, shift: int, psi: np.ndarray, seeds: np.ndarray, g: int) -> None:
+        state, words, h = self.state, self.groups[g], (g + shift) % self.G
+        spans = np.column_stack(
+            [words, self.cuts[self.G * words[:, None] + [h, h + 1]]]
+        )
+        patches = self.m, self.z, self.labels, spans, state.allowed
+        counts = state.n_mt, state.n_wt, f32(state.alpha), f32(state.beta)
+        n_t = state.n_wt[words].sum(axis=0, dtype=np.int32)
+        rng = np.random.Generator(np.random.SFC64(seeds[g]))  # NumPy's fastest
+        u = rng.random(np.sum(spans[:, 2] - spans[:, 1]))
+        topic_step(*patches, *counts, n_t, f32(len(words) * state.beta), psi[g], u)
+
+
+def _dirichlet_columns(a: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A Dirichlet draw for each column, in logarithms since small gammas underflow."""
+    with np.errstate(divide="ignore"):  # an empty group gets no share
+        shrink = rng.standard_exponential(a.shape) / a
+    return softmax(np.log(rng.standard_gamma(a + 1)) - shrink, axis=0)
