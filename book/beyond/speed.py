@@ -158,8 +158,9 @@ scores = "; ".join(
 )
 say(f"""**Gibbs LDA.** `GibbsLDA.fit` on the {lda[0]["patches"]:,} words
 of 1,300 scenes, with 40 topics and 50 sweeps: the median of
-{len(lda[0]["lmvlib"])} seeds, and one run of `lda`. Ours always uses one
-thread, which keeps the chain exact. One function scores all the final
+{len(lda[0]["lmvlib"])} seeds, and one run of `lda`. On two threads ours
+stays exact, as {{ref}}`ch-fast` explains, and tomotopy's threads work
+from stale counts. One function scores all the final
 states. In nats a patch, higher being better, and by number of threads:
 {scores}.""")
 r = themes[-1]

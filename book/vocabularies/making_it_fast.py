@@ -25,6 +25,7 @@ from threadpoolctl import threadpool_limits
 
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
 from lmvlib.datasets import make_tiles, split_birds
+from lmvlib.models.blocked import BlockedSweep
 from lmvlib.models.nearest import NearestCenters
 from lmvlib.models.sampler import Sampler, relative
 from lmvlib.models.start import kmeans_start
@@ -326,7 +327,8 @@ for plain, fast in zip(ours, moments(chain.X, state.w, 100)):
 #
 # A Gibbs sampler may visit the patches in any order that does not
 # depend on the topics. The library takes them in *rounds* of up to
-# $R = 32$, no two from the same image or with the same word. Write
+# $R = 16$, one to each lane of the processor's vectors, and no two from
+# the same image or with the same word. Write
 # {eq}`gibbs-topic` for one of them as
 #
 # $$
@@ -373,6 +375,66 @@ assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
 # {ref}`ch-lda` checks the library's kernel against an enumerated
 # posterior, and {ref}`ch-speed` times it.
 #
+# ### Plain LDA on all cores
+#
+# A common way to use two cores gives each its own images and its own
+# words, and lets them ignore each other's changes to $n_t$. That is no
+# longer the right chain. We can make it right by sampling the one thing
+# that the two groups of words share.
+#
+# Let $\psi_{gt}$ be the sum of $\phi_{tw}$ over the $W_g$ words of group
+# $g$, and $n_{gt}$ the sum of their counts. Sums of a Dirichlet's entries
+# are Dirichlet again, so conjugacy gives
+#
+# $$
+# \psi_{\cdot t} \mid \mathbf z \sim
+# \operatorname{Dir}(n_{1t} + W_1 \beta,\; n_{2t} + W_2 \beta).
+# $$ (fast-psi)
+#
+# The shares *within* a group, $\phi_{tw} / \psi_{gt}$, form a Dirichlet of
+# their own, which is independent of $\psi$ and of the other group. We
+# integrate those out as before. For a patch whose word is in group $g$,
+#
+# $$
+# p(z_i = t \mid \psi, \mathbf z^{-i}) \propto
+# \psi_{gt}\, \frac{a_t}{n^{-i}_{gt} + W_g \beta}.
+# $$ (fast-block)
+#
+# This reads only the counts of the patch's own image and group. So one
+# core can redraw group 1 in the first half of the images, while another
+# redraws group 2 in the second. Then we draw $\psi$ again, and they swap
+# halves. Every step is a Gibbs step for $p(\mathbf z, \psi \mid \mathbf
+# w)$, so $\mathbf z$ keeps its posterior. `GibbsLDA` does this for large
+# counts, with up to eight groups. Below, the plain version and the
+# library agree on how often a tiny corpus uses only one topic.
+
+
+# %%
+def sweep_given_psi(w, m, z, group, alpha, beta, rng):
+    topic, mass = np.eye(2)[z], beta * np.bincount(group)
+    n_gt = np.eye(2)[:, group[w]] @ topic
+    psi = np.transpose([rng.dirichlet(n + mass) for n in n_gt.T])
+    for i, g in enumerate(group[w]):
+        topic[i] = 0
+        a = ((w == w[i]) @ topic + beta) * ((m == m[i]) @ topic + alpha)
+        p = psi[g] * a / ((group[w] == g) @ topic + mass[g])
+        z[i] = rng.random() > p[0] / p.sum()
+        topic[i, z[i]] = 1
+
+
+w, m, z = np.array([[0, 0, 1, 2], [0, 0, 0, 1], [0, 0, 0, 0]])
+sizes = {"n_words": 3, "n_topics": 2, "n_classes": 0}
+tiny = Assignments(
+    w, [3, 1], np.full(4, -1), **sizes, alpha=0.5, beta=0.5, rng=rng
+)
+in_blocks, united = BlockedSweep(tiny, 2), []
+for _ in range(2000):
+    sweep_given_psi(w, m, z, np.array([0, 1, 0]), 0.5, 0.5, rng)
+    in_blocks(rng)
+    united.append([np.ptp(z) == 0, np.ptp(in_blocks.z) == 0])
+assert_allclose(*np.mean(united, axis=0), atol=0.05)
+
+# %% [markdown]
 # ## Each step, measured
 #
 # A sweep of a labelled fit has four parts: lists, densities, draws and
@@ -535,7 +597,7 @@ gathers scattered rows and takes exponentials. At the limit the densities
 would take {floor:.2f} s, and the sweep would be
 {seconds[-2] / (seconds[-2] - t["density kernel"] + floor):.1f} times as
 fast. A much larger gain needs less arithmetic, such as a shorter list or
-fewer dimensions, and {{ref}}`both cost accuracy <ch-words>`.""")
+fewer dimensions. {{ref}}`ch-words` tries both.""")
 
 # %% [markdown]
 # ## What is approximate

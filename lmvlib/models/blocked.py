@@ -64,15 +64,15 @@ class BlockedSweep:
 
     def _block(self, shift: int, psi: np.ndarray, seeds: np.ndarray, g: int) -> None:
         state, words, h = self.state, self.groups[g], (g + shift) % self.G
-        spans = np.column_stack(
-            [words, self.cuts[self.G * words[:, None] + [h, h + 1]]]
-        )
+        ends = self.cuts[self.G * words[:, None] + [h, h + 1]]
+        spans = np.column_stack([np.arange(len(words)), ends])
+        n_wt = state.n_wt[words]  # a copy: threads that share cache lines are slow
         patches = self.m, self.z, self.labels, spans, state.allowed
-        counts = state.n_mt, state.n_wt, f32(state.alpha), f32(state.beta)
-        n_t = state.n_wt[words].sum(axis=0, dtype=np.int32)
+        counts = state.n_mt, n_wt, f32(state.alpha), f32(state.beta)
+        totals = n_wt.sum(axis=0, dtype=np.int32), f32(len(words) * state.beta)
         rng = np.random.Generator(np.random.SFC64(seeds[g]))  # NumPy's fastest
-        u = rng.random(np.sum(spans[:, 2] - spans[:, 1]))
-        topic_step(*patches, *counts, n_t, f32(len(words) * state.beta), psi[g], u)
+        topic_step(*patches, *counts, *totals, psi[g], rng.random(np.diff(ends).sum()))
+        state.n_wt[words] = n_wt
 
 
 def _dirichlet_columns(a: np.ndarray, rng: np.random.Generator) -> np.ndarray:

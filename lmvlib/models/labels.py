@@ -15,7 +15,9 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
     Labels are integers or strings; None, or -1 among integers, means unlabelled.
     `n_patches` is (n_images,). Pass ones to get a number per image.
     """
-    y = np.asarray([None] * len(n_patches) if y is None else y, dtype=object)
+    if y is None:
+        return np.array([]), np.full(np.sum(n_patches), UNLABELLED, np.int32)
+    y = np.asarray(y, dtype=object)
     if y.ndim == 0:
         raise ValueError(f"y must have an entry for each image, got {y.item()!r}")
     if len(y) != len(n_patches):

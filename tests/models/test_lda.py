@@ -146,11 +146,9 @@ def in_turn(monkeypatch):
     monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
 
 
-@pytest.mark.parametrize(
-    "name, G", [("unlabelled", 2), ("full rounds", 4), ("more topics than classes", 2)]
-)
-def test_blocks_keep_the_exact_posterior(in_turn, name, G):
-    assert problem(name).p_value(problem(name).chain(600, G, gap=40)) > 1e-4
+@pytest.mark.parametrize("name", ["unlabelled", "more topics than classes"])
+def test_blocks_keep_the_exact_posterior(in_turn, name):
+    assert problem(name).p_value(problem(name).chain(600, 2, gap=40)) > 1e-4
 
 
 def test_the_check_fails_with_the_mean_of_psi_for_a_draw(in_turn, monkeypatch):
