@@ -65,12 +65,11 @@ class Assignments:
                 slice(None) if c < 0 else slice(c, None, n_classes)
             ]
             self.allowed[c, topics] = 1
-            self.z[labels == c] = rng.choice(topics, np.sum(labels == c))
+            own = labels == c
+            self.z[own] = rng.choice(topics.astype(np.int32), np.count_nonzero(own))
         self.fixed = n_topics == n_classes and bool(np.all(labels >= 0))
 
-        M = len(n_patches)
-        self.n_wt = _table(self.w, self.z, n_words, n_topics)
-        self.n_mt = _table(np.arange(M).repeat(n_patches), self.z, M, n_topics)
+        self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, n_words, n_topics)
 
     def phi(self) -> np.ndarray:
         """(T, W): the posterior mean of each topic's word distribution."""
@@ -113,10 +112,17 @@ class Assignments:
         _word_step(w, z, self.n_wt, float(self.beta), words, likelihood, u)
 
 
-def _table(row: np.ndarray, z: np.ndarray, n_rows: int, T: int) -> np.ndarray:
-    """(n_rows, T) counts of the pairs (row[i], z[i])."""
-    counts = np.bincount(row.astype(np.int64) * T + z, minlength=n_rows * T)
-    return counts.reshape(n_rows, T).astype(np.int32)
+@njit(cache=True, nogil=True)
+def _tables(
+    w: np.ndarray, z: np.ndarray, starts: np.ndarray, W: int, T: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(W, T) n_wt and (M, T) n_mt."""
+    n_wt, n_mt = np.zeros((W, T), np.int32), np.zeros((len(starts) - 1, T), np.int32)
+    for m in range(len(n_mt)):
+        for i in range(starts[m], starts[m + 1]):
+            n_wt[w[i], z[i]] += 1
+            n_mt[m, z[i]] += 1
+    return n_wt, n_mt
 
 
 def _log_urn(counts: np.ndarray, prior: float) -> float:
