@@ -91,6 +91,25 @@ for descriptor, name in {"pixels": "pixels", "sift": "SIFT"}.items():
 table(rows)
 
 # %% [markdown]
+# **The library is fast enough to experiment with.** Here it learns 1,000
+# words from the Birds training images, on two cores. {ref}`ch-speed` has
+# the method, and more comparisons.
+
+# %% tags=["remove-input"]
+fit = records.load("bench_fit")
+faiss = fit.faiss.astype(float).median()  # NaN if it was missing
+table(
+    {"job": job, "time": time}
+    for job, time in {
+        "`lmvlib`: the paper's model, 50 sweeps": f"{fit.lmvlib.median():.0f} s",
+        "faiss: plain k-means, 50 iterations": f"{faiss:.0f} s",
+        "*published*, on the hardware of its day": (
+            f"*{published('lj/fit_hours'):.0f} hours*"
+        ),
+    }.items()
+)
+
+# %% [markdown]
 # Larlus and Jurie's classification by topics, their PASCAL results and
 # their segmentation model are not covered.
 #
