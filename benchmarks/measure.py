@@ -29,7 +29,7 @@ def timed(function: Callable[[], Value], repeat: int = 1) -> tuple[float, Value]
     return min(seconds), value
 
 
-def run_and_release(function: Callable[..., Value], **setting: Any) -> Value:
+def run_and_release(function: Callable[..., Any], **setting: Any) -> Any:
     """Call `function`, then stop joblib's workers, which would linger five minutes."""
     try:
         return function(**setting)

@@ -73,7 +73,9 @@ def compare(job, threads, ours, peer, theirs, target):
     met = "met" if target and ratio >= target else "**missed**"
     line["peer"] = f"{name}: {duration(np.median(theirs))}"
     line["ratio"] = f"{ratio:.{1 if ratio < 10 else 0}f}"
-    lines.append(line | {"target": target and f"{target:.2g}, {met}"})
+    lines.append(
+        line | {"target": target and f"{round(target, 2)}, {met}"}
+    )
 
 
 def column(pairs, k):
@@ -150,19 +152,15 @@ patches of {pixels(sift[0])} (small) or of {pixels(sift[1])} (large, our
 default). OpenCV describes the very same frames. VLFeat, with its fast
 flat window, takes the nearest grid that it can, and its time is scaled
 to 10,000 patches. Each time is the best of several.""")
-scores = "; ".join(
-    f"{k} {quality(r[k], 3)} on {r['threads']}"
-    for k in ("lmvlib", "tomotopy", "lda")
-    for r in lda
-    if r[k]
-)
 say(f"""**Gibbs LDA.** `GibbsLDA.fit` on the {lda[0]["patches"]:,} words
 of 1,300 scenes, with 40 topics and 50 sweeps: the median of
 {len(lda[0]["lmvlib"])} seeds, and one run of `lda`. On two threads ours
 stays exact, as {{ref}}`ch-fast` explains, and tomotopy's threads work
 from stale counts. One function scores all the final
-states. In nats a patch, higher being better, and by number of threads:
-{scores}.""")
+states, in nats a patch: {quality(lda[0]["lmvlib"], 3)} for ours,
+{" and ".join(quality(r["tomotopy"], 3) for r in lda)} for tomotopy, in the
+table's order, and {quality(lda[0]["lda"], 3)} for `lda`. Our own seeds
+span {np.ptp(column(lda[0]["lmvlib"], 1)):.3f}.""")
 r = themes[-1]
 say(f"""**EM iteration.** `ThemeModel` with one category against
 scikit-learn's batch `LatentDirichletAllocation`, with 40 themes on four

@@ -8,6 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+# In a notebook its progress bar warns, also when scikit-image imports it first.
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "IProgress not found")
+    import pooch
+
 # HEIC files are listed so that reading one fails by name instead of going missing.
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"),
@@ -80,9 +85,6 @@ def load_folder(folder: str | os.PathLike[str]) -> Dataset:
 
 def data_home() -> Path:
     """Where the papers' data sets live: LMV_DATA, or else the user's cache."""
-    with warnings.catch_warnings():  # pooch's progress bar warns in a notebook
-        warnings.filterwarnings("ignore", "IProgress not found")
-        import pooch
     return Path(os.environ.get("LMV_DATA") or pooch.os_cache("lmvlib")).expanduser()
 
 

@@ -77,3 +77,16 @@ def draw_graph(
     ax.autoscale_view()
     ax.set_aspect("equal")
     ax.set_axis_off()
+
+
+def draw_patch_rows(ax: Axes, patches: np.ndarray, names: Sequence[str]) -> None:
+    """Show (rows, columns, side, side) patches in a grid, with a name for each row."""
+    rows, columns = np.shape(patches)[:2]
+    for row, column in np.ndindex(rows, columns):
+        extent = (column + 0.53, column + 1.47, row + 0.47, row - 0.47)
+        ax.imshow(patches[row][column], cmap="gray", extent=extent)
+    ax.set(xlim=(0.5, columns + 0.5), ylim=(rows - 0.5, -0.5))
+    ax.set_xticks(range(1, columns + 1))
+    ax.set_yticks(range(rows), [name.replace("_", " ") for name in names])
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
