@@ -398,11 +398,11 @@ def gibbs(n_sweeps, rng):
 #
 # $$ P(z, z') = \delta \, \pi(z') + (1 - \delta) \, R(z, z'), $$ (lda-split)
 #
-# where each row of the remainder $R$ sums to one, as those of $P$ do. In words: with probability
-# $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. With $\pi$ as a row vector,
-# invariance says that $\pi = \pi P = \delta \pi + (1 - \delta) \, \pi R$, so $\pi R = \pi$. From the first
-# fresh draw onwards the state is distributed as $\pi$, and the chance that none has occurred in $k$
-# sweeps is $(1 - \delta)^k$, which tends to zero.
+# where each row of the remainder $R$ sums to one, as those of $P$ do. In words: with
+# probability $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. With
+# $\pi$ as a row vector, invariance says that $\pi = \pi P = \delta \pi + (1 - \delta) \, \pi
+# R$, so $\pi R = \pi$. From the first fresh draw onwards the state is distributed as $\pi$, and
+# the chance that none has occurred in $k$ sweeps is $(1 - \delta)^k$, which tends to zero.
 #
 # The argument guarantees the limit, and says nothing useful about the speed: on real data $\delta$
 # is astronomically small. In practice we discard the early sweeps, the *burn-in*, remember that

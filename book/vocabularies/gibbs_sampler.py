@@ -1013,7 +1013,7 @@ done = [
     (v[at] - v[0]) / (v[-1] - v[0])
     for v in (last.mean(axis=0), density.mean(axis=0))
 ]
-assert 0.7 < min(done) and max(done) < 1
+assert min(done) > 0.7 and max(done) < 1
 gain, low, high = paired_interval(accuracy[:, -1], accuracy[:, at])
 assert low < 0 < high
 say(
