@@ -153,7 +153,7 @@ def test_blocks_keep_the_exact_posterior(in_turn, name):
 
 def test_the_check_fails_with_the_mean_of_psi_for_a_draw(in_turn, monkeypatch):
     monkeypatch.setattr(blocked, "_dirichlet_columns", lambda a, _: a / a.sum(axis=0))
-    assert problem("unlabelled").p_value(problem("unlabelled").chain(600, 2, 40)) < 1e-8
+    assert problem("unlabelled").p_value(problem("unlabelled").chain(900, 2, 40)) < 1e-8
 
 
 @numba.njit
