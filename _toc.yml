@@ -17,7 +17,11 @@ parts:
       - file: book/vocabularies/generative_process
       - file: book/vocabularies/gibbs_sampler
       - file: book/vocabularies/making_it_fast
+      - file: book/vocabularies/by_topics
       - file: book/vocabularies/by_words
+      - file: book/vocabularies/with_boxes
+      - file: book/vocabularies/four_remarks
+      - file: book/vocabularies/why_better
   - caption: Beyond the papers
     chapters:
       - file: book/beyond/speed

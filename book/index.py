@@ -110,8 +110,7 @@ table(
 )
 
 # %% [markdown]
-# Larlus and Jurie's classification by topics, their PASCAL results and
-# their segmentation model are not covered.
+# Larlus and Jurie's segmentation model is not covered.
 #
 # ## How to read it
 #
@@ -123,8 +122,11 @@ table(
 #   <ch-theme-models>`, fits them by {ref}`variational inference <ch-vmp>`
 #   and tries them on {ref}`scenes <ch-scenes>`.
 # - **Larlus and Jurie** builds {ref}`their model <ch-generative>` and
-#   {ref}`its sampler <ch-gibbs>`, {ref}`makes it fast <ch-fast>`, and tries
-#   it on {ref}`objects <ch-words>`.
+#   {ref}`its sampler <ch-gibbs>`, {ref}`makes it fast <ch-fast>`, and
+#   classifies objects by {ref}`topics <ch-topics>`, by {ref}`words
+#   <ch-words>` and with {ref}`boxes <ch-boxes>`. It then tests
+#   {ref}`four remarks <ch-remarks>`, and asks {ref}`why the words are
+#   better <ch-why>`.
 # - **Beyond the papers** {ref}`times the library <ch-speed>` beside others.
 #
 # Every chapter is a notebook, and runs in seconds with no download. Its

@@ -77,9 +77,8 @@ def test_records_are_current_and_used(folder):
 )
 def test_cheap_records_come_out_the_same_again(chapter, capfd):
     try:
-        for name in (
-            ["scenes"] if "themes" in chapter.parts else ["birds", "butterflies"]
-        ):
+        objects = ["birds", "butterflies", "eth80", "voc2005"]
+        for name in ["scenes"] if "themes" in chapter.parts else objects:
             data_folder(name)
     except FileNotFoundError as error:
         pytest.skip(str(error))

@@ -16,7 +16,7 @@
 # | per-class start | the model, started from k-means within each class | ours |
 #
 # We run it on the paper's Birds {cite:p}`lazebnik2005` and Butterflies
-# {cite:p}`lazebnik2004`. Its third data set, PASCAL, is not covered.
+# {cite:p}`lazebnik2004`. {ref}`ch-boxes` has its third data set.
 
 # %%
 import numpy as np
@@ -279,7 +279,7 @@ assert tried[order[0]] == (FEATURES["sizes"], 11, {})
 table(
     {
         "patch sizes": ", ".join(map(str, tried[i][0])),
-        "resolution": tried[i][1],
+        "resolution": f"{tried[i][1]:g}",
         "other": ", ".join(
             f"`{k}={v}`" for k, v in tried[i][2].items()
         ),
@@ -371,7 +371,8 @@ label.""")
 #
 # With the settings fixed, we score the test images. They take no part
 # in learning the principal axes, the words or the SVM. (The paper
-# suggests that its test images were in the model's fit, unlabelled.)
+# suggests that its test images were in the model's fit, unlabelled.
+# {ref}`ch-remarks` tries that.)
 # Like the paper, we make five runs and report the share of test images
 # that are classified correctly.
 
@@ -590,9 +591,9 @@ else:
 #   {ref}`the official split <ref-data>`. They can be worth at most 4 of
 #   300 images to any method.
 #
-# The experiment does not say *why* the learnt words win. They differ
-# from k-means words in two ways, the labels and the full covariances,
-# and Table 2 does not separate them.
+# Table 2 does not say *why* the learnt words win. They differ from
+# k-means words in both the labels and the full covariances, and
+# {ref}`ch-why` separates the two.
 #
 # ## Exercises
 #
