@@ -27,7 +27,8 @@
 # **Learnt words beat k-means words**, as Larlus and Jurie claim. These
 # are test accuracies (%) with 1,000 words: the mean ± standard deviation
 # of five runs, with the *published* value in brackets. {ref}`ch-words`
-# has the method and the other vocabulary sizes.
+# has the method and the other vocabulary sizes. Most of the gain comes
+# from {ref}`the words' covariances <ch-why>`, and less from the labels.
 
 # %% tags=["remove-input"]
 from lmvlib.study import records

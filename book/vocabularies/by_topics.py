@@ -452,7 +452,7 @@ not say whether the labelled images change.""")
 # %% [markdown]
 # ### Why do few labels fall short on ETH-80?
 #
-# The search has ruled out the features and $\alpha$. Two suspects remain:
+# The search found no better features or $\alpha$. Two suspects remain:
 # an unlucky pair of labelled images, and a chain that has not found the
 # best mode. On the validation images we cross five draws of the labelled
 # images with three random starts, and let one start run six times longer.
@@ -577,7 +577,8 @@ the other two, which divide them by something other than their class. On
 Birds, only the owl has a topic to itself. Puffins and toucans, both black
 with a pale bib, fall into one. The two ducks share two topics, one of
 bolder patches and one of fainter ones: their grey levels have standard
-deviations of {high:.2f} and {low:.2f}. The patches' size plays no part.
+deviations of {high:.2f} and {low:.2f}. The fainter one holds level stripes,
+as water does, and both have patches of the same sizes.
 A topic is a set of words that occur together, and nothing tells it that
 we care about the species.""")
 
@@ -664,8 +665,8 @@ else:
     **With 0 or 8 labels it is not reproduced**: we are {min(lag):.1f} to
     {max(lag):.1f} points short. Our runs with 8 range from {few.min():.0f}
     to {few.max():.0f}%, far more than the published variance allows. We
-    traced that to local modes and to the draw of the labelled images, and
-    ruled out the features, $\\alpha$ and the number of sweeps. We cannot
+    traced that to local modes and to the draw of the labelled images. Other
+    features, another $\\alpha$ and more sweeps did not help. We cannot
     rule out the images: ours show five objects a class, and the paper's
     show ten or more.""")
 

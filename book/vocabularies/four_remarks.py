@@ -240,8 +240,9 @@ if not QUICK:
     column, the detector is {full.min():.0f} to {full.max():.0f} points
     behind the grid. It is also {thin.min():.0f} to {thin.max():.0f}
     behind the thin grid, so the loss comes from the places and sizes that
-    it picks, not from their number. The descriptor's settings were
-    chosen on the grid, which may favour it a little.""")
+    it picks, not from their number. Two things favour the grid: the
+    descriptor's settings were chosen on it, and its large patches crowd
+    the centre, where photographers put the animal.""")
 
 # %% [markdown]
 # ## Words against topics

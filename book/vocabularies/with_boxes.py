@@ -123,7 +123,10 @@ show(
 #
 # As $\tau$ rises, the first climbs from 0 to 1 and the second falls from
 # 1 to 0, so they cross. Their common value there is the *equal error
-# rate*, and the paper reports one minus it. Unlike plain accuracy, it
+# rate*. The challenge scores one minus it, and so do we, since the paper
+# names no other measure.
+#
+# Unlike plain accuracy, it
 # does not reward always saying no to a rare class. It chooses $\tau$ on
 # the test images, so it measures a ranking, not a finished classifier.
 #
