@@ -49,6 +49,7 @@ from lmvlib.study.objects import (
     mean_patches,
 )
 from lmvlib.study.page import (
+    interval,
     published,
     say,
     show,
@@ -236,14 +237,15 @@ show(
 
 
 # %%
-def validate(data, features, seed, **options):
+def validate(data, features, seed, draw=None, **options):
+    """`draw`, or else `seed`, chooses the labelled images."""
     if data == "birds":
         images, n_labels = split_birds()[0], 20
     else:
         images, n_labels = load_eth80(), 2
         images = images.subset(images.ranks(100) < 44)
     bags = describe(images, features)
-    known = images.ranks(seed) < n_labels
+    known = images.ranks(seed if draw is None else draw) < n_labels
     return classify(bags, images.target, known, seed=seed, **options)
 
 
@@ -430,7 +432,7 @@ def gain(*key):
 
 
 def gain_cell(*key):
-    text = "{:+.1f} [{:+.1f}, {:+.1f}]<br>".format(*gain(*key))
+    text = interval(*gain(*key)) + "<br>"
     claimed = theirs(*key, PAPER) - theirs(*key, BASELINE)
     return text + ("–" if np.isnan(claimed) else f"*{claimed:+.1f}*")
 
@@ -457,20 +459,12 @@ not say whether the labelled images change.""")
 # best mode. On the validation images we cross five draws of the labelled
 # images with three random starts, and let one start run six times longer.
 
-
 # %% tags=["hide-input"]
-def restart(data, features, draw, **options):
-    images = load_eth80()
-    images = images.subset(images.ranks(100) < 44)
-    bags, known = describe(images, features), images.ranks(draw) < 2
-    return classify(bags, images.target, known, **options)
-
-
 fixed = dict(data="eth80", features=FEATURES["eth80"], draw=range(5))
 fixed |= dict(method=PAPER, n_words=200)
 restarts = records.run(
     "topics_restarts",
-    restart,
+    validate,
     records.grid(**fixed, n_sweeps=50, seed=range(3))
     + records.grid(**fixed, n_sweeps=300, seed=0),
     uses=USED,
@@ -540,13 +534,11 @@ found = records.run(
     ],
     uses=USED,
 )
-fig, axes = subplots(
-    2, 2, figsize=(7, 5.6), height_ratios=[4, 6], width_ratios=[1, 1]
-)
+fig, axes = subplots(2, 2, figsize=(7, 5.6), height_ratios=[4, 6])
 for (left, right), run in zip(axes, found.itertuples()):
-    share, T = 100 * np.transpose(run.theta), len(run.classes)
+    share, T = 100 * np.array(run.theta), len(run.classes)
     topics = [f"topic {t}" for t in range(T)]
-    draw_confusion(left, share.T, run.classes)
+    draw_confusion(left, share, run.classes)
     left.set_xticks(range(T), range(T), rotation=0, ha="center")
     left.set_yticks(
         range(T), [c.replace("_", " ") for c in run.classes]

@@ -38,8 +38,9 @@ from lmvlib import (
 from lmvlib.datasets import make_tiles, split_birds, split_butterflies
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval, verdict
-from lmvlib.study.objects import classifier, describe, split
+from lmvlib.study.objects import classifier, describe, split, vocabulary
 from lmvlib.study.page import (
+    interval,
     listing,
     published,
     say,
@@ -148,25 +149,14 @@ def count_words(model, bag):
 
 # %% tags=["remove-input"]
 listing(classifier)
+listing(vocabulary)
 
 # %%
-METHODS = {
-    "KMEANS-BOF": None,
-    "LDA-VOC-BOF": "kmeans",
-    "per-class start": "per-class",
-}
+METHODS = "KMEANS-BOF", "LDA-VOC-BOF", "per-class start"
 
 
 def pipeline(method, n_words, seed, n_sweeps=50):
-    if METHODS[method] is None:
-        words = KMeansVocabulary(n_words, random_state=seed)
-    else:
-        words = LatentMixtureVocabulary(
-            n_words,
-            n_sweeps=n_sweeps,
-            init=METHODS[method],
-            random_state=seed,
-        )
+    words = vocabulary(method, n_words, seed, n_sweeps)
     return make_pipeline(words, classifier())
 
 
@@ -497,7 +487,6 @@ def gains(a, b):
 
 over_kmeans, over_paper = gains(PAPER, KMEANS), gains(START, PAPER)
 claimed = [theirs(*c, PAPER) - theirs(*c, KMEANS) for c in CELLS]
-interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format
 table(
     {
         "data": data.title(),

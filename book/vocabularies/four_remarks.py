@@ -11,8 +11,8 @@
 # 3. On ETH-80 any bag of features is perfect, from few training images.
 # 4. On Birds, words beat topics by more than 30 points.
 #
-# This chapter tests each one, with the features and the SVM of
-# {ref}`ch-words`.
+# This chapter tests each one, with the features, the vocabularies and
+# the SVM of {ref}`ch-words`.
 
 # %%
 import numpy as np
@@ -20,8 +20,6 @@ from sklearn.pipeline import make_pipeline
 
 from lmvlib import (
     DenseSIFT,
-    KMeansVocabulary,
-    LatentMixtureVocabulary,
     read_image,
 )
 from lmvlib.datasets import photograph
@@ -29,8 +27,15 @@ from lmvlib.features.detectors import dog_frames
 from lmvlib.features.sift import sift_descriptors
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval, verdict
-from lmvlib.study.objects import USES, classifier, describe, split
+from lmvlib.study.objects import (
+    USES,
+    classifier,
+    describe,
+    split,
+    vocabulary,
+)
 from lmvlib.study.page import (
+    interval,
     published,
     say,
     show,
@@ -47,13 +52,6 @@ QUICK = False
 DATA = ["birds", "butterflies"]
 SEEDS = range(3 if QUICK else 5)
 METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
-
-
-def vocabulary(method, W, seed):
-    if method == KMEANS:
-        return KMeansVocabulary(W, random_state=seed)
-    return LatentMixtureVocabulary(W, init="kmeans", random_state=seed)
-
 
 # %% [markdown]
 # ## Test images in the fit
@@ -93,7 +91,6 @@ inside = records.run(
 )
 table_2 = records.load("words_accuracy").sort_values("seed")
 table_2 = table_2.query("n_sweeps == 50 and every == 1")
-interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format
 
 
 def usual(data, method, W):

@@ -32,8 +32,10 @@ from lmvlib.study.objects import (
     describe,
     mean_patches,
     split,
+    vocabulary,
 )
 from lmvlib.study.page import (
+    interval,
     published,
     say,
     show,
@@ -108,22 +110,20 @@ assert np.mean(held_out > 0.9, axis=0).sum() < 0.15
 # the class that it favours in training, and see how many single held-out
 # *patches* that gets right.
 
-
 # %%
-def vocabulary(method, n_words, seed):
-    if method == "k-means":
-        return KMeansVocabulary(n_words, random_state=seed)
-    init = "per-class" if method == "per-class start" else "kmeans"
-    return LatentMixtureVocabulary(
-        n_words, init=init, random_state=seed
-    )
+NAMES = {
+    "k-means": "KMEANS-BOF",
+    "the paper's model": "LDA-VOC-BOF",
+    "per-class start": "per-class start",
+}
 
 
 def specific_words(data, method, n_words, n_patches, n_shown, seed):
     train, test = split(data, seed)
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(test, features)
-    model = vocabulary(method, n_words, seed).fit(bags, train.target)
+    model = vocabulary(NAMES[method], n_words, seed)
+    model.fit(bags, train.target)
     n = {
         "training": by_class(model.transform(bags), train.target),
         "held out": by_class(model.transform(new), test.target),
@@ -172,11 +172,7 @@ def telling(model, train, sift, bags, p, n_shown):
     }
 
 
-METHODS = KMEANS, PAPER, START = (
-    "k-means",
-    "the paper's model",
-    "per-class start",
-)
+METHODS = KMEANS, PAPER, START = tuple(NAMES)
 SHOWN = {"birds": 5, "butterflies": 3}
 settings = records.grid(
     data=DATA,
@@ -462,7 +458,7 @@ worth = {
 table(
     {"ingredient": step, "from → to": " → ".join(STEPS[step])}
     | {
-        data.title(): "{:+.1f} [{:+.1f},&nbsp;{:+.1f}]".format(*gain)
+        data.title(): interval(*gain).replace(", ", ",&nbsp;")
         for data, gain in zip(DATA, worth[step])
     }
     for step in STEPS
@@ -470,12 +466,10 @@ table(
 say("**Gains in points of accuracy**, with Student's 95% intervals.")
 if not QUICK:
     mean = {step: gains[:, 0].mean() for step, gains in worth.items()}
-    clear = {
-        step: np.all(gains[:, 1] > 0) for step, gains in worth.items()
-    }
     shapes, labels = mean["full covariances"], mean["labelled topics"]
     free, total = worth["topics without labels"], mean["**all four**"]
-    assert shapes > total / 2 > labels > 0 and clear["full covariances"]
+    assert shapes > total / 2 > labels > 0
+    assert np.all(worth["full covariances"][:, 1] > 0)
     assert np.all(free[:, 1] < 0) and np.all(free[:, 2] > 0)
     assert np.all(np.abs(worth["principal axes"][:, 0]) < 1)
     assert mean["labels, for k-means"] > labels

@@ -18,7 +18,6 @@ from scipy.stats import norm
 
 from lmvlib import (
     DenseSIFT,
-    KMeansVocabulary,
     LatentMixtureVocabulary,
     read_image,
 )
@@ -29,8 +28,9 @@ from lmvlib.study.metrics import (
     paired_interval,
     verdict,
 )
-from lmvlib.study.objects import USES, classifier
+from lmvlib.study.objects import USES, classifier, vocabulary
 from lmvlib.study.page import (
+    interval,
     published,
     say,
     show,
@@ -176,12 +176,6 @@ def count(images, sift, models):
     return map(np.concatenate, zip(*blocks))
 
 
-def vocabulary(method, W, seed):
-    if method == "KMEANS-BOF":
-        return KMeansVocabulary(W, random_state=seed)
-    return LatentMixtureVocabulary(W, init="kmeans", random_state=seed)
-
-
 def score(data, held_out, features, n_kept, models, seed):
     """Four accuracies for each (method, W) in `models`."""
     train, test = split_voc2005(held_out)
@@ -292,7 +286,6 @@ mean = A.mean(axis=3)
 gains = np.array(
     [paired_interval(m[1], m[0]) for m in mean.transpose(1, 2, 0)]
 )
-interval = "{:+.1f} [{:+.1f}, {:+.1f}]".format
 if QUICK:
     table(
         {"words": W, "gain": interval(*g)} for W, g in zip(WORDS, gains)

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
-from lmvlib import DenseSIFT, read_image
+from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary, read_image
 from lmvlib.datasets import Dataset, split_birds, split_butterflies
 from lmvlib.study.storage import cached
 
@@ -29,6 +29,21 @@ def describe(
     sift = DenseSIFT(**features or {})
     key = images.paths, sift.get_params()
     return cached(key, lambda: sift.transform(images.paths), uses=["sift", "dense"])
+
+
+def vocabulary(
+    method: str, n_words: int, seed: int, n_sweeps: int = 50
+) -> KMeansVocabulary | LatentMixtureVocabulary:
+    """The unfitted words of one of the three methods."""
+    if method == "KMEANS-BOF":
+        return KMeansVocabulary(n_words, random_state=seed)
+    starts = {"LDA-VOC-BOF": "kmeans", "per-class start": "per-class"}
+    return LatentMixtureVocabulary(
+        n_words,
+        n_sweeps=n_sweeps,
+        init=starts[method],
+        random_state=seed,
+    )
 
 
 def classifier(C: float = 10) -> Pipeline:

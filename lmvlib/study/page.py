@@ -78,6 +78,11 @@ def spread(values: Any, digits: int = 1) -> str:
     return text if len(values) == 1 else f"{text} ± {values.std(ddof=1):.{digits}f}"
 
 
+def interval(mean: float, low: float, high: float) -> str:
+    """A signed difference and its interval, as `paired_interval` returns them."""
+    return f"{mean:+.1f} [{low:+.1f}, {high:+.1f}]"
+
+
 def published(key: str) -> float:
     """A value from book/published.csv, the one table of published numbers."""
     return float(pd.read_csv(BOOK / "published.csv", index_col="key").value[key])
