@@ -76,9 +76,9 @@ def test_records_are_current_and_used(folder):
     ids=lambda p: p.stem,
 )
 def test_cheap_records_come_out_the_same_again(chapter, capfd):
+    text = chapter.read_text(encoding="utf-8")
     try:
-        objects = ["birds", "butterflies", "eth80", "voc2005"]
-        for name in ["scenes"] if "themes" in chapter.parts else objects:
+        for name in re.findall(r'"(birds|butterflies|scenes|eth80|voc2005)"', text):
             data_folder(name)
     except FileNotFoundError as error:
         pytest.skip(str(error))
