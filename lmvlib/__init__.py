@@ -10,6 +10,7 @@ from lmvlib.models import (
     NormalWishart,
     ThemeModel,
 )
+from lmvlib.segmenter import Segmenter
 
 __all__ = [
     "DenseSIFT",
@@ -18,6 +19,7 @@ __all__ = [
     "LatentMixtureVocabulary",
     "NormalWishart",
     "PatchFeatures",
+    "Segmenter",
     "ThemeModel",
     "read_image",
 ]

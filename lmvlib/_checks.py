@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.validation import check_non_negative, validate_data
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 
 def check_integer(name: str, value: Any, least: int = 1) -> None:
@@ -75,6 +76,15 @@ def check_counts(estimator: Any, counts: Any, reset: bool) -> sparse.csr_array:
     counts.sum_duplicates()
     counts.eliminate_zeros()
     return counts
+
+
+def is_fitted(estimator: Any) -> bool:
+    """Whether `estimator` is ready for use."""
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
 
 
 def make_rng(random_state: Any) -> np.random.Generator:

@@ -6,7 +6,7 @@ from lmvlib.datasets.animals import (
     split_birds,
     split_butterflies,
 )
-from lmvlib.datasets.bundled import PHOTOGRAPHS, make_tiles, photograph
+from lmvlib.datasets.bundled import PHOTOGRAPHS, make_collage, make_tiles, photograph
 from lmvlib.datasets.eth80 import load_eth80
 from lmvlib.datasets.folder import (
     Dataset,
@@ -17,15 +17,18 @@ from lmvlib.datasets.folder import (
     load_folder,
 )
 from lmvlib.datasets.images import as_image, read_image
+from lmvlib.datasets.masks import as_mask, box_mask
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
-from lmvlib.datasets.voc import split_voc2005, voc_boxes, voc_mask
+from lmvlib.datasets.voc import split_graz, split_voc2005, voc_boxes, voc_mask
 
 __all__ = [
     "PHOTOGRAPHS",
     "Dataset",
     "SyntheticBags",
     "as_image",
+    "as_mask",
+    "box_mask",
     "data_digest",
     "data_folder",
     "data_home",
@@ -36,11 +39,13 @@ __all__ = [
     "load_folder",
     "load_scenes",
     "make_bags",
+    "make_collage",
     "make_tiles",
     "photograph",
     "read_image",
     "split_birds",
     "split_butterflies",
+    "split_graz",
     "split_scenes",
     "split_voc2005",
     "voc_boxes",

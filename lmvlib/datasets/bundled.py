@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import skimage.data
+from PIL import Image
 
 from lmvlib._checks import check_choice, check_integer
 from lmvlib.datasets.images import as_image
@@ -49,3 +50,28 @@ def make_tiles(
         ):
             tiles.append(half[top : top + size, left : left + size].copy())
     return tiles, np.repeat(np.arange(len(names)), n_per_class)
+
+
+def make_collage(
+    seed: int = 0,
+    part: str = "train",
+    figure: str = "gravel",
+    grounds: Sequence[str] = ("grass", "brick"),
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a 240 x 240 image of a horse cut from one photograph, and its mask.
+
+    The horse has a random size, place and direction, and stands on strips of
+    `grounds`. `part` is as in `make_tiles`.
+    """
+    side = 240
+    (inside, *tiles), _ = make_tiles([figure, *grounds], 1, side, part, seed)
+    rng = np.random.default_rng([seed, part == "test", 1])
+    cuts = np.sort(rng.integers(side // 4, 3 * side // 4, len(tiles) - 1))
+    ground = np.choose(np.digitize(np.arange(side), cuts)[:, None], tiles[::-1])
+    width = int(rng.integers(150, 200))
+    horse = Image.fromarray(~skimage.data.horse()).resize((width, width * 4 // 5))
+    shape = np.asarray(horse)[:, :: rng.choice([-1, 1])]
+    top, left = rng.integers(side - np.array(shape.shape))
+    mask = np.zeros((side, side), bool)
+    mask[top : top + len(shape), left : left + width] = shape
+    return np.where(mask, inside, ground), mask

@@ -1,7 +1,9 @@
 """Files and arrays as grey images."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeGuard
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -14,23 +16,21 @@ MAX_PIXELS = 80_000_000
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
-    """Read an image file as an upright (height, width) float32 array in [0, 1].
+def is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether `value` names a file."""
+    return isinstance(value, str | os.PathLike)
 
-    Colour is discarded, and transparent pixels are shown on white. An image of
-    more than 80 megapixels, or one that cannot be decoded, raises ValueError.
-    """
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    """Yield a file's upright picture. An error in decoding it names the file."""
     with open(path, "rb") as file:
         try:
             image: Image.Image = Image.open(file)
             if image.width * image.height > MAX_PIXELS:
                 raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
             ImageOps.exif_transpose(image, in_place=True)
-            if not image.mode.startswith(("I", "F")):  # Pillow would clip these
-                image = image.convert("LA" if image.has_transparency_data else "L")
-            elif image.mode == "I" and image.format == "PPM":  # 16 bits, held in 32
-                image = image.convert("I;16")
-            return _to_grey(np.asarray(image))
+            yield image
         except UnidentifiedImageError:
             raise ValueError(
                 f"cannot read {path}: it is not an image, or its format needs a "
@@ -40,15 +40,46 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
             raise ValueError(f"cannot read {path}: {e}") from e
 
 
+def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read an image file as an upright (height, width) float32 array in [0, 1].
+
+    Colour is discarded, and transparent pixels are shown on white. An image of
+    more than 80 megapixels, or one that cannot be decoded, raises ValueError.
+    """
+    with opened(path) as image:
+        if not image.mode.startswith(("I", "F")):  # Pillow would clip these
+            image = image.convert("LA" if image.has_transparency_data else "L")
+        elif image.mode == "I" and image.format == "PPM":  # 16 bits, held in 32
+            image = image.convert("I;16")
+        return _to_grey(np.asarray(image))
+
+
 def as_image(image: ImageLike) -> np.ndarray:
     """Return a path or an array as a (height, width) float32 image in [0, 1].
 
     An array is grey or colour, with or without alpha, channels last. It holds
     bool, uint8, uint16, or floats in [0, 1].
     """
-    if isinstance(image, str | os.PathLike):
-        return read_image(image)
-    return _to_grey(np.asarray(image))
+    return read_image(image) if is_path(image) else _to_grey(np.asarray(image))
+
+
+def list_images(images: Iterable[ImageLike]) -> list[ImageLike]:
+    """Return `images` as a list, and refuse a single image in its place."""
+    if is_path(images):
+        raise ValueError(f"images must be a list: pass [{str(images)!r}]")
+    # The rows of one colour image would pass for narrow grey images.
+    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
+        raise ValueError("images must be a list: pass [image] for a single one")
+    return list(images)
+
+
+@contextmanager
+def numbered_errors(name: str, number: int) -> Iterator[None]:
+    """Begin the message of a ValueError with the entry that caused it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}[{number}]: {error}") from error
 
 
 def map_images(
@@ -57,20 +88,13 @@ def map_images(
     verbose: bool = False,
 ) -> list[Result]:
     """Apply `function` to `as_image` of each path or array, on all cores."""
-    if isinstance(images, str | os.PathLike):
-        raise ValueError(f"images must be a list: pass [{str(images)!r}]")
-    # The rows of one colour image would pass for narrow grey images.
-    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
-        raise ValueError("images must be a list: pass [image] for a single one")
 
     def apply(numbered: tuple[int, ImageLike]) -> Result:
-        try:
+        with numbered_errors("images", numbered[0]):
             image = as_image(numbered[1])
-        except ValueError as error:
-            raise ValueError(f"images[{numbered[0]}]: {error}") from error
         return function(image)
 
-    return thread_map(apply, enumerate(images), verbose)
+    return thread_map(apply, enumerate(list_images(images)), verbose)
 
 
 def _to_grey(pixels: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from lmvlib._checks import check_choice
 from lmvlib.datasets.folder import Dataset, data_folder, image_files
+from lmvlib.datasets.masks import as_mask
 
 # In the challenge's order, each with the annotations' names for it.
 CLASSES = {
@@ -16,6 +16,7 @@ CLASSES = {
     "people": ("person", "personSitting", "personStanding", "personWalking"),
     "cars": ("car", "carFrontal", "carRear", "carSide"),
 }
+GRAZ = {"bikes": "TUGraz_bike", "cars": "TUGraz_cars", "people": "TUGraz_person"}
 _NUMBER = {name: c for c, names in enumerate(CLASSES.values()) for name in names}
 _CORNER = r"\((-?\d+), (-?\d+)\)"
 _BOX = re.compile(rf'Bounding box for object \d+ "PAS(\w+)".*: {_CORNER} - {_CORNER}')
@@ -32,6 +33,23 @@ def split_voc2005(held_out: str = "test") -> tuple[Dataset, Dataset]:
     if held_out == "test":
         return _load("train", "val"), _load("test1")
     return _load("train"), _load("val")
+
+
+def split_graz(name: str, held_out: str = "test") -> tuple[list[Path], list[Path]]:
+    """The Graz-02 images of "bikes", "cars" or "people" that have a mask in VOC 2005.
+
+    "test" trains on odd numbers and holds out even ones. "validation" divides the
+    odd ones: 1, 5, 9, ... train, and 3, 7, 11, ... are held out.
+    """
+    check_choice("name", name, list(GRAZ))
+    check_choice("held_out", held_out, ("test", "validation"))
+    files = image_files(data_folder("voc2005") / "VOC2005_1" / "PNGImages" / GRAZ[name])
+    masked = [p for p in files if _beside(p, "GTMasks", ".png").exists()]
+    step, held = (2, 0) if held_out == "test" else (4, 3)
+    train, rest = (
+        [p for p in masked if int(p.stem[-3:]) % step == r] for r in (1, held)
+    )
+    return train, rest
 
 
 def voc_boxes(image: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -54,10 +72,7 @@ def voc_boxes(image: Path) -> tuple[np.ndarray, np.ndarray]:
 def voc_mask(image: Path) -> np.ndarray | None:
     """An image's (height, width) boolean mask of objects, or None if it has none."""
     path = _beside(image, "GTMasks", ".png")
-    if not path.exists():
-        return None
-    with Image.open(path) as mask:
-        return np.asarray(mask) > 0  # palette indices, which grey levels would lose
+    return as_mask(path) if path.exists() else None
 
 
 def _beside(image: Path, folder: str, suffix: str) -> Path:

@@ -17,6 +17,18 @@ def equal_error_accuracy(present: Any, scores: Any) -> float:
     return float(np.interp(1, false + true, true))  # the sum rises along the curve
 
 
+def break_even_precision(present: Any, scores: Any) -> float:
+    """The precision where it equals the recall, from 0 to 1.
+
+    They are equal when as many items are called positive as are.
+    """
+    if len(np.unique(present)) != 2:
+        raise ValueError("present must hold both positives and negatives")
+    false, true, _ = roc_curve(present, scores)
+    share = np.mean(present)
+    return float(np.interp(share, share * true + (1 - share) * false, true))
+
+
 def matched_accuracy(classes: Any, topics: Any) -> float:
     """The share of images that are right under the best one-to-one naming of topics."""
     counts = contingency_matrix(classes, topics)

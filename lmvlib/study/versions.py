@@ -11,6 +11,7 @@ VERSIONS = {
     "lda": 1,
     "mixture": 1,
     "themes": 1,
+    "segmenter": 1,  # with the multi-document sampler and equation 4
     "patches": 1,  # the four detectors and the pixel descriptor
     "scenes": 1,  # the split
 }
