@@ -15,7 +15,7 @@
 # shows single objects against a plain background, and Birds
 # {cite:p}`lazebnik2005` shows animals in the wild.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
 
@@ -64,6 +64,7 @@ from lmvlib.study.plots import (
 )
 from lmvlib.study.storage import cached
 
+# %%
 # True runs Table 1 on your copy of the data, with fewer patches, words
 # and seeds. False shows the recorded, full-size runs.
 QUICK = False
@@ -150,9 +151,8 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 # TOPIC-BAYES again. So we infer every image's proportions afresh, with
 # its label hidden, by {eq}`gibbs-unseen`.
 #
-# For comparison we also give the same SVM the counts of the *words*.
-# `classifier` is a linear SVM on square roots of frequencies, as in
-# {ref}`ch-bof`.
+# Here are the two models. A label of $-1$ means none, and `cached` keeps
+# a result on disk for the next run.
 
 
 # %%
@@ -172,6 +172,14 @@ def fit(bags, labels, method, n_words, seed, **options):
     return model, model.transform(counts), counts
 
 
+# %% [markdown]
+# And here are the two rules. `class_shares` adds up a class's topics,
+# if it has several. `classifier` is a linear SVM on square roots of
+# frequencies, as in {ref}`ch-bof`. For comparison we also give it the
+# counts of the *words*.
+
+
+# %%
 def classify(bags, y, known, topics_a_class=1, **options):
     """Accuracies (%) on the images whose labels are not `known`."""
     C, rest = len(set(y)), ~known
@@ -195,7 +203,8 @@ def classify(bags, y, known, topics_a_class=1, **options):
 # ## A small run
 #
 # Textures are the ideal case, since every patch of a tile shows the
-# class. Two labelled tiles of each are enough.
+# class. Two labelled tiles of each are enough. We recover the counts
+# $n_{mt}$ from $\hat\theta$, and let them vote by {eq}`topics-bayes`.
 
 # %%
 tiles, y = make_tiles(["brick", "gravel", "moon"], 12)
@@ -234,6 +243,9 @@ show(
 # with 20 of each class's 50 labelled, and on 44 random images of each
 # ETH-80 class, with 2 labelled. ETH-80 has no split, so those 176 images
 # are also among the ones scored later.
+#
+# Below, `describe` gives the images' `DenseSIFT` bags, and `ranks(seed)`
+# numbers the images of each class in a random order.
 
 
 # %%
@@ -305,10 +317,10 @@ assert means[-3:].mean(axis=1).max() < means[-3].mean() + 1.5
 say(f"""**TOPIC-BAYES accuracy (%) in validation**, with 200 words and
 three seeds. ETH-80 starts from sizes {ETH["sizes"][0]} to
 {ETH["sizes"][-1]}, and both start from $\\alpha = 0.5$. The sizes that
-suit Birds turn out best for ETH-80 too, and within a point of the best
-for the baseline alone. A large spread means that a chain got stuck. No
-other $\\alpha$ gains more than the noise, because even 50 is small beside
-an image's hundreds of patches, so we keep 0.5.""")
+suit Birds, {MIDDLE["sizes"][0]} to {MIDDLE["sizes"][-1]}, turn out best
+for ETH-80 too, and within a point of the best for the baseline alone. We
+return to the large spreads below. No other $\\alpha$ gains more than the
+noise, so we keep 0.5.""")
 
 # %% [markdown]
 # ## The experiment (Table 1)
@@ -411,7 +423,8 @@ show(
 # Each cell below holds our mean and variance over the runs, then the
 # *published* pair, then the verdict: *reproduced* within 3 points of the
 # published mean, *exceeded* above that, and *not reproduced* below. The
-# paper prints a dash where it could not name the topics in some run.
+# paper prints a dash where it could not name the topics in some run. With
+# 0 labels, ours is the accuracy of the best naming.
 
 # %% tags=["hide-input"]
 RULES = {"bayes": "TOPIC-BAYES", "svm": "TOPIC-SVM"}
@@ -484,9 +497,10 @@ and 200 words. The starts' means span {by_start:.0f} points and the
 draws' {by_draw:.0f}, so both matter. With the same labels, a change of
 start alone moves the result by up to {np.ptp(short, axis=1).max():.0f}.
 Six times as many sweeps move it by at most
-{np.abs(long - short[:, 0]).max():.1f}. The chain is not slow but stuck:
-once words and topics have shaped each other, moving one patch at a time
-cannot carry a whole object to another topic.""")
+{np.abs(long - short[:, 0]).max():.1f}. So the chain seems stuck rather
+than slow. A likely reason is that words and topics have shaped each other,
+and moving one patch at a time cannot carry a whole object to another
+topic.""")
 
 # %% [markdown]
 # ## What the topics find without labels
@@ -620,8 +634,9 @@ show(
     f"""**With more topics, TOPIC-SVM approaches the words.** The gap falls
     from {gap.iloc[0]:.1f} points to {gap.iloc[-1]:.1f} (means and standard
     deviations of three runs). If each topic were a single word,
-    the two would be the same classifier. The vote gains nothing, and the words
-    hardly change.""",
+    the two would be the same classifier. TOPIC-BAYES
+    falls from {means.bayes.iloc[0]:.0f}% to {means.bayes.iloc[-1]:.0f}%, and
+    the words hardly change.""",
     alt="""Three curves against the number of topics. TOPIC-SVM rises
     towards the flat curve of the words, and TOPIC-BAYES falls.""",
 )
@@ -652,7 +667,8 @@ else:
     few = ours("eth80", 8, "bayes", PAPER)
     assert min(lead) > 3 and min(lag) > 3
     assert abs(over["eth80", 176, "bayes"]) < 3
-    say(f"""**Its accuracy is exceeded on Birds**, by {min(lead):.0f} to
+    say(f"""**LDA-VOC's published accuracy is exceeded on Birds**,
+    by {min(lead):.0f} to
     {max(lead):.0f} points, and reproduced on ETH-80 with 176 labels.
     **With 0 or 8 labels it is not reproduced**: we are {min(lag):.1f} to
     {max(lag):.1f} points short. Our runs with 8 range from {few.min():.0f}
@@ -671,7 +687,8 @@ else:
     assert min(apart) > 0 and max(apart) < 3
     alone = ours("birds", 0, "bayes", PAPER).mean()
     assert 30 < alone < 50
-    say(f"""**The remarks hold too.** The two rules do about equally well,
+    say(f"""**The paper's other observations hold.** The
+    two rules do about equally well,
     with the SVM at most {max(apart):.1f} points ahead, and more topics
     move it towards the words. Without labels, the topics of Birds are not
     its classes, though at {alone:.0f}% they are not unrelated to them.""")

@@ -16,9 +16,10 @@
 # | per-class start | the model, started from k-means within each class | ours |
 #
 # We run it on the paper's Birds {cite:p}`lazebnik2005` and Butterflies
-# {cite:p}`lazebnik2004`. {ref}`ch-boxes` has its third data set.
+# {cite:p}`lazebnik2004`. {ref}`ch-boxes` has its third data set. BOF stands
+# for bag of features; section 2.3.3 calls the same method LDA-VOC-SVM.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from scipy.stats import multivariate_normal
 from sklearn.metrics import confusion_matrix
@@ -51,6 +52,7 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.plots import draw_confusion, draw_image
 
+# %%
 # True runs the final experiment on your copy of the data, with fewer
 # images, words and seeds. False shows the recorded, full-size runs.
 QUICK = False
@@ -101,17 +103,21 @@ show(fig, caption, alt="Eight labelled grey photographs.", photo=True)
 # its class already uses, so a word that begins to lean towards one
 # class attracts more of its patches, and changes shape to fit them.
 #
-# **Counting.** A new image has no label, so we cannot use
-# $\phi_{cw}$. Averaging {eq}`words-mixture` over the classes, each
-# weighted by its share $n_c / N$ of the training patches, gives one
-# mixture for all images. Its weights are
+# **Counting.** The paper does not say how a new image's patches get
+# their words. The image has no label, so we cannot use $\phi_{cw}$.
+# Since topics are classes here, write $n_{wc}$ and $n_c$ for the counts
+# $n_{wt}$ and $n_t$, and let $n_w$ count all the patches of word $w$.
+# Averaging {eq}`words-mixture` over the classes, each weighted by its
+# share $n_c / N$ of the training patches, gives one mixture for all
+# images. Its weights are
 #
 # $$
 # p(w) = \sum_c \frac{n_c}{N}\, \phi_{cw}
 # \approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N},
 # $$ (words-share)
 #
-# each word's share of the training patches. By Bayes' rule,
+# each word's share of the training patches. The approximation leaves out
+# the $\beta$ of {eq}`gibbs-estimates`. By Bayes' rule,
 # $p(w \mid x) = p(w)\, \mathcal N_w(x) / p(x)$, and the denominator is
 # the same for every word. The likeliest word of a patch is therefore
 #
@@ -120,7 +126,8 @@ show(fig, caption, alt="Eight labelled grey photographs.", photo=True)
 # $$ (words-likeliest)
 #
 # where $\beta$ smooths the count as it does in $\phi$. Words that the
-# fit left empty are skipped. The image's feature vector counts its
+# fit left empty are skipped, and the library tries only
+# {ref}`the 32 nearest <ch-fast>`. The image's feature vector counts its
 # patches by $\hat w$. With equal weights and identical round Gaussians,
 # {eq}`words-likeliest` picks the nearest mean, and we are back at
 # k-means.
@@ -382,6 +389,7 @@ def score(data, method, n_words, n_sweeps, every, seed):
     }
 
 
+# %% tags=["hide-input"]
 WORDS = [100, 200] if QUICK else [200, 500, 1000, 2000]
 runs = records.run(
     "words_accuracy",
@@ -445,7 +453,8 @@ show(
     fig,
     """**Learnt words beat k-means words, most of all when there are
     few.** Solid lines are our means, with one standard deviation over
-    the runs. The table has the same numbers.""",
+    the runs, and dotted lines the paper's. The table has the same
+    numbers.""",
     alt="""Accuracy against vocabulary size for Birds and Butterflies.
     The k-means curve is lowest, and the gap narrows to the right.""",
 )
@@ -598,14 +607,20 @@ else:
 # ```
 # The overall accuracy is the mean of the classes' accuracies, weighted
 # by their numbers of test images. So they agree when the classes have
-# equal sizes, as in Birds.
+# equal sizes, as in Birds. On Butterflies they are close only because
+# large and small classes do about equally well. Always naming the largest
+# class pulls them apart.
 
 # %%
-for run in best.itertuples():
-    counts = np.array(run.confusion)
-    overall = counts.trace() / counts.sum()
-    by_class = np.mean(counts.diagonal() / counts.sum(axis=1))
-    print(f"{run.data}: {overall:.1%} overall, {by_class:.1%} by class")
+counts = np.array(best.confusion.iloc[-1])  # Butterflies
+sizes = counts.sum(axis=1)
+for name, right in {
+    "best run": counts.diagonal(),
+    "largest class": sizes * (sizes == sizes.max()),
+}.items():
+    overall = right.sum() / sizes.sum()
+    by_class = np.mean(right / sizes)
+    print(f"{name}: {overall:.1%} overall, {by_class:.1%} by class")
 
 # %% [markdown]
 # ```{solution-end}

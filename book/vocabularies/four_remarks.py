@@ -2,9 +2,9 @@
 # (ch-remarks)=
 # # Four remarks, put to the test
 #
-# Some of what {cite:t}`larlus2009` report has no table. It is said in
-# passing, in their sections 5.2 and 5.3.2, and a reader would act on it
-# all the same:
+# Some of what {cite:t}`larlus2009` report has no table. It is said or
+# implied in passing, in their sections 5.2 and 5.3.2, and a reader would
+# act on it all the same:
 #
 # 1. The test images may join the fit, without their labels.
 # 2. Patches at interest points do worse than patches on a grid.
@@ -14,7 +14,7 @@
 # This chapter tests each one, with the features, the vocabularies and
 # the SVM of {ref}`ch-words`.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
@@ -46,12 +46,13 @@ from lmvlib.study.page import (
 from lmvlib.study.plots import draw_image
 from lmvlib.study.storage import cached
 
+DATA = ["birds", "butterflies"]
+METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
+
+# %%
 # True runs the first two experiments on your copy of the data, with
 # fewer words and seeds. False shows the recorded, full-size runs.
 QUICK = False
-DATA = ["birds", "butterflies"]
-SEEDS = range(3 if QUICK else 5)
-METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
 
 # %% [markdown]
 # ## Test images in the fit
@@ -75,6 +76,7 @@ def with_test_images(data, features, n_words, seed):
 
 
 # %% tags=["hide-input"]
+SEEDS = range(3 if QUICK else 5)
 W = 200 if QUICK else 1000
 inside = records.run(
     "remarks_unlabelled",
@@ -148,6 +150,12 @@ def place(image, where, smallest):
     return DenseSIFT(max(1, len(blobs))).frames(image.shape)
 
 
+# %% [markdown]
+# The rest is the usual pipeline, with descriptors taken at these frames
+# and kept on disk.
+
+
+# %%
 def bag(path, *placing):
     def compute():
         image = read_image(path)
@@ -217,7 +225,7 @@ A = np.r_[A, [[usual(*column, W) for column in COLUMNS]]]
 n_patches = placed.patches.to_numpy().reshape(len(PLACINGS), -1)
 names = ["DoG, sizes 24 to 96", "DoG, sizes 12 to 96", "thin grid"]
 table(
-    {"patches": name, "an image": f"{n:,.0f}"}
+    {"placing": name, "patches per image": f"{n:,.0f}"}
     | {
         f"{d.title()}, {m}": spread(a)
         for (d, m), a in zip(COLUMNS, row)
@@ -227,8 +235,8 @@ table(
     )
 )
 say(f"""**Test accuracy (%) with {W} words.** The detector keeps every
-blob, however faint, up to 1,500. The thin grid matches the row above
-it, and the grids have sizes 24 to 96.""")
+blob, however faint, up to 1,500. The thin grid has as many patches as the
+row above it, and the grids have sizes 24 to 96.""")
 if not QUICK:
     mean = A.mean(axis=2)
     full, thin = mean[[3, 2]] - mean[:2].max(axis=0)
@@ -307,8 +315,9 @@ assert published("lj/words/birds/2000/lda-voc-bof") - topics > claimed
 # ```{solution-start} remarks-perfect
 # :class: dropdown
 # ```
-# No error has probability $(1 - e)^n$, which is 0.05 at $e \approx 3/n$,
-# or 0.5%. But our ETH-80 holds 41 views of each of 20 objects, and the
+# At an error rate $r$, getting all $n$ right has the probability
+# $(1 - r)^n \approx e^{-rn}$. That is 0.05 at $r \approx 3/n$, or 0.5%.
+# But our ETH-80 holds 41 views of each of 20 objects, and the
 # labelled images show the same objects. It says little about a new cup.
 
 # %%
@@ -342,9 +351,10 @@ assert (a @ b.T).max() < 0.2  # the descriptors have unit length
 #
 # ```{exercise} Topics can only lose (hard)
 # :label: remarks-lose
-# For fixed words and topics, an image's proportions are inferred from its
-# counts. Show that no classifier of the proportions can beat the best
-# classifier of the counts. Why can topics still win in practice?
+# In STD-LDA, once the topics are fitted, an image's proportions are
+# inferred from its word counts alone. Show that no classifier of the
+# proportions can beat the best classifier of the counts. Why can topics
+# still win in practice?
 # ```
 #
 # ```{solution-start} remarks-lose

@@ -14,7 +14,7 @@
 # their model (section 2.1 of the paper), draws images from it, and
 # shows in two dimensions what it can do that k-means cannot.
 
-# %%
+# %% tags=["hide-input"]
 import itertools
 
 import numpy as np
@@ -211,9 +211,10 @@ show(
 #
 # With two topics we can compute the integral. Then
 # $\theta = (s, 1 - s)$, and the Dirichlet's density is proportional to
-# $s^{\alpha - 1} (1 - s)^{\alpha - 1}$: a beta distribution. Cut the range of $s$ into 2,000
-# equally probable pieces, and average the product over one point from
-# each. We compare two images of two patches: one with both on the
+# $s^{\alpha - 1} (1 - s)^{\alpha - 1}$. This is SciPy's `stats.beta`,
+# which has nothing to do with our $\beta$. Cut the range of $s$ into
+# 2,000 equally probable pieces, and average the product over one point
+# from each. We compare two images of two patches: one with both on the
 # rising word, and one with a patch on each thin word.
 
 
@@ -404,8 +405,8 @@ show(
 #    Nothing of LDA's mixing within an image is left.
 # 2. **$\alpha$ drops out.** It appears only in a factor that is the
 #    same for all values of $\phi$ and the Gaussians, and so cancels
-#    from Bayes' rule for them. It matters again when an image's
-#    topics must be inferred, because it has no label.
+#    from Bayes' rule for them. It matters again only for an image
+#    without a label, whose topics must be inferred.
 #
 # Indeed, a hundred times the $\alpha$ gives the very same words:
 
@@ -415,11 +416,11 @@ assert np.array_equal(other.means_, model.means_)
 assert np.array_equal(other.phi_, model.phi_)
 
 # %% [markdown]
-# The library allows three cases in between. Only some images need have
-# a label. With more topics than classes, a label confines an image to
-# its class's share of the topics, within which it mixes freely, so that
-# $\alpha$ counts again. And a label can belong to a single patch, such
-# as one inside an object's outline.
+# Between no labels and all, the library allows three cases. Some images
+# may have a label and others none. With more topics than classes, a
+# label confines an image to its class's share of the topics, within
+# which it mixes freely, so that $\alpha$ counts again. And a label can
+# belong to a single patch, such as one inside an object's outline.
 #
 # ### Shapes or topics?
 #

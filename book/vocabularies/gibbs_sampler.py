@@ -30,9 +30,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import gammaln, multigammaln, softmax
 from sklearn.cluster import KMeans
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import SVC
 
 from lmvlib import DenseSIFT, LatentMixtureVocabulary, NormalWishart
 from lmvlib.datasets import make_bags, split_birds
@@ -41,6 +38,7 @@ from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import Posterior
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval
+from lmvlib.study.objects import classifier
 from lmvlib.study.page import (
     COLORS,
     published,
@@ -245,7 +243,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # The paper says only that the means are sampled from a Gaussian and the
 # covariances from a Wishart distribution, by standard techniques. We
 # take that to mean the conjugate prior, for which the posterior is in
-# the same family.
+# the same family. Strictly, it is then the *inverse* of a covariance
+# that has a Wishart distribution.
 #
 # ### The Normal-Wishart prior
 #
@@ -391,7 +390,8 @@ def update(prior, x):
 #
 # The result also holds when $\nu'$ is not a whole number. To get the
 # right scale, take the lower triangular Cholesky factor $C$ with
-# $\Psi' = CC^\top$. Multiplying the columns of $H$ by $C^{-\top}$ gives
+# $\Psi' = CC^\top$, and write $C^{-\top}$ for the inverse of its
+# transpose. Multiplying the columns of $H$ by $C^{-\top}$ gives
 # them the covariance $C^{-\top} C^{-1} = \Psi'^{-1}$, and turns the sum of
 # their outer products into $C^{-\top} AA^\top C^{-1}$. So, with
 # $\varepsilon$ a standard normal vector,
@@ -547,18 +547,40 @@ ours = log_joint(X, m, w, chain.state.z, **tiny)
 assert_allclose(chain.log_probability(), ours, atol=1e-4)
 
 # %% [markdown]
-# Next `draw_word`. Under {eq}`gibbs-prior`, $\Sigma^{-1}$ has the mean
-# $\nu\Psi^{-1}$, and $\mu$ has the covariance
+# Given the same Gaussians and the same uniform numbers, the library's
+# word step must choose the very words that ours does.
+
+# %%
+state, both = chain.state, np.tile([0, 1], (4, 1))
+words, n_wt = state.w.copy(), state.n_wt.copy()
+for seed in range(200):
+    rng, twin = np.random.default_rng(seed), np.random.default_rng(seed)
+    G = chain.gaussians
+    mu, Sigma = G.means, G.covariances()
+    word_step(X, words, state.z, n_wt, mu, Sigma, 0.5, rng)
+    density = np.exp(G.log_density(X, both))
+    state.sample_words(slice(4), both, density, twin.random(4))
+    assert np.array_equal(state.w, words)
+    chain.sample_gaussians()
+
+# %% [markdown]
+# Next the Gaussian draws: ours, and the library's for many empty words,
+# whose posterior is the prior. Under {eq}`gibbs-prior`, $\Sigma^{-1}$
+# has the mean $\nu\Psi^{-1}$, and $\mu$ has the covariance
 # $\Psi / (\kappa(\nu - D - 1))$.
 
 # %%
 rng = np.random.default_rng(0)
 psi = np.array([[2, 1], [1, 3]])
 draws = [draw_word(np.zeros(2), 4, 9, psi, rng) for _ in range(3000)]
-mu, Sigma = map(np.array, zip(*draws))
-precision = np.linalg.inv(Sigma).mean(axis=0)
-assert_allclose(precision, 9 * np.linalg.inv(psi), atol=0.2)
-assert_allclose(np.cov(mu.T), psi / (4 * (9 - 2 - 1)), atol=0.015)
+known = NormalWishart(np.zeros(2), kappa=4, nu=9, psi=psi)
+G = Posterior(known, np.float32(X[:0]), w[:0], 20_000).sample(rng)
+
+for mu, Sigma in zip(*draws), (G.means, G.covariances()):
+    precision = np.linalg.inv(Sigma).mean(axis=0)
+    assert_allclose(precision, 9 * np.linalg.inv(psi), atol=0.2)
+    expected = psi / (4 * (9 - 2 - 1))
+    assert_allclose(np.cov(mu, rowvar=False), expected, atol=0.015)
 
 # %% [markdown]
 # Now the chains. These four patches, with two words and two topics,
@@ -890,7 +912,7 @@ show(
     still below it at sweep 50. Six held-out scores rise with them.""",
 )
 
-# %%
+# %% tags=["hide-input"]
 start, early, late = gaps[:, [0, claimed - 1, -1]].mean(axis=0)
 assert early > start / 2  # most of the climb is done,
 assert early < -2 * noise  # but the band is not reached,
@@ -916,9 +938,8 @@ assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 # There is no true state to start from, so the test is one-sided: a
 # chain whose trace is still rising has not converged. We also ask
 # whether it matters. Each fit is scored by `held_out` on a sample of
-# the held-out patches, and by the accuracy of the classifier of
-# {ref}`ch-words`: a linear support vector machine (SVM) on the square
-# roots of an image's word frequencies.
+# the held-out patches, and by the accuracy of `classifier`, the linear
+# SVM of {ref}`ch-bof` on the square roots of word frequencies.
 #
 # At this size we need PCA and the {ref}`shortlist <ch-fast>` of words.
 # The library renews the shortlist during the first half of a fit, and
@@ -933,11 +954,7 @@ def follow(data, stops, seed, **options):
     train, valid = split_birds("validation")
     seen, new = (DenseSIFT().transform(d.paths) for d in (train, valid))
     sample, N = [bag[::29] for bag in new], sum(map(len, seen))
-    svm = make_pipeline(
-        Normalizer("l1"),
-        FunctionTransformer(np.sqrt),
-        SVC(C=10, kernel="linear"),
-    )
+    svm = classifier()
     result = {"accuracy": [], "density": [], "last": []}
     for n in stops:
         model = LatentMixtureVocabulary(
@@ -952,6 +969,7 @@ def follow(data, stops, seed, **options):
     return result | {"trace": trace, "n_patches": N}
 
 
+# %% tags=["hide-input"]
 STOPS = (1, 5, 10, 20, 50, 150, 400)
 BIRDS = {"data": "birds", "n_words": 200, "shortlist": 16}
 BIRDS |= {"n_components": 48, "prior_strength": 150, "beta": 0.1}
@@ -964,7 +982,6 @@ birds = records.run(
     tolerance={"accuracy": 6, "density": 0.3, "last": 0.3},
 )
 
-# %% tags=["hide-input"]
 traces, last, density, accuracy = (
     np.array(birds[key].tolist())
     for key in ("trace", "last", "density", "accuracy")
@@ -1018,7 +1035,9 @@ gain, low, high = paired_interval(accuracy[:, -1], accuracy[:, at])
 assert low < 0 < high
 say(
     f"""The table gives the mean and standard deviation of
-    {len(birds)} seeds. In the longest fits, the log probability rises
+    {len(birds)} seeds. The logarithms are positive because densities can
+    exceed one, and only their differences matter.
+    In the longest fits, the log probability rises
     after sweep {claimed} by {rise.mean():.2f} for each of the {N:,}
     patches. Even in the second half, where the sampler is exact, every
     stretch of 25 sweeps averages higher than the one before, in every
@@ -1081,7 +1100,7 @@ say(
 #
 # ```{exercise} Spare words (medium)
 # :label: gibbs-dead
-# Fit 30 words to ten of the `unseen` images, which were made from five.
+# The `unseen` images were made from five words. Fit 30 to ten of them.
 # Predict how the number of dead words changes between $\beta = 0.01$
 # and $\beta = 5$, and check.
 # ```

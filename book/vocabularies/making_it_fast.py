@@ -12,7 +12,7 @@
 # plain lines, against which we check the library's compiled code. Then
 # we time the steps on Birds, and list what is approximate after all.
 
-# %%
+# %% tags=["hide-input"]
 from time import perf_counter
 
 import numba
@@ -26,6 +26,7 @@ from threadpoolctl import threadpool_limits
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
 from lmvlib.datasets import make_tiles, split_birds
 from lmvlib.models.blocked import BlockedSweep
+from lmvlib.models.gaussians import Gaussians
 from lmvlib.models.nearest import NearestCenters
 from lmvlib.models.sampler import Sampler, relative
 from lmvlib.models.start import kmeans_start
@@ -92,6 +93,10 @@ show(
 # The naive word step takes one patch and applies all $W$ inverse
 # covariances to it. That reads $WD^2$ numbers, 18 MB, for every patch,
 # and uses each once. The processor spends its time waiting for memory.
+#
+# The checks in this chapter use the fit behind that figure. Its code
+# defines `run_chain`, which runs the library's sampler; `X`, a sample of
+# the descriptors; and `G`, the 100 Gaussians.
 
 
 # %%
@@ -124,8 +129,8 @@ def log_det(U):
 # $$ (fast-density)
 #
 # Take one *word* at a time, and this is a matrix product for all the
-# patches, with $U$ staying in the cache. In 32-bit floats, each
-# instruction handles twice as many numbers again.
+# patches, with $U$ staying in the cache. With 32-bit floats in place
+# of 64-bit ones, each instruction also handles twice as many numbers.
 
 
 # %%
@@ -147,9 +152,10 @@ assert_allclose(single, exact, atol=1e-3)
 
 # %% [markdown]
 # The draws must stay in order, since each changes the counts that the
-# next one reads. That loop is slow only because it is Python, and Numba
-# compiles it almost as it stands. Given the same uniform numbers, the
-# library draws the same words.
+# next one reads. That loop is slow only because it is Python. The Numba
+# compiler turns it, almost as it stands, into a *kernel*: a short loop in
+# machine code. Given the same uniform numbers, the library's kernel draws
+# the same words.
 
 
 # %%
@@ -209,7 +215,7 @@ assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
 # Write $\pi(w)$ for the patch's full conditional, {eq}`gibbs-word`.
 # Simply drawing from $\pi$ restricted to $L$ is wrong: words off the
 # list would get probability zero, instead of a small one. Leaving a
-# patch alone when its word is off the list mends the balance, but then
+# patch alone when its word is off the list does preserve $\pi$, but then
 # no patch can ever cross between the list and the rest.
 #
 # We add a *guest*: one more candidate $g$, which depends on the current
@@ -262,6 +268,26 @@ pi, listed = np.array([0.4, 0.3, 0.2, 0.06, 0.04]), np.arange(5) < 2
 P = moves(pi, listed, bonus=5)
 assert_allclose(pi @ P, pi)
 assert np.all(P @ P > 0)  # any word to any word, in two steps
+
+# %% [markdown]
+# The library must make the same moves. The folded cell gives it 50,000
+# patches with this $\pi$ and this list, and counts where they go.
+
+# %% tags=["hide-input"]
+before = np.arange(50_000) % 5
+sizes = {"n_words": 5, "n_topics": 1, "n_classes": 0}
+priors = {"alpha": 1, "beta": 1e9}  # so large that counts play no part
+many = Assignments(
+    before, [50_000], np.full(50_000, -1), **sizes, **priors, rng=rng
+)
+zeros = np.zeros((50_000, 1), np.float32)
+toy = Sampler(zeros, many, pooled_prior(zeros, before, 1), rng)
+# A Gaussian's density at its mean is in proportion to its U.
+toy.gaussians = Gaussians(np.zeros((5, 1)), pi.reshape(5, 1, 1))
+toy.shortlist = np.tile(np.flatnonzero(listed), (50_000, 1))
+toy.sample_words()
+went = np.eye(5)[before].T @ np.eye(5)[many.w] / 10_000
+assert_allclose(went, P, atol=0.025)
 
 # %% [markdown]
 # The argument holds for *any* list that is not chosen by looking at
@@ -336,12 +362,13 @@ for plain, fast in zip(ours, moments(chain.X, state.w, 100)):
 # a_t = \big(n^{-i}_{w_i t} + \beta\big)\big(n^{-i}_{mt} + \alpha\big).
 # $$ (fast-topic)
 #
-# The round's other patches cannot change $a_t$. They can change $n_t$,
-# but it cannot fall below $\ell_t = \max(n_t - R, 0)$, with $n_t$ taken
-# at the start of the round. So $q_t = a_t / (\ell_t + W\beta)$ is at
-# least $p_t$, and is known in advance. All the patches *propose* a topic
-# from their $q$ together. Then each in turn accepts its proposal with
-# probability $p_t / q_t$, and otherwise draws afresh from $p$.
+# The round's other patches cannot change $a_t$. They can change
+# $n^{-i}_t$, but it cannot fall below $\ell_t = \max(n_t - R, 0)$, with
+# $n_t$ taken at the start of the round. So
+# $q_t = a_t / (\ell_t + W\beta)$ is at least $p_t$, and is known in
+# advance. All the patches *propose* a topic from their $q$ together.
+# Then each in turn accepts its proposal with probability $p_t / q_t$,
+# and otherwise draws afresh from $p$.
 #
 # Let $P$ and $Q$ be the sums of $p$ and $q$. Topic $t$ is proposed and
 # accepted with probability $(q_t / Q)(p_t / q_t) = p_t / Q$. Summing
@@ -393,7 +420,10 @@ assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
 #
 # The shares *within* a group, $\phi_{tw} / \psi_{gt}$, form a Dirichlet of
 # their own, which is independent of $\psi$ and of the other group. We
-# integrate those out as before. For a patch whose word is in group $g$,
+# integrate those out as before. In {eq}`fast-topic`, the estimate of
+# $\phi_{tw}$ then gives way to $\psi_{gt}$ times that of the word's share,
+# $(n^{-i}_{wt} + \beta) / (n^{-i}_{gt} + W_g \beta)$. For a patch whose
+# word is in group $g$,
 #
 # $$
 # p(z_i = t \mid \psi, \mathbf z^{-i}) \propto
@@ -405,8 +435,7 @@ assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
 # redraws group 2 in the second. Then we draw $\psi$ again, and they swap
 # halves. Every step is a Gibbs step for $p(\mathbf z, \psi \mid \mathbf
 # w)$, so $\mathbf z$ keeps its posterior. `GibbsLDA` does this for large
-# counts, with up to eight groups. Below, the plain version and the
-# library agree on how often a tiny corpus uses only one topic.
+# collections, with up to eight groups.
 
 
 # %%
@@ -422,6 +451,12 @@ def sweep_given_psi(w, m, z, group, alpha, beta, rng):
         topic[i, z[i]] = 1
 
 
+# %% [markdown]
+# On a collection of four patches, this plain version and the library
+# agree on how often all four share a topic.
+
+
+# %%
 w, m, z = np.array([[0, 0, 1, 2], [0, 0, 0, 1], [0, 0, 0, 0]])
 sizes = {"n_words": 3, "n_topics": 2, "n_classes": 0}
 tiny = Assignments(
@@ -535,7 +570,7 @@ def time_parts(data, W):
 steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
 for name, change in {
     "naive": {"densities": t["by patch"]},
-    "a matrix product a word": {"densities": t["by word"]},
+    "one matrix product per word": {"densities": t["by word"]},
     "32-bit floats": {"densities": t["float32"]},
     "compiled draws": {"draws": t["draw kernel"]},
     "shortlist of 16": {
@@ -581,7 +616,7 @@ whole sweep. On one core that takes {t["one core"]:.2f} s, close to the
 # %% [markdown]
 # ### How much is left?
 #
-# A large matrix product in a tuned BLAS library runs close to the
+# NumPy's product of two large matrices runs close to the
 # processor's limit, so it makes a good yardstick. The density kernel
 # does a multiplication and an addition for each entry of $U$ that it
 # reads: $16 \times (16 + 32 + 48)$ of them, for each of a patch's 17
@@ -716,17 +751,20 @@ table(
     {
         "words tried": name,
         "accuracy (%)": spread(r.accuracy),
-        "log-probability a patch": spread(r.log_p, 2),
+        "log probability per patch": spread(r.log_p, 2),
     }
     for name, r in (("16 and a guest", short), ("all 1,000", full))
 )
 gap, low, high = paired_interval(short.accuracy, full.accuracy)
 assert low < 0 < high
+behind = full.log_p.mean() - short.log_p.mean()
+assert behind > 0
 say(f"""**Three seeds of 20 sweeps, with 120 training and 180 validation
 images.** The shortlist changes the accuracy by {gap:+.1f} points, with a
-95% interval from {low:+.1f} to {high:+.1f}: within the noise. In new
-images it gives {short.changed.mean():.1f}% of the patches another word
-than the full search would.""")
+95% interval from {low:+.1f} to {high:+.1f}: within the noise. It does
+slow the climb, and leaves the log probability {behind:.2f} lower for each
+patch. In new images it gives {short.changed.mean():.1f}% of the patches
+another word than the full search would.""")
 
 # %% [markdown]
 # Two smaller approximations remain. In 32-bit floats a log density is

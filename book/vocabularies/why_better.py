@@ -9,7 +9,7 @@
 # become specific to a class. We first measure that, and then take the
 # model apart to see what each piece is worth.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
@@ -45,10 +45,12 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.plots import draw_patch_rows
 
+DATA = ["birds", "butterflies"]
+
+# %%
 # True runs the ablation on your copy of the data, with fewer patches,
 # words and seeds. False shows the recorded, full-size runs.
 QUICK = False
-DATA = ["birds", "butterflies"]
 
 # %% [markdown]
 # ## What a word says about the class
@@ -90,7 +92,7 @@ def class_given_word(n_wc):
 #
 # Only the last is evidence. To see why, give arbitrary labels to pure
 # noise. From the library's per-class start, over a quarter of the words
-# end up specific by the sampler's counts, and hardly any on new noise.
+# end up specific by the sampler's counts, and few on new noise.
 
 # %%
 noise = list(np.random.default_rng(0).normal(size=(200, 100, 8)))
@@ -251,7 +253,7 @@ assert n[PAPER, "training"] > claimed[0] and n[KMEANS, "training"] < 3
 assert n[KMEANS, "held out"] < n[PAPER, "held out"] < claimed[0] / 2
 right = words.groupby(["data", "method"]).patch_accuracy.mean()
 assert all(right[:, PAPER] > right[:, KMEANS] + 4)
-say(f"""**Specific words a class, counted in three ways**: mean ± standard
+say(f"""**Specific words per class, counted in three ways**: mean ± standard
 deviation of three runs. For the first bird the paper finds more than
 {claimed[0]:.0f} with its model and {claimed[1]:.0f} with k-means. On the
 training patches we find {n[PAPER, "training"]:.0f} and
@@ -312,11 +314,13 @@ if all(map(has_data, DATA)):
 # %% [markdown]
 # ## Taking the model apart
 #
-# The paper has no ablation, so this section is ours. Each variant below
-# is a vocabulary for the same SVM. The Gaussian ones are all the same
-# sampler, with the same start: one topic makes it a plain Gaussian
-# mixture, and spherical covariances make its words nearly those of
-# k-means.
+# An *ablation* removes a method's parts one at a time, to see what each
+# is worth. The paper has none, so this section is ours. Each variant is
+# a vocabulary for the same SVM, and seven of them come from our
+# sampler. Their covariances are *full*, *diagonal* (a variance for each
+# axis) or *spherical* (one variance for each word, which is nearly
+# k-means). Their topics are *labelled*, *free* (as many, but with the
+# labels hidden) or absent, which leaves a plain Gaussian mixture.
 
 # %%
 # name: (covariances, topics, start)
@@ -332,6 +336,13 @@ GAUSSIAN = {
 VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
 
 
+# %% [markdown]
+# The other three are k-means: on the descriptors, on their principal
+# axes, and within each class, with the centres then pooled. The folded
+# cell defines `learn`, which fits any of the ten.
+
+
+# %% tags=["hide-input"]
 def learn(variant, bags, y, W, seed):
     """A function from bags to counts."""
     C = len(set(y))
@@ -362,6 +373,7 @@ def learn(variant, bags, y, W, seed):
     return words.transform
 
 
+# %%
 def ablate(data, variant, n_words, n_patches, seed):
     train, test = split(data, seed)
     features = {"n_patches": n_patches}
@@ -421,7 +433,7 @@ axes[0].invert_yaxis()
 show(
     fig,
     f"""**Ten vocabularies of {runs.n_words[0]} words**, the size at which
-    they differ most: mean and standard deviation of
+    the model gains most: mean and standard deviation of
     {runs.seed.nunique()} runs. Orange squares have seen the labels, and
     blue circles have not.""",
     alt="Accuracy of ten variants, in rows, on two data sets.",
@@ -463,7 +475,9 @@ table(
     }
     for step in STEPS
 )
-say("**Gains in points of accuracy**, with Student's 95% intervals.")
+say("""**Gains in points of accuracy**, with Student's 95% intervals. These
+are separate runs from those of {ref}`ch-words`, so the total differs a
+little.""")
 if not QUICK:
     mean = {step: gains[:, 0].mean() for step, gains in worth.items()}
     shapes, labels = mean["full covariances"], mean["labelled topics"]
@@ -573,8 +587,8 @@ D, prior = level["n_components"], level["prior_strength"]
 flat = max(np.ptp(level["alpha"]), np.ptp(level["beta"]))
 assert D.idxmax() in (48, 80) and D.max() - D[48] < 2
 assert prior.idxmax() == 150 and flat < 4
-say(f"""Sixteen dimensions cost {D[48] - D[16]:.0f} points, and the paper's
-128 cost {D[48] - D[128]:.0f} at the same prior. A covariance then has
+say(f"""Against 48 dimensions, 16 lose {D[48] - D[16]:.0f} points. The
+paper's 128 lose {D[48] - D[128]:.0f} at the same prior: a covariance then has
 8,256 entries to learn from some 900 overlapping patches. A prior that is
 too weak likewise costs {prior[150] - prior[10]:.0f} points, and one so
 strong that all words get nearly the same shape costs
@@ -641,7 +655,7 @@ assert 0.94 < np.mean(rng.binomial(300, 0.55, 10_000) > 150) < 0.97
 # ```
 # Give both classes the mean zero, and stretch them along different axes,
 # to make a cross. The border between two k-means words is a straight
-# line, and the side without the centre holds at most half of either class.
+# line, and the side without the origin holds at most half of either class.
 # So at most three quarters of the patches are right. Two Gaussians can
 # take a class each, though some starts miss that mode.
 

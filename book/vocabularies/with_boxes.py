@@ -10,7 +10,7 @@
 # PASCAL VOC 2005 challenge {cite:p}`everingham2006`. Does the learnt
 # vocabulary still win?
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
@@ -40,6 +40,7 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.plots import draw_image
 
+# %%
 # True runs the final experiment on your copy of the data, with fewer
 # patches, words and seeds. False shows the recorded, full-size runs.
 QUICK = False
@@ -123,12 +124,12 @@ show(
 #
 # As $\tau$ rises, the first climbs from 0 to 1 and the second falls from
 # 1 to 0, so they cross. Their common value there is the *equal error
-# rate*. The challenge scores one minus it, and so do we, since the paper
-# names no other measure.
+# rate*. The challenge scores one minus it. The paper does not name its
+# measure, so we take it to be the challenge's.
 #
-# Unlike plain accuracy, it
-# does not reward always saying no to a rare class. It chooses $\tau$ on
-# the test images, so it measures a ranking, not a finished classifier.
+# Unlike plain accuracy, it does not reward always saying no to a rare
+# class. It chooses $\tau$ on the test images, so it measures a ranking,
+# not a finished classifier.
 #
 # If the two kinds of image have unit Gaussian scores a distance $d$
 # apart, symmetry puts the crossing halfway, and the accuracy is
@@ -176,6 +177,13 @@ def count(images, sift, models):
     return map(np.concatenate, zip(*blocks))
 
 
+# %% [markdown]
+# A run fits several vocabularies to that sample, and then one SVM for
+# each vocabulary and question. `vocabulary` and `classifier` are those
+# of {ref}`ch-words`.
+
+
+# %%
 def score(data, held_out, features, n_kept, models, seed):
     """Four accuracies for each (method, W) in `models`."""
     train, test = split_voc2005(held_out)
@@ -273,6 +281,8 @@ say(f"""**Test accuracy (%) at the equal error rate**: mean ± standard
 deviation of {len(runs)} runs on the official split.""")
 
 # %% [markdown]
+# ## Verdict
+#
 # The paper numbers its four classes without naming them, so we can hold
 # only their mean against ours.
 
@@ -318,13 +328,16 @@ else:
         mean[:, i, j].mean() - theirs(W, m) for i, W, j, m in CELLS
     ]
     assert min(above) > 0
+    assert np.mean(above[::2]) > np.mean(above[1::2]) / 2
+    assert gains[:, 0].argmin() == len(WORDS) - 1
     say(f"""**The claim is reproduced.** The learnt vocabulary is ahead at
     every size, by {gains[:, 0].min():.1f} to {gains[:, 0].max():.1f}
-    points, with intervals clear of zero. As in the paper, that is less
-    than on Birds, and k-means leaves fewer errors to remove. All our
+    points, with intervals clear of zero. As in the paper, the gain is
+    least with the most words, and less than on Birds, where k-means leaves
+    more errors to remove. All our
     means lie above the published ones, by {min(above):.0f} to
-    {max(above):.0f} points. The baseline shares that lead, so it comes
-    from the features or the SVM, not from the model.""")
+    {max(above):.0f} points. The baseline shares most of that lead, which
+    points to the features or the SVM rather than the model.""")
 
 # %% [markdown]
 # Two cautions. The classes come from different collections of
