@@ -53,25 +53,20 @@ def make_tiles(
 
 
 def make_collage(
-    seed: int = 0,
-    part: str = "train",
-    figure: str = "gravel",
-    grounds: Sequence[str] = ("grass", "brick"),
+    seed: int = 0, part: str = "train", figure: str = "grass", ground: str = "gravel"
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a 240 x 240 image of a horse cut from one photograph, and its mask.
 
-    The horse has a random size, place and direction, and stands on strips of
-    `grounds`. `part` is as in `make_tiles`.
+    The horse has a random size, place and direction, and lies on a tile of `ground`.
+    `part` is as in `make_tiles`.
     """
     side = 240
-    (inside, *tiles), _ = make_tiles([figure, *grounds], 1, side, part, seed)
+    (inside, outside), _ = make_tiles([figure, ground], 1, side, part, seed)
     rng = np.random.default_rng([seed, part == "test", 1])
-    cuts = np.sort(rng.integers(side // 4, 3 * side // 4, len(tiles) - 1))
-    ground = np.choose(np.digitize(np.arange(side), cuts)[:, None], tiles[::-1])
     width = int(rng.integers(150, 200))
     horse = Image.fromarray(~skimage.data.horse()).resize((width, width * 4 // 5))
     shape = np.asarray(horse)[:, :: rng.choice([-1, 1])]
     top, left = rng.integers(side - np.array(shape.shape))
     mask = np.zeros((side, side), bool)
     mask[top : top + len(shape), left : left + width] = shape
-    return np.where(mask, inside, ground), mask
+    return np.where(mask, inside, outside), mask

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lmvlib.datasets import has_data, split_voc2005, voc_boxes, voc_mask
+from lmvlib.datasets import has_data, split_graz, split_voc2005, voc_boxes, voc_mask
 
 NAMES = ["motorbikes", "bicycles", "people", "cars"]
 BOX = 'Bounding box for object 1 "PAS{}" (Xmin, Ymin) - (Xmax, Ymax) : {} - {}'
@@ -73,3 +73,16 @@ def test_the_real_set_has_the_papers_sizes_and_a_box_for_each_label():
         assert c in voc_boxes(path)[1]
         n_masks += voc_mask(path) is not None
     assert n_masks == 612
+
+
+def test_graz_is_split_by_number_and_validation_stays_within_training(root):
+    for folder, suffix, n in ("PNGImages", "jpg", 9), ("GTMasks", "png", 8):
+        (root / folder / "TUGraz_bike").mkdir()
+        for k in range(1, n + 1):
+            (root / folder / "TUGraz_bike" / f"bike_{k:03}.{suffix}").touch()
+
+    def numbers(held_out):
+        return [[int(p.stem[-1]) for p in s] for s in split_graz("bikes", held_out)]
+
+    assert numbers("test") == [[1, 3, 5, 7], [2, 4, 6, 8]]
+    assert numbers("validation") == [[1, 5], [3, 7]]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from lmvlib.study.metrics import (
+    break_even_precision,
     equal_error_accuracy,
     matched_accuracy,
     paired_interval,
@@ -52,3 +53,12 @@ def test_matched_accuracy_is_the_best_of_all_namings(pairs):
     namings = map(np.array, permutations(range(4)))
     best = max(np.mean(names[topics] == classes) for names in namings)
     assert matched_accuracy(classes, topics) == pytest.approx(best)
+
+
+def test_break_even_precision_is_the_precision_of_the_top_items():
+    rng = np.random.default_rng(0)
+    present = np.arange(500) < 80
+    scores = rng.normal(1.5 * present)
+    expected = present[np.argsort(-scores)[:80]].mean()
+    assert break_even_precision(present, scores) == pytest.approx(expected)
+    assert break_even_precision(present, 0 * scores) == pytest.approx(80 / 500)
