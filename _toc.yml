@@ -1,6 +1,9 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Start
+    chapters:
+      - file: book/start/scorecard
   - caption: Foundations
     chapters:
       - file: book/foundations/patches
@@ -22,11 +25,22 @@ parts:
       - file: book/vocabularies/with_boxes
       - file: book/vocabularies/four_remarks
       - file: book/vocabularies/why_better
+  - caption: Segmentation
+    chapters:
+      - file: book/segmentation/documents
+      - file: book/segmentation/supervision
+      - file: book/segmentation/animals
   - caption: Beyond the papers
     chapters:
+      - file: book/beyond/together
+      - file: book/beyond/own_images
       - file: book/beyond/speed
   - caption: Reference
     chapters:
+      - file: book/reference/notation
+      - file: book/reference/paper_map
+      - file: book/reference/errata
       - file: book/reference/data
+      - file: book/reference/api
       - file: book/reference/rerun
       - file: book/reference/bibliography

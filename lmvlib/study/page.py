@@ -4,7 +4,9 @@ import base64
 import html
 import inspect
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from string import Template
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -44,14 +46,44 @@ def show(figure: Figure, caption: str, *, alt: str, photo: bool = False) -> None
 
     `photo` stores it as a JPEG, which is much smaller for photographs.
     """
-    kind, buffer = "jpeg" if photo else "png", io.BytesIO()
-    options = {"quality": 85} if photo else {"optimize": True}
+    display(HTML(_image(figure, "jpeg" if photo else "png", alt)))
+    say(caption)
+
+
+def play(
+    draw: Callable[[Any], Figure],
+    values: Sequence[Any],
+    label: str,
+    caption: str,
+    *,
+    alt: str,
+) -> None:
+    """Display `draw(value)` for the one of `values` that a slider picks.
+
+    Every picture is drawn now and kept in the page, which needs no kernel or network.
+    """
+    pictures = [
+        f'<div data-label="{html.escape(f"{label} {value}")}"{" hidden" * (k > 0)}>'
+        f"{_image(draw(value), 'webp', alt)}</div>"
+        for k, value in enumerate(values)
+    ]
+    template = Template(Path(__file__).with_name("player.html").read_text())
+    name, first = html.escape(label), html.escape(f"{label} {values[0]}")
+    text = template.substitute(
+        pictures="".join(pictures), last=len(values) - 1, name=name, first=first
+    )
+    display(HTML(text))
+    say(caption)
+
+
+def _image(figure: Figure, kind: str, alt: str) -> str:
+    buffer = io.BytesIO()
+    options = {"optimize": True} if kind == "png" else {"quality": 85}
     figure.savefig(buffer, format=kind, facecolor="white", pil_kwargs=options)
     plt.close(figure)
     source = f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
     alt = html.escape(" ".join(alt.split()))
-    display(HTML(f'<img class="book-figure" alt="{alt}" src="{source}">'))
-    say(caption)
+    return f'<img class="book-figure" alt="{alt}" src="{source}">'
 
 
 def say(text: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 from matplotlib.patches import Circle, Ellipse, Rectangle
 
 
@@ -14,6 +15,14 @@ def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> None:
     ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(0, width, height, 0))
     ax.set(title=title, xlim=(0, width), ylim=(height, 0))
     ax.set_axis_off()
+
+
+def draw_map(ax: Axes, p: np.ndarray, title: str = "") -> AxesImage:
+    """Show (height, width) probabilities, from 0 in dark violet to 1 in yellow."""
+    height, width = np.shape(p)
+    ax.set_title(title)
+    ax.set_axis_off()
+    return ax.imshow(p, cmap="viridis", vmin=0, vmax=1, extent=(0, width, height, 0))
 
 
 def draw_frames(ax: Axes, frames: np.ndarray, color: str = "C1") -> None:

@@ -1,0 +1,560 @@
+# %% [markdown]
+# (ch-documents)=
+# # The multi-document model
+#
+# So far we have asked *what* an image shows. Sections 3 and 4 of
+# {cite:t}`larlus2009` ask *where*: which pixels belong to the object,
+# the **figure**, and which to everything else, the **ground**? A topic
+# model nearly answers that already, since it gives every patch a topic.
+# But it ignores where the patches lie. This chapter adds that, with one
+# small change to LDA.
+
+# %% tags=["hide-input"]
+from itertools import product
+
+import numpy as np
+from matplotlib.patches import Rectangle
+from numpy.testing import assert_allclose
+from scipy.special import gammaln
+
+from lmvlib import DenseSIFT, Segmenter
+from lmvlib.datasets import (
+    make_collage,
+    read_image,
+    split_graz,
+    voc_mask,
+)
+from lmvlib.features.maps import pixel_map
+from lmvlib.models.documents import DocumentSampler, cover
+from lmvlib.study.metrics import equal_error_accuracy
+from lmvlib.study.page import play, show, subplots
+from lmvlib.study.plots import draw_graph, draw_image, draw_map
+
+# %% tags=["hide-input"]
+try:
+    paths = split_graz("bikes")[0][3:5]
+    pairs = [(read_image(path), voc_mask(path)) for path in paths]
+    source = "two training images of the Graz bikes"
+except FileNotFoundError:
+    pairs = [make_collage(seed) for seed in (0, 1)]
+    source = """collages of a grass horse on gravel. They stand in for
+    the bicycles that a book built with {ref}`the data <ref-data>` shows"""
+fig, axes = subplots(1, 4, figsize=(7, 2))
+for (left, right), (image, mask) in zip(axes.reshape(2, 2), pairs):
+    draw_image(left, image, "image")
+    draw_image(right, mask, "its mask")
+show(
+    fig,
+    f"""**The task** (Figure 2 of the paper), on {source}. We learn from
+    such pairs, and must then find the mask of a new image.""",
+    alt="Two grey images, each beside a white silhouette on black.",
+    photo=True,
+)
+
+# %% [markdown]
+# ## One patch is weak evidence
+#
+# Take two topics, $z = 0$ for ground and $z = 1$ for figure, and a
+# vocabulary that is already learnt, so that each patch $i$ is a known
+# word $w_i$ at a known place $x_i$. (In this chapter $x$ is a position,
+# not a descriptor.) A training patch takes the topic of the mask at its
+# centre. Counting then gives each topic's word distribution $\phi_z$, and
+# the share $p(z)$ of the patches that have it.
+#
+# The simplest rule looks at a new patch alone. By Bayes' rule,
+#
+# $$
+# p(z \mid w) = \frac{p(z)\, \phi_{zw}}{\sum_{z'} p(z')\, \phi_{z'w}}.
+# $$ (documents-patch)
+#
+# This is the paper's **patch-based** baseline. Most words occur in both
+# topics, so it is often unsure.
+#
+# {ref}`LDA <ch-lda>` replaces the fixed $p(z)$ by the image's own
+# proportions $\theta$. That is the **single-document** baseline, and it
+# hardly helps: one $\theta$ for the whole image moves every patch's odds
+# by the same factor, wherever the patch lies. We need a $\theta$ that
+# changes from place to place.
+#
+# ## Many documents in one image
+#
+# The paper covers the image with overlapping regions of several sizes,
+# and calls each a *document* with a $\theta_d$ of its own. A small object
+# is a small part of the image, but the main topic of some document.
+
+# %% tags=["hide-input"]
+fig, (ax, bars) = subplots(1, 2, figsize=(7, 2.6), width_ratios=[3, 2])
+spots = np.array(
+    [
+        (0.5, 0.6),
+        (0.9, 2.1),
+        (1.9, 1.0),
+        (2.5, 1.9),
+        (3.5, 2.4),
+        (3.7, 1),
+    ]
+)
+topics = np.array([0, 0, 0, 1, 1, 0])
+for t, (name, marker) in enumerate(
+    {"ground": "o", "figure": "s"}.items()
+):
+    ax.plot(*spots[topics == t].T, marker, ms=11, label=name)
+for k, (corner, style) in enumerate(
+    {(0, 0): "-", (1.5, 0.4): "--"}.items()
+):
+    ax.add_patch(Rectangle(corner, 2.8, 2.6, fill=False, ls=style))
+    ax.text(corner[0] + 0.08, corner[1] + 2.3, "AB"[k])
+    held = np.all((spots > corner) & (spots < np.add(corner, 2.7)), 1)
+    counts = np.bincount(topics[held])
+    bars.bar(
+        k + np.array([-0.18, 0.18]), counts, 0.34, color=["C0", "C1"]
+    )
+ax.set(aspect="equal")
+ax.set_axis_off()
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0)
+bars.set_xticks([0, 1], ["document A", "document B"])
+bars.set(ylabel="patches in the square", yticks=range(4))
+show(
+    fig,
+    """**Two overlapping documents** (Figure 3, redrawn from its caption).
+    Of six patches, two are figure. The two in the overlap can belong to
+    either document, and so carry evidence between them.""",
+    alt="""Two overlapping squares over six markers, and a histogram of
+    the two topics in each square.""",
+)
+
+# %% [markdown]
+# ```{prf:algorithm} The multi-document generative process
+# :label: documents-process
+#
+# 1. For each topic $z$, draw $\phi_z \sim \operatorname{Dir}(b_z)$.
+# 2. For each document $d$, draw $\theta_d \sim \operatorname{Dir}(\alpha)$.
+# 3. For each patch $i$, at its given place $x_i$:
+#    1. pick $d_i$ uniformly from the set $D(x_i)$ of documents that
+#       contain $x_i$;
+#    2. draw a topic $z_i$ from $\theta_{d_i}$;
+#    3. draw a word $w_i$ from $\phi_{z_i}$.
+# ```
+#
+# Only step 3.1 is new. The prior $b_z$ has an entry $b_{zw}$ for each
+# word, and will carry what training has taught.
+
+# %% tags=["hide-input"]
+fig, ax = subplots(figsize=(7, 2.7))
+nodes = {
+    "x_i": (0, 0),
+    "d_i": (1.2, 0),
+    "z_i": (2.4, 0),
+    "w_i": (3.8, 0),
+    r"\alpha": (1.2, 1.5),
+    r"\theta_d": (2.4, 1.5),
+    r"\phi_z": (3.8, 1.5),
+    "b_z": (4.8, 1.5),
+}
+x, d, z, w, alpha, theta, phi, b = nodes
+draw_graph(
+    ax,
+    nodes,
+    [
+        (x, d),
+        (d, z),
+        (z, w),
+        (alpha, theta),
+        (theta, z),
+        (b, phi),
+        (phi, w),
+    ],
+    observed=[x, w],
+    plates={
+        "$N$ patches": (-0.5, -0.6, 4.4, 0.45),
+        "each $d$": (1.85, 0.9, 3.15, 1.95),
+        "2 topics": (3.3, 0.9, 5.3, 1.95),
+    },
+)
+show(
+    fig,
+    """**The graphical model** of one image (Figure 4). Places and words
+    are observed. Each patch's document is hidden, like its topic.""",
+    alt="""A chain from x to d, z and w. Alpha points to theta, which
+    points to z. The prior b points to phi, which points to w.""",
+)
+
+# %% [markdown]
+# Summing over what is hidden gives the probability of the word at $x$.
+# The document is picked first, then its $\theta_d$ is averaged over its
+# prior, and then the topic is summed out:
+#
+# $$
+# p(w \mid x, \phi, \alpha) = \sum_d p(d \mid x) \int
+#   \sum_z \phi_{zw}\, \theta_{dz}\; p(\theta_d \mid \alpha)\, d\theta_d,
+# $$ (documents-word)
+#
+# where $p(d \mid x) = 1 / |D(x)|$ if $d$ contains $x$, and 0 if not. This
+# is equation 3 of the paper, which leaves out the factor
+# $p(\theta_d \mid \alpha)$. It describes one patch. The patches of an
+# image are *not* independent, because neighbours share their $\theta_d$,
+# and that dependence is the whole point.
+#
+# The paper says only that the documents cover the image uniformly. We
+# use squares of three sizes, each overlapping its neighbours by half,
+# and let them run past the border. Every place then lies in $2 \times 2$
+# squares of each size, so $|D(x)| = 12$ everywhere.
+#
+# ## The collapsed conditional
+#
+# The paper says that its sampler resembles the earlier one, and does not
+# write it down. We derive it as in {ref}`ch-lda`. Let $n_{dz}$ count the
+# patches that belong to document $d$ and have topic $z$, and $n_{zw}$
+# those with topic $z$ and word $w$. Their row sums are $n_d$ and $n_z$,
+# and $b_{z\cdot} = \sum_w b_{zw}$.
+#
+# **The joint.** Multiply the probabilities of step 3 over all patches,
+# and collect equal factors:
+#
+# $$
+# p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x, \theta, \phi) =
+#   \prod_i p(d_i \mid x_i) \prod_{d,z} \theta_{dz}^{n_{dz}}
+#   \prod_{z,w} \phi_{zw}^{n_{zw}}.
+# $$ (documents-product)
+#
+# Each $\theta_d$ and each $\phi_z$ has a Dirichlet prior of its own and
+# appears in one factor only. So the integral splits, and each piece is a
+# ratio of the Dirichlet's normalisers $B$, by {eq}`lda-evidence`:
+#
+# $$
+# \begin{aligned}
+# p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x) =
+#   \prod_i p(d_i \mid x_i)
+#   &\prod_d \frac{B(n_{d0} + \alpha,\, n_{d1} + \alpha)}{B(\alpha, \alpha)} \\
+#   \times &\prod_z \frac{B(n_{z1} + b_{z1}, \dots, n_{zW} + b_{zW})}{B(b_z)}.
+# \end{aligned}
+# $$ (documents-joint)
+#
+# **One patch.** Take patch $i$ out of the counts, which we mark by
+# $\neg i$, and put it back with $d_i = d$ and $z_i = z$. That raises one
+# argument of document $d$'s $B$ by one, and one argument of topic $z$'s.
+# By {eq}`lda-ratio`, each $B$ is then multiplied by that argument over
+# the sum of its arguments. No other factor depends on the choice, since
+# $p(d \mid x_i)$ is the same for all of $D(x_i)$. So for $d \in D(x_i)$,
+#
+# $$
+# p(d_i = d, z_i = z \mid \text{rest}) \propto
+#   \underbrace{\frac{n_{dz}^{\neg i} + \alpha}
+#     {n_d^{\neg i} + 2\alpha}}_{\hat\theta_{dz}} \cdot
+#   \underbrace{\frac{n_{z w_i}^{\neg i} + b_{z w_i}}
+#     {n_z^{\neg i} + b_{z\cdot}}}_{\hat\phi_{z w_i}}.
+# $$ (documents-conditional)
+#
+# This looks like LDA's {eq}`lda-conditional`, with one trap. There the
+# first denominator was the same for every choice and could be dropped.
+# Here it differs between documents, and must stay.
+#
+# Sum over $d$ to see what it does:
+#
+# $$
+# p(z_i = z \mid \text{rest}) \propto \hat\phi_{z w_i}
+#   \sum_{d \in D(x_i)} \hat\theta_{dz}.
+# $$ (documents-topic)
+#
+# That is the patch rule {eq}`documents-patch` again, with $p(z)$ replaced
+# by the opinion of the neighbourhood. In code, a sweep is:
+
+
+# %%
+def sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng):
+    for i, D in enumerate(documents):
+        n_dz[d[i], z[i]] -= 1
+        n_zw[z[i], w[i]] -= 1
+        theta = n_dz[D] + alpha
+        theta /= theta.sum(axis=1, keepdims=True)
+        phi = (n_zw + b)[:, w[i]] / (n_zw + b).sum(axis=1)
+        p = np.cumsum(theta * phi)  # over every (d, z)
+        k, z[i] = divmod(p.searchsorted(rng.random() * p[-1]), 2)
+        d[i] = D[k]
+        n_dz[d[i], z[i]] += 1
+        n_zw[z[i], w[i]] += 1
+
+
+# %% [markdown]
+# ### A check by enumeration
+#
+# An image of four patches, each in two documents, has $4^4 = 256$ states.
+# We can weigh every one by {eq}`documents-joint`, without the conditional.
+
+# %%
+w = np.array([0, 1, 1, 0])
+documents = np.array([[0, 1], [0, 1], [1, 2], [2, 0]])
+b, alpha = np.array([[1.5, 0.4], [0.3, 0.9]]), 0.4
+
+
+def tables(d, z):
+    n_dz, n_zw = np.zeros((3, 2)), np.zeros((2, 2))
+    np.add.at(n_dz, (d, z), 1)
+    np.add.at(n_zw, (z, w), 1)
+    return n_dz, n_zw
+
+
+def log_B(rows):
+    return gammaln(rows).sum() - gammaln(rows.sum(axis=1)).sum()
+
+
+states = list(product(product(*documents), product([0, 1], repeat=4)))
+counts = [tables(d, z) for d, z in states]
+p = np.exp([log_B(m + alpha) + log_B(n + b) for m, n in counts])
+exact = p @ [z for _, z in states] / p.sum()
+print("p(figure) of each patch:", exact.round(2))
+
+# %% [markdown]
+# Our sweep agrees, and so does the library's compiled `DocumentSampler`.
+# It discards the first half of its sweeps. Over the rest it averages the
+# probability {eq}`documents-topic` in place of the 0 or 1 that was
+# drawn from it, which has the same mean and less noise.
+
+# %%
+rng = np.random.default_rng(0)
+d, z = documents[:, 0].copy(), np.zeros(4, int)
+n_dz, n_zw = tables(d, z)
+draws = []
+for _ in range(10_000):
+    sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng)
+    draws.append(z.copy())
+assert_allclose(np.mean(draws, axis=0), exact, atol=0.04)
+
+chain = DocumentSampler(w, documents, b, alpha, rng)
+assert_allclose(chain.run(100_000), exact, atol=0.008)
+
+# %% [markdown]
+# ### Letting $\phi$ adapt
+#
+# The paper samples one new image at a time, with a "very strong prior"
+# on $\phi$ from training, so that the topics can still adapt to this
+# bicycle and this street. It does not say how strong. We set
+#
+# $$ b_{zw} = s\, N\, \phi^{\text{train}}_{zw}, $$ (documents-prior)
+#
+# so that each trained topic counts for $s$ times the $N$ patches of the
+# new image. As $s \to \infty$, $\hat\phi$ in {eq}`documents-conditional`
+# stays at its trained value. As $s \to 0$, the image forgets its
+# training, and the topics become any two textures. The library's
+# `prior_strength` is $s$.
+#
+# ## From patches to pixels
+#
+# A pixel $u$ lies in many patches. Equation 4 of the paper mixes their
+# opinions, and trusts most the patches that are centred near it:
+#
+# $$
+# p(u \text{ is figure}) =
+#   \frac{\sum_{i \ni u} p(z_i = 1)\, p(u \mid i)}
+#        {\sum_{i \ni u} p(u \mid i)}.
+# $$ (documents-pixel)
+#
+# The paper writes the numerator alone. The denominator is its sum over
+# the two topics. Read it as Bayes' rule: a patch is picked at random and
+# emits the pixel, so given the pixel it was patch $i$ with a probability
+# in proportion to $p(u \mid i)$. The paper leaves that function open. Ours
+# is a Gaussian whose standard deviation is a quarter of the patch's side,
+# cut off at its edge, and divided by its area so that large and small
+# patches have the same total weight.
+
+# %%
+frames = DenseSIFT(300, sizes=(30, 60)).frames((40, 50))
+values = rng.random(len(frames))
+x, y, side = frames.T[:, :, None, None]
+row, column = np.indices((40, 50)) + 0.5
+u, v = (column - x) / side, (row - y) / side
+inside = np.maximum(abs(u), abs(v)) <= 0.5
+weight = inside * np.exp(-(u**2 + v**2) / (2 * 0.25**2)) / side**2
+
+found = pixel_map(frames, values, (40, 50))
+plain = np.tensordot(values, weight, 1)[5:-5, 5:-5]
+plain /= weight.sum(axis=0)[5:-5, 5:-5]
+assert_allclose(found[5:-5, 5:-5], plain, atol=1e-5)
+
+# %% [markdown]
+# The weight is a function of the column times a function of the row, so
+# `pixel_map` does both sums as matrix products. The thin margin that no
+# patch reaches repeats the pixels beside it.
+#
+# ## Watch it work
+#
+# `Segmenter` joins the steps: descriptors, words, the sampler, pixels. We
+# train it on six collages, with small patches so that each says little,
+# and test it on a collage cut from other parts of the photographs.
+
+# %%
+images, masks = zip(*[make_collage(seed) for seed in range(6)])
+model = Segmenter(
+    n_words=50,
+    features=DenseSIFT(6000, sizes=(6, 9)),
+    max_descriptors=10_000,
+    random_state=0,
+).fit(images, masks)
+
+image, mask = make_collage(0, "test")
+[words] = model.describe([image])
+chain = model.sampler(words)
+history = [chain.figure.copy()]
+for _ in range(12):
+    chain.sweep()
+    history.append(chain.figure.copy())
+
+
+# %% tags=["hide-input"]
+def draw_sweep(k):
+    fig, axes = subplots(1, 3, figsize=(7, 2.4))
+    draw_image(axes[0], image, "image")
+    p = pixel_map(words.frames, history[k], words.shape)
+    draw_map(axes[1], 0 * p, "patches")
+    axes[1].scatter(
+        *words.frames[:, :2].T,
+        4,
+        history[k],
+        cmap="viridis",
+        vmin=0,
+        vmax=1,
+    )
+    shown = draw_map(axes[2], p, "pixels")
+    fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
+    return fig
+
+
+on = mask[tuple(words.frames[:, 1::-1].astype(int).T)]
+right = [np.mean((p > 0.5) == on) for p in history]
+assert right[-1] > right[0] + 0.05 and right[3] > right[1]
+play(
+    draw_sweep,
+    range(len(history)),
+    "sweep",
+    """**Evidence spreads.** Move the slider, or press Play. Before the
+    first sweep each patch knows only its word, and the ground is full of
+    false alarms. Within a few sweeps the documents have outvoted most of
+    them, and filled in the horse.""",
+    alt="""A camouflaged horse, its patches coloured by their probability
+    of figure, and the pixel map. Speckle fades and the horse brightens.""",
+)
+
+# %% [markdown]
+# The two baselines are options of the same fitted model. We score a map
+# by its {ref}`accuracy at the equal error rate <ch-boxes>`: the share of
+# figure pixels above the threshold that leaves the same share of ground
+# pixels below it.
+
+# %% tags=["hide-input"]
+fig, axes = subplots(1, 3, figsize=(7, 2.4))
+rates = []
+for ax, name in zip(
+    axes, ["patch", "single-document", "multi-document"]
+):
+    [p] = model.set_params(method=name).predict_proba([image])
+    rates.append(equal_error_accuracy(mask.ravel(), p.ravel()))
+    shown = draw_map(ax, p, f"{name}: {rates[-1]:.0%}")
+fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
+assert abs(rates[1] - rates[0]) < 0.01 and rates[2] > rates[0] + 0.01
+show(
+    fig,
+    """**The three methods**, with their accuracy. A single document
+    changes almost nothing. Many documents fill in the body, but do less
+    for the thin legs.""",
+    alt="Three maps of a horse. Two are faint, and the third is bright.",
+    photo=True,
+)
+
+# %% [markdown]
+# {ref}`ch-supervision` asks how much of this survives on photographs.
+#
+# ## Exercises
+#
+# ```{exercise} One document changes no ranking (easy)
+# :label: documents-ranking
+# With $\theta$ and $\phi$ fixed, show that the single-document model
+# puts the patches in the same order as {eq}`documents-patch`.
+# ```
+#
+# ```{solution-start} documents-ranking
+# :class: dropdown
+# ```
+# The odds of figure are $(\theta_1 / \theta_0)(\phi_{1w} / \phi_{0w})$,
+# and the first factor is the same for all patches. The *pixels'* order can
+# still change a little, since {eq}`documents-pixel` averages
+# probabilities and not odds.
+
+# %%
+phi = model.phi_
+few, many = (t * phi[1] / ([1 - t, t] @ phi) for t in (0.1, 0.7))
+assert np.all(np.diff(many[np.argsort(few)]) > -1e-12)
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} The denominator (medium)
+# :label: documents-denominator
+# Drop $n_d + 2\alpha$ from {eq}`documents-conditional`. Where do the
+# patches go? Try 100 patches that all lie in the same two documents,
+# with words that say nothing.
+# ```
+#
+# ```{solution-start} documents-denominator
+# :class: dropdown
+# ```
+# Summed over $z$, the true weight of each document is 1, so the patches
+# split about evenly. Without the denominator it is $n_d + 2\alpha$: a
+# full document attracts more. That is an urn whose share wanders over the
+# whole of $[0, 1]$, and it samples some other model.
+
+# %%
+chain = DocumentSampler([0] * 100, [[0, 1]] * 100, [[1], [1]], 0.5, rng)
+d, true, wrong = rng.integers(2, size=100), [], []
+for _ in range(500):
+    chain.sweep()
+    true.append(chain.d.mean())
+    for i in range(100):
+        d[i] = rng.random() < (d.sum() - d[i] + 1) / (99 + 2)
+    wrong.append(d.mean())
+assert np.std(true) < 0.07 and np.std(wrong) > 0.15
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} How far does evidence travel? (hard)
+# :label: documents-reach
+# In a row of patches whose words say nothing, fix the first few to be
+# figure. Compare documents that overlap with documents that only touch.
+# Which patches come to believe that they are figure, and why?
+# ```
+#
+# ```{solution-start} documents-reach
+# :class: dropdown
+# ```
+# Without overlap the documents share no patch, and with $\phi$ fixed the
+# joint {eq}`documents-joint` is a product over them: evidence stops dead
+# at the first border. With overlap, a patch that one document has turned
+# to figure can move to the next and vote there. The effect fades with
+# each step, because a patch belongs to one document at a time.
+
+# %%
+places = np.column_stack([np.arange(60) + 0.5, np.zeros(60)])
+labels = np.where(np.arange(60) < 10, 1, -1)
+
+
+def belief(overlap):
+    return DocumentSampler(
+        np.zeros(60, int),
+        cover(places, [10], overlap),
+        np.ones((2, 1)),
+        0.1,
+        rng,
+        adapt=False,
+        labels=labels,
+    ).run(100_000)
+
+
+assert abs(belief(1)[10:15].mean() - 0.5) < 0.06
+spread = belief(2)
+assert spread[10:15].mean() > 0.6 > spread[40:].mean()
+
+# %% [markdown]
+# ```{solution-end}
+# ```
