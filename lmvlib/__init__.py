@@ -10,6 +10,7 @@ from lmvlib.models import (
     NormalWishart,
     ThemeModel,
 )
+from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
 __all__ = [
@@ -21,5 +22,7 @@ __all__ = [
     "PatchFeatures",
     "Segmenter",
     "ThemeModel",
+    "load",
     "read_image",
+    "save",
 ]

@@ -10,7 +10,8 @@ import jupytext
 import nbformat
 from nbclient import NotebookClient
 
-from lmvlib.study.storage import BOOK, CACHE, ROOT, replacing
+from lmvlib._files import replacing
+from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 NO_DATA = str(CACHE / "no-data")
 

@@ -1,33 +1,22 @@
-"""Where the book keeps results and cached work, and how it writes them."""
+"""Where the book keeps results and cached work."""
 
-import os
-import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
+import pooch
 
+from lmvlib._files import replacing
 from lmvlib.study.versions import VERSIONS
 
 ROOT = Path(__file__).resolve().parents[2]
-BOOK = ROOT / "book"
-CACHE = ROOT / ".cache"  # ignored by git
+# A wheel carries the records, so that a chapter runs without the repository.
+BOOK, CACHE = Path(__file__).with_name("book"), pooch.os_cache("lmvlib") / ".cache"
+if not BOOK.is_dir():
+    BOOK, CACHE = ROOT / "book", ROOT / ".cache"
 
 Value = TypeVar("Value")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` only if writing it succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        yield temporary
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def cached(key: Any, compute: Callable[[], Value], uses: Sequence[str]) -> Value:

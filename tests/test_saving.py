@@ -1,0 +1,164 @@
+"""`save` and `load`. The files in models_v1 are in format 1: never make them again."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+
+import lmvlib
+from lmvlib import load, save
+from lmvlib.datasets import make_collage, make_tiles
+
+OLD = Path(__file__).with_name("models_v1")
+IMAGES, Y = make_tiles(["brick", "grass"], 3, 48)
+NAMES = np.array(["brïck", "grass"])[Y]
+COUNTS = np.arange(48).reshape(6, 8) ** 2 % 7 + 4 * (np.arange(8) % 2 == Y[:, None])
+BAGS = [np.sin(np.arange(120.0).reshape(30, 4) ** 2 + m) + y for m, y in enumerate(Y)]
+COLLAGE, MASK = make_collage()
+SIFT = lmvlib.DenseSIFT(20, sizes=(60, 90))
+WORDS = lmvlib.KMeansVocabulary(6, random_state=0)
+MIXTURE = lmvlib.LatentMixtureVocabulary(4, n_components=3, random_state=0)
+ROOT = FunctionTransformer(np.sqrt)
+
+# An estimator, what it learns from, and the method that shows what it has learnt.
+KINDS = {
+    "sift": (SIFT, IMAGES[:1], None, "transform"),
+    "patches": (lmvlib.PatchFeatures("grid", "pixels"), IMAGES[:1], None, "transform"),
+    "kmeans": (WORDS, BAGS, None, "transform"),
+    "mixture": (MIXTURE, BAGS, NAMES, "predict_proba"),
+    "lda": (lmvlib.GibbsLDA(2, random_state=0), COUNTS, Y, "transform"),
+    "themes": (lmvlib.ThemeModel(2, random_state=0), COUNTS, NAMES, "log_likelihood"),
+    "segmenter": (
+        lmvlib.Segmenter(vocabulary=MIXTURE, features=SIFT, random_state=0),
+        [COLLAGE[::8, ::8]],
+        [MASK[::8, ::8]],
+        "predict_proba",
+    ),
+    "pipeline": (
+        make_pipeline(SIFT, WORDS, Normalizer("l1"), ROOT, LinearSVC(C=3)),
+        IMAGES,
+        NAMES,
+        "decision_function",
+    ),
+    "logistic": (
+        make_pipeline(WORDS, StandardScaler(), LogisticRegression()),
+        BAGS,
+        Y,
+        "predict_proba",
+    ),
+}
+each_kind = pytest.mark.parametrize("name", KINDS)
+
+
+@cache
+def fit(name):
+    model, X, y, _ = KINDS[name]
+    return clone(model).fit(X, y)
+
+
+def output(name, model):
+    _, X, _, method = KINDS[name]
+    return np.array(getattr(model, method)(X))
+
+
+def again(model, folder):
+    save(model, folder / "my model")
+    return load(folder / "my model")
+
+
+@each_kind
+def test_a_loaded_model_is_the_saved_one(name, tmp_path):
+    model = again(fit(name), tmp_path)
+    np.testing.assert_array_equal(output(name, model), output(name, fit(name)))
+    assert (
+        repr(model) == repr(fit(name)) and vars(model).keys() == vars(fit(name)).keys()
+    )
+
+
+@each_kind
+def test_format_1_opens_and_predicts_as_it_did(name):
+    model, expected = load(OLD / f"{name}.npz"), np.load(OLD / "outputs.npz")[name]
+    np.testing.assert_allclose(output(name, model), expected, atol=0.01)
+    assert vars(model).keys() == vars(fit(name)).keys()
+
+
+def test_every_public_estimator_is_covered():
+    public = {name for name in lmvlib.__all__ if hasattr(getattr(lmvlib, name), "fit")}
+    assert public <= {type(kind[0]).__name__ for kind in KINDS.values()}
+
+
+def test_priors_column_names_and_frozen_steps_survive(tmp_path):
+    model = clone(MIXTURE).set_params(prior=fit("mixture").prior_).fit(BAGS, NAMES)
+    np.testing.assert_array_equal(again(model, tmp_path).prior.psi, model.prior.psi)
+    frozen = again(FrozenEstimator(fit("mixture")), tmp_path)
+    assert frozen.predict(BAGS).tolist() == fit("mixture").predict(BAGS).tolist()
+    table = pd.DataFrame(COUNTS, columns=list("abcdefgh"))
+    themes = lmvlib.ThemeModel(2, random_state=np.random.default_rng(0)).fit(table, Y)
+    assert again(themes, tmp_path).feature_names_in_.tolist() == list(table)
+
+
+@pytest.mark.parametrize(
+    ("model", "error", "message"),
+    [
+        (WORDS, NotFittedError, "not fitted"),
+        (make_pipeline(WORDS, SVC()), ValueError, "steps.1.1, a SVC"),
+        (lmvlib.PatchFeatures(len), ValueError, "model.detector"),
+    ],
+)
+def test_what_cannot_be_saved_leaves_the_old_file(model, error, message, tmp_path):
+    save(fit("kmeans"), tmp_path / "m.npz")
+    with pytest.raises(error, match=message):
+        save(model, tmp_path / "m.npz")
+    assert load(tmp_path / "m.npz").n_words == 6
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
+    def fail(file, **arrays):
+        file.write(b"half")
+        raise OSError("no space left")
+
+    save(fit("kmeans"), tmp_path / "m.npz")
+    monkeypatch.setattr(np, "savez_compressed", fail)
+    with pytest.raises(OSError):
+        save(fit("lda"), tmp_path / "m.npz")
+    assert [load(path).n_words for path in tmp_path.iterdir()] == [6]
+
+
+@given(st.floats(0, 0.999), st.booleans())
+def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut):
+    data = bytearray((OLD / "kmeans.npz").read_bytes())
+    k, path = int(where * len(data)), tmp_path_factory.mktemp("bad") / "bad.npz"
+    data[k] ^= 0xFF
+    path.write_bytes(data[:k] if cut else data)
+    try:
+        centers = load(path).centers_
+    except ValueError as error:
+        assert "bad.npz is damaged" in str(error)
+    else:  # the byte was one that a zip file does not use
+        np.testing.assert_array_equal(centers, load(OLD / "kmeans.npz").centers_)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"header": json.dumps({"format": 2})}, "format 2.*newer"),
+        ({"weights": np.ones(3)}, "not a saved model"),
+        ({"header": np.array([{}], dtype=object)}, "not a saved model"),
+    ],
+)
+def test_other_files_are_refused(arrays, message, tmp_path):
+    np.savez(tmp_path / "other.npz", **arrays)
+    with pytest.raises(ValueError, match=f"other.npz.*{message}"):
+        load(tmp_path / "other.npz")
