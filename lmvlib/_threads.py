@@ -17,13 +17,17 @@ Result = TypeVar("Result")
 
 
 def thread_map(
-    function: Callable[[Item], Result], items: Iterable[Item], verbose: bool = False
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    verbose: bool = False,
+    max_threads: int | None = None,
 ) -> list[Result]:
     """Return `[function(item) for item in items]`, computed on all cores."""
     items = list(items)
-    if min(len(items), numba.get_num_threads()) <= 1:
+    n_threads = min(len(items), numba.get_num_threads(), max_threads or len(items))
+    if n_threads <= 1:
         return list(map(function, tqdm(items) if verbose else items))
-    pool = ThreadPoolExecutor(numba.get_num_threads())
+    pool = ThreadPoolExecutor(n_threads)
     try:
         results = pool.map(function, items)
         return list(tqdm(results, total=len(items)) if verbose else results)

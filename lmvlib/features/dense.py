@@ -22,6 +22,11 @@ class Patches(NamedTuple):
 class DenseSIFT(TransformerMixin, BaseEstimator):
     """Turn images into bags of SIFT descriptors. There is nothing to fit.
 
+    With the default sizes, an image takes under 10 bytes a pixel while it is
+    described: 480 MB for 48 megapixels; see also `read_image`. However many cores
+    there are, `transform` works on at most 100 megapixels at once: a batch of such
+    photographs peaks at about 1.2 GB.
+
     Parameters
     ----------
     n_patches
@@ -90,7 +95,7 @@ class DenseSIFT(TransformerMixin, BaseEstimator):
 
     def extract(self, image: ImageLike) -> Patches:
         """One image's descriptors, with each patch's position and size."""
-        image = as_image(image)
+        image = as_image(image, copy=False)
         frames = self.frames(image.shape)
         descriptors = sift_descriptors(
             image,

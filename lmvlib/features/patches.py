@@ -1,6 +1,5 @@
 """Any of Fei-Fei and Perona's detectors, joined to either of their descriptors."""
 
-import os
 import zlib
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -10,8 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from lmvlib._checks import check_choice, check_integer, check_positive
-from lmvlib._threads import thread_map
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib.datasets.images import ImageLike, as_image, map_images
 from lmvlib.features.dense import Patches
 from lmvlib.features.detectors import dog_frames, grid_frames, random_frames
 from lmvlib.features.pixels import pixel_descriptors
@@ -98,9 +96,7 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
         """A bag for each path or array, computed on all cores. A bag may be empty."""
-        if isinstance(images, str | os.PathLike):
-            raise ValueError(f"images must be a list: pass [{str(images)!r}]")
-        return thread_map(lambda i: self.extract(i).descriptors, images, self.verbose)
+        return map_images(lambda i: self.extract(i).descriptors, images, self.verbose)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

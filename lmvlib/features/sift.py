@@ -55,7 +55,7 @@ def sift_descriptors(
     if not (np.all(np.abs(frames) < 1e6) and np.all(frames[:, 2] >= 1e-3)):
         raise ValueError("frames must be finite pixel positions with positive sizes")
 
-    picture = Image.fromarray(as_image(image))
+    picture = Image.fromarray(as_image(image, copy=False))
     levels = np.rint(2 * np.log2(frames[:, 2] / (CELLS * resolution))).clip(0)
     descriptors = np.empty((len(frames), N_FEATURES), f32)
     for level in np.unique(levels):

@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +9,8 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image
 
-from lmvlib.datasets import as_image, images, read_image
+from lmvlib import DenseSIFT, PatchFeatures
+from lmvlib.datasets import as_image, images, load_folder, read_image
 
 # Blocks of 16 pixels survive JPEG, and no flip or turn maps them to themselves.
 GREY = np.kron([[0, 51, 102], [153, 204, 255]], np.ones((16, 16))).astype(np.uint8)
@@ -34,7 +38,7 @@ def test_every_format_gives_the_same_grey_levels(tmp_path, mode, suffix):
     assert_allclose(image, GREY / 255, atol=0.03 if suffix in ("jpg", "webp") else 1e-6)
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
 @pytest.mark.parametrize(
     "orientation, stored",
     [
@@ -125,6 +129,73 @@ def test_other_bad_files_are_refused_by_name(tmp_path, monkeypatch):
         read_image(saved(Image.fromarray(GREY), tmp_path / "big.png"))
 
 
+@pytest.mark.parametrize("tag", [ExifTags.Base.XResolution, ExifTags.Base.ImageWidth])
+def test_a_damaged_exif_tag_spoils_neither_the_pixels_nor_the_turn(tmp_path, tag):
+    # The orientation, and text where a number belongs.
+    tags = struct.pack("<HHII HHI4s", 274, 3, 1, 6, tag, 2, 4, b"abc")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    path = saved(Image.fromarray(np.rot90(GREY)), tmp_path / "a.webp", exif=exif)
+    assert_allclose(read_image(path), GREY / 255, atol=0.03)
+
+
+def test_any_error_of_a_decoder_names_the_file(tmp_path, monkeypatch):
+    def load(image):
+        raise RuntimeError("no colour planes")  # as Pillow's AVIF decoder does
+
+    path = saved(Image.fromarray(GREY), tmp_path / "a.png")
+    monkeypatch.setattr("PIL.ImageFile.ImageFile.load", load)
+    with pytest.raises(ValueError, match="a.png: no colour planes"):
+        read_image(path)
+
+
+def png_header(side):
+    """A file that declares side x side pixels, and holds none."""
+    chunk = b"IHDR" + struct.pack(">IIB4x", side, side, 8)
+    return b"\x89PNG\r\n\x1a\n" + struct.pack(
+        ">I17sII4s", 13, chunk, zlib.crc32(chunk), 0, b"IDAT"
+    )
+
+
+@pytest.mark.parametrize(
+    "name, content, cause",
+    [
+        ("b.HEIC", b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "needs a Pillow plug-in"),
+        ("b.png", png_header(9_000), "more than 80,000,000 pixels"),
+        ("b.png", png_header(50_000), "more than 80,000,000 pixels"),
+    ],
+)
+def test_a_folder_with_an_unreadable_file_fails_before_any_work(
+    tmp_path, name, content, cause
+):
+    (tmp_path / "owl").mkdir()
+    saved(Image.fromarray(GREY), tmp_path / "owl/a.png")
+    (tmp_path / "owl" / name).write_bytes(content)
+    with pytest.raises(ValueError, match=rf"images\[1\]: .*{name}: .*{cause}"):
+        images.map_images(lambda _: pytest.fail("began"), load_folder(tmp_path).paths)
+
+
+@pytest.mark.parametrize("features", [DenseSIFT(50), PatchFeatures()])
+def test_a_messy_folder_gives_the_bags_of_a_clean_array(tmp_path, features):
+    (folder := tmp_path / "mes photos" / "héron cendré").mkdir(parents=True)
+    grey, exif = Image.fromarray(NOISE), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(np.rot90(NOISE)).save(folder / "turned.PNG", exif=exif)
+    Image.fromarray(NOISE * np.uint16(257)).save(folder / "16 bits.TIFF")
+    grey.convert("P").save(folder / "palette.Bmp")
+    grey.convert("CMYK").save(folder / "à imprimer.tif")
+    grey.convert("RGB").save(folder / "web.WebP", lossless=True)
+    for name in "Thumbs.db", "notes.txt", "._turned.PNG":
+        (folder / name).write_text("litter")
+    bags = features.transform(load_folder(folder.parent).paths)
+    assert_array_equal(bags, features.transform([NOISE] * 5))
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr"])
+def test_a_pillow_image_is_read_by_its_mode(mode):
+    red = Image.new("RGB", (2, 2), "red").convert(mode)
+    assert_allclose(as_image(red), 0.299, atol=0.01)
+
+
 shapes = st.tuples(st.integers(1, 6), st.integers(1, 6), st.integers(1, 4))
 
 
@@ -147,7 +218,11 @@ def test_colour_becomes_grey_as_in_pillow(pixels):
 def test_an_array_is_neither_changed_nor_shared():
     pixels = np.full((2, 2), 1.0005, np.float32)
     assert not np.shares_memory(as_image(pixels), pixels)
-    assert as_image(pixels).max() == 1 < pixels.min()
+    assert as_image(pixels).max() == as_image(pixels, copy=False).max() == 1
+    assert pixels.min() > 1
+    clean = as_image(pixels)
+    assert as_image(clean, copy=False) is clean
+    assert not np.shares_memory(as_image(clean), clean)
 
 
 @pytest.mark.parametrize(

@@ -80,3 +80,8 @@ def test_a_bad_parameter_is_named(name, value):
 def test_a_lone_path_is_refused():
     with pytest.raises(ValueError, match="must be a list"):
         PatchFeatures().transform("photo.jpg")
+
+
+def test_a_lone_colour_image_is_refused():
+    with pytest.raises(ValueError, match=r"pass \[image\]"):
+        PatchFeatures().transform(np.zeros((40, 40, 3)))
