@@ -24,6 +24,13 @@ def check_positive(name: str, value: Any, or_zero: bool = False) -> None:
         raise ValueError(f"{name} must be a finite number {bound}, got {value!r}")
 
 
+def check_prior(name: str, value: Any) -> None:
+    """Require a pseudo-count that neither underflows nor swamps the arithmetic."""
+    check_positive(name, value)
+    if not 1e-12 <= value <= 1e12:
+        raise ValueError(f"{name} must lie between 1e-12 and 1e12, got {value}")
+
+
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
     """Require one of `choices`."""
     if value not in choices:
@@ -55,6 +62,10 @@ def check_bags(bags: Iterable[Any]) -> list[np.ndarray]:
         checked.append(check_bag(bag, index, checked[0].shape[1] if checked else None))
     if not checked:
         raise ValueError("bags is empty: at least one image is needed")
+    # Their squares would round to zero, and all descriptors look the same.
+    tiny = all(np.abs(bag).max(initial=0) < 1e-14 for bag in checked)
+    if tiny and any(bag.any() for bag in checked):
+        raise ValueError("every value in bags is smaller than 1e-14: scale them up")
     return checked
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,10 @@ def map_bags(
     verbose: bool = False,
 ) -> list[np.ndarray]:
     """Check each bag and apply `function`, on all cores. `bags` may be a generator."""
-    numbered = enumerate(tqdm(bags, unit="image") if verbose else bags)
+    pairs, total = enumerate(bags), length_hint(bags) or None
     results: list[np.ndarray] = []
-    while batch := [check_bag(b, m, n_features) for m, b in islice(numbered, _BATCH)]:
-        results += thread_map(function, batch)
+    with tqdm(total=total, disable=not verbose, unit="image") as bar:
+        while part := [check_bag(b, m, n_features) for m, b in islice(pairs, _BATCH)]:
+            results += thread_map(function, part)
+            bar.update(len(part))
     return results

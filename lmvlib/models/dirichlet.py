@@ -54,7 +54,8 @@ def _safeguard(theta: np.ndarray, step: np.ndarray, log_pi: np.ndarray) -> np.nd
     start = log_density(theta, log_pi)
     for _ in range(40):
         trial = theta + step
-        good = (trial > 0).all(axis=1) & (log_density(trial, log_pi) >= start)
+        with np.errstate(invalid="ignore"):  # at a pole, which is refused anyway
+            good = (trial > 0).all(axis=1) & (log_density(trial, log_pi) >= start)
         if good.all():
             break
         step = np.where(good[:, None], step, step / 2)

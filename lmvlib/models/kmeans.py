@@ -47,12 +47,15 @@ class KMeansVocabulary(TransformerMixin, BaseEstimator):
     n_words
         The number of centres, before any is pruned.
     n_iter
-        Steps of Lloyd's algorithm.
+        Steps of Lloyd's algorithm. Ctrl-C waits for the end of a step, whose
+        cost is up to `per_word * n_words**2` distances.
     per_word
         The fit sees a random sample of at most this many descriptors a word,
         which bounds its time and memory.
     min_size
         Drop the clusters that hold fewer of the training descriptors than this.
+    verbose
+        Show a progress bar.
 
     Attributes
     ----------

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import trange
 
-from lmvlib._checks import check_counts, check_integer, make_rng
+from lmvlib._checks import check_counts, check_integer, check_prior, make_rng
 from lmvlib._threads import thread_map
 from lmvlib.models.blocked import BlockedSweep, n_groups
 from lmvlib.models.labels import encode_labels, likeliest_class
@@ -31,6 +31,8 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
         Passes over the words, in `fit` and again for each new image.
     alpha, beta
         Symmetric Dirichlet priors on theta and on phi.
+    verbose
+        Show a progress bar.
 
     Attributes
     ----------
@@ -93,6 +95,7 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """(n_images, n_topics) topic proportions, inferred with phi held fixed."""
         check_is_fitted(self, "phi_")
+        check_prior("alpha", self.alpha)  # set_params may have changed it since the fit
         counts = self._check(X, reset=False)
 
         def theta(m: int) -> np.ndarray:
@@ -118,4 +121,5 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.input_tags.categorical = True  # scikit-learn's only tag for integers
         return tags

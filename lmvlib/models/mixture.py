@@ -14,7 +14,7 @@ from lmvlib._checks import (
     check_bags,
     check_choice,
     check_integer,
-    check_positive,
+    check_prior,
     check_words,
     make_rng,
 )
@@ -67,6 +67,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     shortlist
         A patch tries the words with this many nearest means, and one other. A
         new image's patch tries twice as many. None tries all words.
+    verbose
+        Show a progress bar.
 
     Attributes
     ----------
@@ -196,7 +198,10 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         return class_shares(self.topic_proportions(bags), len(self.classes_))
 
     def predict(self, bags: Iterable[Any]) -> np.ndarray:
-        """TOPIC-BAYES: the class whose topics take the largest share of an image."""
+        """TOPIC-BAYES: the class whose topics take the largest share of an image.
+
+        An empty bag favours none: it gets the first of the classes with most topics.
+        """
         return likeliest_class(self.topic_proportions(bags), self.classes_)
 
     def _check_settings(self) -> None:
@@ -205,7 +210,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         kinds = ("full", "diag", "spherical")
         check_choice("covariance_type", self.covariance_type, kinds)
         for name in ("alpha", "beta", "prior_strength"):
-            check_positive(name, getattr(self, name))
+            check_prior(name, getattr(self, name))
         for name in ("n_components", "shortlist"):
             if getattr(self, name) is not None:
                 check_integer(name, getattr(self, name))
@@ -219,8 +224,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
             raise ValueError("init='per-class' needs labels in y")
         possible = self.n_words >= C and UNLABELLED not in labels
         if self.init == "per-class" or (self.init == "auto" and possible):
-            return per_class_start(X, labels, self.n_words, rng)
-        return kmeans_start(X, self.n_words, rng)
+            return per_class_start(X, labels, self.n_words, rng, self.verbose)
+        return kmeans_start(X, self.n_words, rng, self.verbose)
 
     def _likeliest(self, words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
         """Maximise p(w) N(x | w), where p(w) is the word's share in training."""

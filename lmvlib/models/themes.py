@@ -1,5 +1,6 @@
 """Fei-Fei and Perona's theme models, fitted by variational EM."""
 
+from copy import copy
 from functools import partial
 from typing import Any, Self
 
@@ -8,8 +9,8 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, column_or_1d
-from tqdm import trange
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from tqdm import tqdm
 
 from lmvlib._checks import (
     check_choice,
@@ -112,7 +113,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         nothing. Counts may be fractional.
         """
         self._check_parameters()
-        counts = self._check_counts(counts, reset=True)
+        # On a copy, since a fit that fails or is interrupted must change nothing.
+        given, counts = counts, copy(self)._check_counts(counts, reset=True)
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(np.asarray(y, dtype=object), warn=True)
@@ -127,6 +129,7 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
 
         self.theta_, self.beta_, self.bound_trace_ = self._em(groups)
         self.classes_, self.n_iter_ = classes, len(self.bound_trace_)
+        validate_data(self, given, skip_check_array=True)
         return self
 
     def log_likelihood(self, counts: Any) -> np.ndarray:
@@ -237,18 +240,23 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         ]
 
         trace: list[float] = []
-        for _ in trange(self.max_iter, disable=not self.verbose):
-            objective = self.smoothing * np.log(beta).sum()
-            word_counts, log_pi = np.zeros_like(beta), np.zeros_like(theta)
-            for c, *sums in thread_map(partial(self._expect, theta, beta), jobs):
-                objective += sums[0]
-                _themes_of(word_counts, c)[:] += sums[1]
-                log_pi[c] += sums[2]
-            trace.append(objective)
-            beta = _normalise(word_counts + self.smoothing)
-            theta = fit_dirichlet(theta, log_pi / n_images, self.precision is not None)
-            if len(trace) > 1 and abs(trace[-1] - trace[-2]) < self.tol * n_patches:
-                break
+        with tqdm(total=self.max_iter, disable=not self.verbose, unit="step") as bar:
+            for _ in range(self.max_iter):
+                objective = self.smoothing * np.log(beta).sum()
+                word_counts, log_pi = np.zeros_like(beta), np.zeros_like(theta)
+                for c, *sums in thread_map(partial(self._expect, theta, beta), jobs):
+                    objective += sums[0]
+                    _themes_of(word_counts, c)[:] += sums[1]
+                    log_pi[c] += sums[2]
+                trace.append(objective)
+                beta = _normalise(word_counts + self.smoothing)
+                theta = fit_dirichlet(
+                    theta, log_pi / n_images, self.precision is not None
+                )
+                bar.update()
+                if len(trace) > 1 and abs(trace[-1] - trace[-2]) < self.tol * n_patches:
+                    break
+            bar.total = len(trace)  # a fit that has converged is complete
         return theta, beta, np.array(trace)
 
     def _expect(self, theta: np.ndarray, beta: np.ndarray, job: Any) -> tuple[Any, ...]:

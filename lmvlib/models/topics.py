@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from scipy.special import gammaln
 
-from lmvlib._checks import check_integer, check_positive
+from lmvlib._checks import check_integer, check_prior
 from lmvlib.models.labels import UNLABELLED
 from lmvlib.models.topic_step import topic_step
 
@@ -21,10 +21,8 @@ def check_topics(n_topics: int, n_classes: int, alpha: float, beta: float) -> No
     check_integer("n_topics", n_topics)
     if n_topics < n_classes:
         raise ValueError(f"n_topics={n_topics} is fewer than the {n_classes} classes")
-    for name, value in (("alpha", alpha), ("beta", beta)):
-        check_positive(name, value)
-        if not 1e-12 <= value <= 1e12:
-            raise ValueError(f"{name} must lie between 1e-12 and 1e12, got {value}")
+    check_prior("alpha", alpha)
+    check_prior("beta", beta)
 
 
 class Assignments:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy.special import multigammaln
 
-from lmvlib._checks import check_positive
+from lmvlib._checks import check_positive, check_prior
 from lmvlib._threads import blocks, thread_map
 from lmvlib.models.gaussians import Gaussians, group_by_word
 
@@ -43,7 +43,7 @@ def pooled_prior(X: np.ndarray, w: np.ndarray, strength: float) -> NormalWishart
 
     It counts for `strength` observations, and spreads the means as widely as X.
     """
-    check_positive("prior_strength", strength)
+    check_prior("prior_strength", strength)
     N, D = X.shape
     n, means, scatter = moments(X, w, int(w.max()) + 1)
     mean = n @ means / N
@@ -93,7 +93,13 @@ class Posterior:
             outer = offset[b, :, None] * offset[b, None, :]
             psi[b] = np.linalg.cholesky(prior.psi + psi[b] + outer)
 
-        thread_map(factorise, blocks(W, _BLOCK))
+        try:
+            thread_map(factorise, blocks(W, _BLOCK))
+        except np.linalg.LinAlgError as error:
+            raise ValueError(
+                "a word's covariance is singular: raise prior_strength, or the "
+                "prior's psi"
+            ) from error
         self.cholesky = psi  # lower triangular C, with psi = C C^T
 
     def log_evidence(self) -> float:
