@@ -98,7 +98,8 @@ def data_folder(name: str) -> Path:
     if not has_data(name):
         raise FileNotFoundError(
             f"the {name} data set is not in {data_home()}. Fetch it with "
-            f"`make data SETS={name}`, or set LMV_DATA to the folder that holds it"
+            f"`python -m data_scripts {name}` (in the book's repository, `make data "
+            f"SETS={name}`), or set LMV_DATA to the folder that holds it"
         )
     return data_home() / name
 

@@ -4,13 +4,14 @@ import pytest
 from lmvlib.datasets import load_eth80
 
 
-def test_objects_are_grouped_into_classes(tmp_path, monkeypatch):
+@pytest.mark.parametrize("suffix", ["png", "jpg"])
+def test_objects_are_grouped_into_classes(tmp_path, monkeypatch, suffix):
     monkeypatch.setenv("LMV_DATA", str(tmp_path))
     for kind in "cup", "cow", "car", "apple":
         for number in 1, 2, 3, 5, 10:
             (folder := tmp_path / "eth80" / f"{kind}{number}").mkdir(parents=True)
             for view in range(41):
-                (folder / f"{view}.png").touch()
+                (folder / f"{view}.{suffix}").touch()
     data = load_eth80()
     assert data.target_names == ["apple", "car", "cow", "cup"]
     assert np.bincount(data.target).tolist() == [205] * 4

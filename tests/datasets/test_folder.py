@@ -99,7 +99,8 @@ def test_lmv_data_says_where_the_sets_are(tmp_path, monkeypatch):
     monkeypatch.setenv("LMV_DATA", str(make(tmp_path, "birds/owl/a.jpg")))
     assert data_folder("birds") == tmp_path / "birds"
     assert has_data("birds") and not has_data("birds", "scenes")
-    with pytest.raises(FileNotFoundError, match="make data SETS=scenes.*LMV_DATA"):
+    advice = "`python -m data_scripts scenes`.*`make data SETS=scenes`.*LMV_DATA"
+    with pytest.raises(FileNotFoundError, match=advice):
         data_folder("scenes")
     monkeypatch.setenv("LMV_DATA", "")
     assert "lmvlib" in data_home().parts and data_home().is_absolute()
