@@ -106,6 +106,7 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 # the model learns from the very images that it must classify, though
 # never from their labels.
 #
+# (topics-rule-bayes)=
 # ### TOPIC-BAYES
 #
 # Pick a patch of image $m$ at random, and ask for its topic. Given
@@ -138,6 +139,7 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 # the best one-to-one naming, which the Hungarian algorithm finds. It
 # looks at the answers, so it measures a clustering, not a classifier.
 #
+# (topics-rule-svm)=
 # ### TOPIC-SVM
 #
 # Equation {eq}`topics-bayes` compares the linear scores $e_c \cdot
@@ -235,6 +237,7 @@ show(
 )
 
 # %% [markdown]
+# (topics-settings)=
 # ## Settings
 #
 # Birds keeps the features that {ref}`ch-words` chooses on training
@@ -323,6 +326,7 @@ return to the large spreads below. No other $\\alpha$ gains more than the
 noise, so we keep 0.5.""")
 
 # %% [markdown]
+# (topics-table-1)=
 # ## The experiment (Table 1)
 #
 # Each fit holds all 820 ETH-80 images or all 600 birds, with 1,000 words
@@ -465,6 +469,7 @@ those images. The paper's runs differ in their random start, and it does
 not say whether the labelled images change.""")
 
 # %% [markdown]
+# (topics-few-labels)=
 # ### Why do few labels fall short on ETH-80?
 #
 # The search found no better features or $\alpha$. Two suspects remain:
@@ -503,6 +508,7 @@ and moving one patch at a time cannot carry a whole object to another
 topic.""")
 
 # %% [markdown]
+# (topics-no-labels)=
 # ## What the topics find without labels
 #
 # To see what a topic stands for, we take the first unsupervised run on
@@ -589,6 +595,7 @@ A topic is a set of words that occur together, and nothing tells it that
 we care about the species.""")
 
 # %% [markdown]
+# (topics-more)=
 # ## More topics than classes
 #
 # The paper reports, without a figure, that as the topics grow in number

@@ -87,6 +87,7 @@ for ax, (image, name) in zip(axes.flat, sum(samples, [])):
 show(fig, caption, alt="Eight labelled grey photographs.", photo=True)
 
 # %% [markdown]
+# (words-counting)=
 # ## From the model to a bag of features
 #
 # **Training.** Every training image has a label, and there is one topic
@@ -191,6 +192,7 @@ assert small.score(new_bags, new_y) > 0.6
 # Tiles of one photograph are too much alike to rank vocabularies. That
 # takes the real data.
 #
+# (words-settings)=
 # ## Settings, chosen without the test images
 #
 # The paper gives the number of patches (about 1,500 an image) and of
@@ -415,6 +417,7 @@ runs = records.run(
 )
 
 # %% [markdown]
+# (words-table-2)=
 # ### Accuracy (Table 2)
 
 
@@ -480,6 +483,7 @@ split, so the spread is that of the vocabulary alone. Our Butterflies
 splits are not the paper's.""")
 
 # %% [markdown]
+# (words-gain)=
 # ### Is the gain real?
 #
 # Runs with the same seed share their images, so we compare them in
@@ -515,6 +519,7 @@ of {len(CELLS)} settings. The per-class start changes its accuracy by
 above zero in {sum(over_paper[:, 1] > 0)}.""")
 
 # %% [markdown]
+# (words-table-3)=
 # ### Which classes are confused? (Table 3)
 #
 # The paper shows the confusion matrices of its best run with the

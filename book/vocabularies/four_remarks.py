@@ -55,6 +55,7 @@ METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
 QUICK = False
 
 # %% [markdown]
+# (remarks-test-images)=
 # ## Test images in the fit
 #
 # The paper fits the model for Table 2 as it does for Table 1, and there
@@ -126,6 +127,7 @@ if not QUICK:
     we can measure, so the vocabulary may as well be learnt once.""")
 
 # %% [markdown]
+# (remarks-interest-points)=
 # ## Interest points against the grid
 #
 # An interest point detector puts patches only where it finds something
@@ -250,6 +252,7 @@ if not QUICK:
     the centre, where photographers put the animal.""")
 
 # %% [markdown]
+# (remarks-words-topics)=
 # ## Words against topics
 #
 # The last two remarks need no new run. Each fit of {ref}`ch-topics` also

@@ -28,6 +28,7 @@ from lmvlib.study.page import COLORS, say, show, subplots
 from lmvlib.study.plots import draw_gaussian, draw_graph
 
 # %% [markdown]
+# (generative-layers)=
 # ## Three layers
 #
 # An image is a {ref}`bag of descriptors <ch-patches>`, each of $D$
@@ -378,6 +379,7 @@ show(
 # would rescue it here ({ref}`generative-more-words`), but a real
 # vocabulary has only a thousand or so to cover 128 dimensions.
 #
+# (generative-labels)=
 # ## What labels do
 #
 # The model needs no labels, but in cluttered images its topics then

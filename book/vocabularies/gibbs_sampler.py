@@ -238,6 +238,7 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # sweep, far more than the other steps. {ref}`ch-fast` avoids most of
 # them with a shortlist of words. We need that only for the last experiment.
 #
+# (gibbs-gaussians)=
 # ## The Gaussian step
 #
 # The paper says only that the means are sampled from a Gaussian and the
@@ -416,6 +417,7 @@ def draw_word(mean, kappa, nu, psi, rng):
 
 
 # %% [markdown]
+# (gibbs-whole)=
 # ## The whole sampler
 #
 # A chain must start somewhere. The paper takes the first words from
@@ -644,6 +646,7 @@ show(
 # tests also break each conditional on purpose, to show that the check
 # notices.
 #
+# (gibbs-choices)=
 # ## Our choices
 #
 # *Nothing in this section is in the paper*, which gives no values for
@@ -763,6 +766,7 @@ show(
 )
 
 # %% [markdown]
+# (gibbs-new-images)=
 # ## Unseen images
 #
 # The paper estimates an image's $\theta$ by its posterior mean, from
@@ -819,6 +823,7 @@ assert np.abs(sampled[:, topics] - new_theta).mean() < 0.1
 # An unseen image can also be described by its words instead of its
 # topics. {ref}`ch-words` does that, and classifies with them.
 #
+# (gibbs-sweeps)=
 # ## Are 50 sweeps enough?
 
 # %% tags=["remove-input"]

@@ -53,6 +53,7 @@ DATA = ["birds", "butterflies"]
 QUICK = False
 
 # %% [markdown]
+# (why-counting)=
 # ## What a word says about the class
 #
 # Let $n_{wc}$ count the patches of class $c$ that have word $w$, out of
@@ -105,6 +106,7 @@ assert np.mean(sampled > 0.9, axis=0).sum() > 0.25
 assert np.mean(held_out > 0.9, axis=0).sum() < 0.15
 
 # %% [markdown]
+# (why-figure-6)=
 # ## Specific words (Figure 6)
 #
 # We count in all three ways, for the three vocabularies of
@@ -312,6 +314,7 @@ if all(map(has_data, DATA)):
     )
 
 # %% [markdown]
+# (why-ablation)=
 # ## Taking the model apart
 #
 # An *ablation* removes a method's parts one at a time, to see what each

@@ -46,6 +46,7 @@ from lmvlib.study.plots import draw_image
 QUICK = False
 
 # %% [markdown]
+# (boxes-labels)=
 # ## From boxes to labels
 #
 # The paper does not say how it uses the boxes. We give the model five
@@ -111,6 +112,7 @@ show(
 # then becomes the counts of *all* its patches' words, and an SVM learns
 # from the images' labels.
 #
+# (boxes-measure)=
 # ## Accuracy at the equal error rate
 #
 # PASCAL asks four separate questions, such as "is there a car?". For
@@ -149,6 +151,7 @@ assert_allclose(equal_error_accuracy(present, s), plain, atol=0.003)
 assert_allclose(plain, norm.cdf(1), atol=0.01)
 
 # %% [markdown]
+# (boxes-experiment)=
 # ## The experiment
 #
 # The paper takes 10,000 patches an image, 14 million in all. We count
@@ -281,6 +284,7 @@ say(f"""**Test accuracy (%) at the equal error rate**: mean ± standard
 deviation of {len(runs)} runs on the official split.""")
 
 # %% [markdown]
+# (boxes-verdict)=
 # ## Verdict
 #
 # The paper numbers its four classes without naming them, so we can hold
