@@ -18,29 +18,28 @@
 # test tiles from the right, so the two share no pixel. The tiles are small, so we take fewer and
 # smaller patches than `DenseSIFT` does by default.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import zoom
 from scipy.spatial.distance import cdist
+from skimage.util import montage
 
 from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import PHOTOGRAPHS, make_tiles
+from lmvlib.study.page import published, say, show, subplots, table
+from lmvlib.study.plots import draw_confusion, draw_image
 
+# %%
 tiles, y = make_tiles(PHOTOGRAPHS, 15, size=96, part="train")
 test_tiles, y_test = make_tiles(PHOTOGRAPHS, 15, size=96, part="test")
 
 sift = DenseSIFT(n_patches=147, sizes=(12, 16, 24), reference=None)
 bags, test_bags = sift.transform(tiles), sift.transform(test_tiles)
 X = np.concatenate(bags)
-X.shape
+X.shape  # (training patches, numbers in a descriptor)
 
 # %% tags=["hide-input"]
-from scipy.ndimage import zoom
-from skimage.util import montage
-
-from lmvlib.study.page import published, say, show, subplots, table
-from lmvlib.study.plots import draw_confusion, draw_image
-
 shown = [
     part[15 * c + k]
     for part in (tiles, test_tiles)
@@ -225,7 +224,7 @@ ax.set_xticks(range(12), chosen)
 ax.set(xlabel="word", yticks=[], frame_on=False)
 show(
     fig,
-    """**Twelve of the 64 words,** with five patches of each in a column.
+    """**Twelve of the 64 words,** each a column of five patches.
     Contrast is partly evened out, since SIFT ignores it. Words are
     edges, bars and textures at some position and angle, and are seldom
     parts of objects.""",
@@ -402,10 +401,11 @@ say(
 # KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary:
 
 # %% tags=["remove-input"]
+key = "lj/words/{}/{}/kmeans-bof"
 table(
     {"words": f"{W:,}"}
     | {
-        name.title(): f"{published(f'lj/words/{name}/{W}/kmeans-bof'):.2f}%"
+        name.title(): f"{published(key.format(name, W)):.2f}%"
         for name in ("birds", "butterflies")
     }
     for W in (200, 500, 1000, 2000)
@@ -440,7 +440,8 @@ table(
 #
 # Neither is true of our descriptors. The figure of the four tiles shows how differently images
 # use the words. And around their centres, descriptors spread more than five times as far in one
-# direction as in another:
+# direction as in another. (The eigenvalues of a covariance matrix are the variances along its
+# principal axes.)
 
 # %%
 w = np.concatenate(vocabulary.assign(bags))

@@ -14,14 +14,17 @@
 #
 # We borrow Griffiths and Steyvers's toy problem too. There are 25 words, drawn as the squares
 # of a $5 \times 5$ grid, and 10 topics, each of which uses the five words of one row or one
-# column equally often.
+# column equally often. Each image mixes the topics in random proportions, and its 100 words are
+# drawn from that mixture.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
 
 from lmvlib import GibbsLDA
+from lmvlib.study.page import say, show, subplots
 
+# %%
 rows = np.repeat(np.eye(5), 5, axis=1)
 columns = np.tile(np.eye(5), 5)
 bars = np.vstack([rows, columns]) / 5  # (topics, words)
@@ -30,10 +33,8 @@ rng = np.random.default_rng(0)
 mixtures = rng.dirichlet([0.5] * 10, size=300)  # (images, topics)
 counts = rng.multinomial(100, mixtures @ bars)  # (images, words)
 
+
 # %% tags=["hide-input"]
-from lmvlib.study.page import say, show, subplots
-
-
 def draw_grids(ax, vectors, label, top=0.2):
     """Draw 25-vectors as a row of 5 x 5 pictures."""
     for k, vector in enumerate(vectors):
@@ -71,7 +72,10 @@ show(
 #    $\phi_{z_i}$.
 #
 # $\operatorname{Dir}$ is the Dirichlet distribution, a distribution over distributions, which
-# the next section defines. In the code above, `bars` is $\phi$ and `mixtures` is $\theta$.
+# the next section defines. In the code above, `bars` is $\phi$ and `mixtures` is $\theta$. It
+# does step 3 in one draw: summing over the topic, a patch of image $m$ has word $w$ with
+# probability $\sum_t \theta_{mt} \phi_{tw}$, which is `mixtures @ bars`.
+#
 # Topics are shared by all images, and their proportions belong to one image. Each *patch* picks
 # a topic, which is what lets an image hold several. The positive numbers $\alpha$ and $\beta$ are
 # not learnt: Larlus and Jurie fix them, without giving their values.
@@ -161,8 +165,9 @@ show(
     fig,
     """**Draws from four Dirichlets.** At a corner, the named entry is
     1. Parameters below 1 favour *sparse* vectors, with most entries
-    near zero: an image of few topics, or a topic of few words. The
-    last panel is the second after seeing the counts (8, 2, 0).""",
+    near zero: an image of few topics, or a topic of few words.
+    Large parameters hold the draws near their mean. Unequal ones move
+    that mean off centre.""",
     alt="Four triangles of dots: at the edges, even, central, skewed.",
 )
 
@@ -194,7 +199,8 @@ show(
 # $$ p(\theta \mid z) = \operatorname{Dir}(\theta \mid a + n). $$ (lda-posterior)
 #
 # It is a Dirichlet again, which is what it means for the prior to be *conjugate* to the
-# likelihood. Learning is adding counts, and the $a_k$ act as counts seen beforehand. Third, the
+# likelihood. Learning is adding counts, and the $a_k$ act as counts seen beforehand. In the
+# figure, the counts (8, 2, 0) turn the second panel into the last. Third, the
 # probability that the next outcome is $k$ is the posterior mean of $\theta_k$, which by
 # {eq}`lda-ratio` is
 #
@@ -265,13 +271,13 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 # \hat\theta_{mt} = \frac{n_{mt} + \alpha}{n_m + T \alpha}.
 # $$ (lda-estimates)
 #
-# Here is {eq}`lda-collapsed` for a tiny collection: two images, five patches, three words and
-# two topics.
+# Here is {eq}`lda-collapsed` for a tiny collection: two images, five patches and two topics. The
+# vocabulary has six words, of which three occur.
 
 # %%
 m = np.array([0, 0, 0, 1, 1])  # each patch's image
 w = np.array([0, 0, 1, 1, 2])  # each patch's word
-M, W, T = 2, 3, 2
+M, W, T = 2, 6, 2
 alpha, beta = 0.6, 0.25
 
 
@@ -427,6 +433,7 @@ def distance(p, q):
     return np.abs(p - q).sum() / 2
 
 
+# Read in binary, z is its own row number in `states`.
 visited = np.array(list(gibbs(15_000, rng))) @ [16, 8, 4, 2, 1]
 plain = np.bincount(visited, minlength=32) / len(visited)
 assert distance(plain, exact) < 0.05
@@ -435,10 +442,10 @@ assert distance(plain, exact) < 0.05
 # The library's `GibbsLDA` takes the counts of each image's words, and samples with a compiled
 # kernel. It does not return $z$, so we check the $\log p(w, z)$ that it records after each sweep.
 # Each value must be that of one of our assignments, and must occur with the total posterior
-# probability of the assignments that share it.
+# probability of the assignments that share it. We call the distinct values *levels*.
 
 # %%
-tiny = [[2, 1, 0], [0, 1, 1]]  # the five patches, as counts
+tiny = [[2, 1, 0, 0, 0, 0], [0, 1, 1, 0, 0, 0]]  # the five patches
 levels, level = np.unique(log_p.round(8), return_inverse=True)
 
 
@@ -545,13 +552,15 @@ show(
 # the topics. The tiny chain hops between the copies. On real data a chain settles in one and
 # stays, which is why {eq}`lda-estimates` is useful. But chains settle in different copies, so
 # match their topics before averaging them. Questions that do not mention a topic's
-# number are safe, such as whether two patches share one.
+# number are safe, such as whether two patches share one. Here are both kinds of question for the
+# tiny collection, with its patches numbered from 0.
 
 # %%
 print("p(z_0 = 0)   =", (exact @ (states[:, 0] == 0)).round(2))
+same = exact @ (states == states[:, :1])  # each patch against patch 0
 for j in (1, 4):
-    same = states[:, 0] == states[:, j]
-    print(f"p(z_0 = z_{j}) =", (exact @ same).round(2))
+    print(f"p(z_0 = z_{j}) =", same[j].round(2))
+assert same[1] > 0.8 and same[4] < 0.5
 
 # %% [markdown]
 # Patch 0 is equally likely to have either topic. Yet it very probably shares a topic with patch
@@ -560,9 +569,9 @@ for j in (1, 4):
 # ## Labelled images
 #
 # To classify images, we would like topic $t$ to *mean* class $t$. Larlus and Jurie report that
-# topics found without labels rarely coincide with the classes, and remedy this by treating the
-# topics of some training images as known (their sections 2.2 and 5.3.1). All the patches of a
-# labelled image get its class's topic.
+# topics found without labels rarely coincide with the classes, except in very simple cases. They
+# remedy this by treating the topics of some training images as known (their sections 2.2 and
+# 5.3.1). All the patches of a labelled image get its class's topic.
 #
 # No new derivation is needed. The known $z_i$ are now observations, and the conditional of any
 # other $z_i$, which was given all the rest anyway, is still {eq}`lda-conditional`. The labelled
@@ -579,7 +588,7 @@ for j in (1, 4):
 # %%
 restricted = exact * np.all(states[:, m == 1] == 1, axis=1)
 expected = np.bincount(level, weights=restricted / restricted.sum())
-sampled = library([*tiny, [0, 0, 0]], y=[-1, 1, 0])
+sampled = library([*tiny, [0] * W], y=[-1, 1, 0])
 assert distance(sampled, expected) < 0.05 < distance(fast, expected)
 
 # %% [markdown]
@@ -658,13 +667,9 @@ show(
 # ## Topics in pictures
 #
 # Finally, real descriptors. We paste pairs of the textures brick, grass and gravel side by
-# side, in random widths, and count k-means words as in the last chapter. Nothing obliges three
-# unlabelled topics to be the three textures: the model might as well spend two on brick, and
-# lump grass with gravel. So we follow Larlus and Jurie, and add two labelled tiles of each
-# texture. LDA sees no positions. To show what it found, we colour each patch by the topic with
-# the largest $\hat\phi_{t w_i} \hat\theta_{mt}$.
+# side, in random widths, to make 40 collages.
 
-# %%
+# %% tags=["hide-input"]
 from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import make_tiles
 
@@ -674,6 +679,15 @@ collages = [
     np.hstack([tiles[left][:, :cut], tiles[right][:, cut:]])
     for (left, right), cut in zip(pairs, cuts)
 ]
+
+# %% [markdown]
+# We count k-means words as in the last chapter. Nothing obliges three unlabelled topics to be the
+# three textures: the model might as well spend two on brick, and lump grass with gravel. So we
+# follow Larlus and Jurie, and add two labelled tiles of each texture. LDA sees no positions. To
+# show what it found, we colour each patch by the topic with the largest
+# $\hat\phi_{t w_i} \hat\theta_{mt}$.
+
+# %%
 sift = DenseSIFT(400, sizes=[24], reference=None)
 bags = sift.transform(collages + tiles[::10])  # two of each texture
 labels = [None] * 40 + list(texture[::10])

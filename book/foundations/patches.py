@@ -12,13 +12,16 @@
 # descriptors. This chapter builds the two descriptors that the papers use, and measures what
 # each ignores.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import ndimage
+from skimage.util import montage
 
 from lmvlib import DenseSIFT
 from lmvlib.datasets import PHOTOGRAPHS, photograph
+from lmvlib.study.page import published, say, show, subplots, table
+from lmvlib.study.plots import draw_frames, draw_image
 
 
 def crop(image, frame):
@@ -28,15 +31,10 @@ def crop(image, frame):
     return image[top : top + n, left : left + n]
 
 
-image = photograph("camera")  # grey values between 0 and 1
-image.shape
+# %%
+image = photograph("camera")  # 512 x 512 grey values from 0 to 1
 
 # %% tags=["hide-input"]
-from skimage.util import montage
-
-from lmvlib.study.page import published, say, show, subplots, table
-from lmvlib.study.plots import draw_frames, draw_image
-
 rng = np.random.default_rng(0)
 some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
 fig, (left, right) = subplots(1, 2, figsize=(7, 3.6))
@@ -84,7 +82,6 @@ show(
 # %%
 grid = DenseSIFT(n_patches=300, sizes=(32, 64, 128), reference=None)
 frames = grid.frames(image.shape)  # a row is (u0, v0, s)
-frames.shape
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 3, figsize=(7, 2.6))
@@ -126,7 +123,7 @@ show(
 # stretched to full contrast. The *damping* $\epsilon$, which is our addition, prevents that.
 # Patches with $\sigma_p \gg \epsilon$ hardly feel it, and those with $\sigma_p \ll \epsilon$ fade
 # towards the zero vector, which comes to mean "flat". Here is {eq}`patches-pixels` in code, with
-# a check that the library's function agrees.
+# a check that the library's function agrees; `crop` cuts out a frame's pixels.
 
 # %%
 from lmvlib.features.pixels import pixel_descriptors
@@ -314,13 +311,14 @@ for at in (20, 40, 60):
     axes[1].axvline(at, color="C3", lw=0.6)
 axes[2].bar(range(128), x, width=1)
 axes[2].set(xlabel="entry", ylabel="value", title="the descriptor $x$")
+fig.get_layout_engine().set(wspace=0.08)
 show(
     fig,
     """**Steps 3 and 4.** Left: four overlapping tents under the dotted
     window. They reach half a cell beyond the frame. Middle: each
     cell's eight entries as rays. Right: the same 128 numbers in a row;
     the tallest bars are level because of the cap.""",
-    alt="Four tent curves, a patch under 16 stars of rays, a bar chart.",
+    alt="Four tents, a patch under 16 stars of rays, a bar chart.",
 )
 
 # %% [markdown]
