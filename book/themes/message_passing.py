@@ -14,8 +14,12 @@
 # proportions and themes given its codewords. The {ref}`Gibbs sampler <ch-lda>` explores a posterior
 # by drawing from it. A *variational* method picks a family of simple distributions $q$ and finds
 # the member nearest to the posterior, which turns integration into optimisation.
+#
+# Learning then alternates two steps, and is called *variational EM*. The *E-step*, for
+# "expectation", fits each image's $q$ with the parameters held fixed. The *M-step*, for
+# "maximisation", fits the parameters with every $q$ held fixed.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
@@ -90,7 +94,8 @@ show(
 #
 # A divergence is never negative, and is zero only between equal distributions. The left side does
 # not depend on $q$. So raising $L$ moves $q$ towards the posterior, although we can compute neither
-# the posterior nor the divergence.
+# the posterior nor the divergence. This second route does not need $q$ to be positive, so the
+# bound also holds for a $q$ that rules out some values of $z$.
 #
 # ```{admonition} Slips in the paper
 # :class: warning
@@ -253,7 +258,7 @@ show(
 #
 # So each patch is shared among the themes according to how well a theme explains its codeword and
 # how common that theme is in the image. Then the shares are counted up again. Alternating the two
-# is the *E-step*, for "expectation".
+# is the E-step.
 #
 # ```{admonition} Slips in the paper
 # :class: warning
@@ -336,7 +341,7 @@ assert (np.diff(bounds) > 0).all()
 # %% [markdown]
 # ## The M-step
 #
-# The *M-step* maximises the sum of all training images' bounds over $\beta$ and $\theta$, with
+# The M-step maximises the sum of all training images' bounds over $\beta$ and $\theta$, with
 # every $q$ held fixed. The paper gives it two sentences and no formula. Images now need their
 # index $i$, and $\theta$ its category. We must start from {eq}`vmp-five-terms`, since the short
 # form holds only while $\gamma$ matches $\theta$. No term there contains both $\beta$ and
@@ -412,6 +417,8 @@ assert (np.diff(bounds) > 0).all()
 # the bound plus $\lambda \sum_{k,t} \log \beta_{kt}$, the logarithm of a Dirichlet prior on each
 # theme up to a constant. It is then this sum that the algorithm raises.
 # ```
+#
+# In code, {eq}`vmp-newton` and {eq}`vmp-fixed` differ by one term of the denominator.
 
 
 # %%
@@ -469,9 +476,18 @@ def em_iteration(counts, y, theta, beta, shared, fixed_precision):
 
 
 # %% [markdown]
-# To check the library we need data. We draw it from Model 1, with three overlapping themes on
-# twelve codewords. Starting from the library's first iteration, our plain one must arrive at its
-# second, for both models and both kinds of Dirichlet.
+# ### The library agrees
+#
+# Every update raises the same objective over some of its arguments, so the objective cannot fall.
+# The argument does not need an E-step to converge, only to *resume* from the previous $\phi$ and
+# not start afresh as our plain one does. The library resumes. In each iteration it takes `n_steps`
+# *passes* through {eq}`vmp-phi` and {eq}`vmp-gamma`, and it stops once it has run `max_iter`
+# iterations or gains less than `tol` nats a patch. What it reaches is a local maximum, which
+# depends on the start: equal themes would stay equal for ever, so `init="images"` seeds each from a
+# different random image.
+#
+# To check it we need data. We draw them from Model 1, with three overlapping themes on twelve
+# codewords.
 
 # %%
 shape = np.array([4, 8, 8, 4, 2, 1, 0, 0, 0, 0, 0, 1]) + 0.01
@@ -491,6 +507,12 @@ def fit(counts, y, **options):
     return ThemeModel(3, **usual | options).fit(counts, y)
 
 
+# %% [markdown]
+# With enough passes, resuming and starting afresh give the same $q$ here. So from the library's
+# first iteration, our plain one must arrive at its second, for both models, with the precision
+# learnt or fixed.
+
+# %%
 y = np.tile([0, 1], 200)
 few = draw(theta[y[:20]], beta, 50, np.random.default_rng(0)), y[:20]
 for shared in (True, False):
@@ -506,14 +528,6 @@ for shared in (True, False):
 
 # %% [markdown]
 # ## Does it learn?
-#
-# Alternating the two steps is *variational EM*. Every update raises the same objective over some
-# of its arguments, so the objective cannot fall. The argument does not need an E-step to converge,
-# only to *resume* from the previous $\phi$ and not start afresh as our plain one does. The library
-# resumes, and takes `n_steps` passes in each iteration, until it has run `max_iter` iterations or
-# gains less than `tol` nats a patch. What it reaches is a local maximum, which depends on the
-# start: equal themes would stay equal for ever, so `init="images"` seeds each from a different
-# random image.
 #
 # We fit 400 images of 500 patches in the paper's way, from three starts. The numbering of themes
 # is arbitrary, so we match them to the true ones before comparing.
@@ -585,7 +599,7 @@ assert_allclose(model.predict_proba([h])[0], softmax(L), atol=1e-3)
 #
 # With few themes we can do far better than summing $K^N$ terms. Take the patches one at a time.
 # With $\pi$ integrated out, the earlier patches affect the next only through their theme counts
-# $m$, as in the collapsed Gibbs sampler. After $n$ patches,
+# $m$, by {eq}`lda-predictive`. After $n$ patches, with $s$ the sum of $\theta$,
 #
 # $$
 # p(z_{n+1} = k,\, x_{n+1} \mid m) = \frac{\theta_k + m_k}{s + n}\, \beta_{k x_{n+1}}.
@@ -699,11 +713,12 @@ def particle_filter(h, theta, beta, rng, size=300):
     x = rng.permutation(np.repeat(np.arange(len(h)), h))
     for n, t in enumerate(x):
         running = np.cumsum(gamma * beta[:, t], axis=1)
-        weight = running[:, -1]
+        weight = running[:, -1]  # how well each particle predicts t
         log_p += np.log(weight.mean() / (theta.sum() + n))
+        # Redraw: keep the particles under evenly spaced marks.
         marks = (np.arange(size) + rng.random()) * weight.mean()
         keep = np.searchsorted(weight.cumsum(), marks)
-        u = rng.random(size) * weight[keep]
+        u = rng.random(size) * weight[keep]  # to draw each one's theme
         z = (running[keep] < u[:, None]).sum(axis=1)
         gamma = gamma[keep]
         gamma[np.arange(size), z] += 1
@@ -718,15 +733,15 @@ for h, value in zip(test[:5], true[:5, 0]):
 # %% [markdown]
 # It agrees with the exact values. Now we draw 40 random themes on 174 codewords, two categories
 # with random means, and at each precision three images of 500 patches from the first category. The
-# table gives averages in nats: the gap, the absolute difference between an image's gaps under the
-# two categories, that between two runs of the filter (its noise), and the margin by which the
-# bound prefers the true category.
+# table gives averages in nats. The *uneven part* of the gap is the absolute difference between an
+# image's gaps under the two categories, and the *noise* is that between two runs of the filter. The
+# *margin* is how much the bound prefers the true category.
 
 # %% tags=["hide-input"]
 rng = np.random.default_rng(0)
 many = rng.dirichlet(np.full(174, 0.3), 40)
 means = rng.dirichlet(np.full(40, 2.0), 2)
-rows, gaps = [], []
+rows, gaps, noise = [], [], []
 for s in (30, 100, 1000):
     images = draw(s * means[[0] * 3], many, 500, rng)
     runs = np.zeros((3, 2, 2))  # image, category, repetition
@@ -742,16 +757,18 @@ for s in (30, 100, 1000):
     uneven = abs(np.diff(gap)).mean()
     assert gap.min() > 0 and uneven < 3
     gaps.append(gap.mean())
+    noise.append(abs(np.diff(runs)).mean())
     rows.append(
         {
             "precision": f"{s:,}",
             "gap": f"{gap.mean():.0f}",
-            "between the two gaps": f"{uneven:.1f}",
-            "between two runs": f"{abs(np.diff(runs)).mean():.1f}",
-            "$L_1 - L_2$": f"{-np.diff(bounds).mean():.0f}",
+            "its uneven part": f"{uneven:.1f}",
+            "noise": f"{noise[-1]:.1f}",
+            "margin $L_1 - L_2$": f"{-np.diff(bounds).mean():.0f}",
         }
     )
 assert min(gaps[:2]) > 20 and gaps[2] < 10
+assert noise[0] > noise[1] > noise[2]
 table(rows)
 
 # %% [markdown]
@@ -762,9 +779,10 @@ table(rows)
 # left to miss, and in the texton limit the bound is exact.
 #
 # For a classifier the news is better. Most of the gap is common to the two categories and cancels,
-# and what remains, noise included, is under 3 nats. That is enough to change a close decision,
-# but not a clear one. The noise grows as the precision falls, so the table says nothing about
-# still lower precisions. These themes are synthetic: take the trend from it, and not the sizes.
+# and what remains, noise included, averages under 3 nats. That is enough to change a close
+# decision, but not a clear one. The noise grows as the precision falls, so the table says nothing
+# about still lower precisions. These themes are synthetic: take the trend from it, and not the
+# sizes.
 #
 # ## Beside the Gibbs sampler
 #
@@ -776,8 +794,7 @@ table(rows)
 # $\exp \Psi(a)$ is close to $a - \frac12$ once $a$ exceeds 1.
 #
 # We give both the same 200 images and the true precision, though VMP still learns the Dirichlet's
-# mean. Then we fix the sampler's themes, and ask each method for the proportions of new, small
-# images, where we know the exact posterior mean.
+# mean.
 
 # %%
 rng, flat = np.random.default_rng(0), np.full(3, 0.5)
@@ -790,6 +807,11 @@ learnt = {"VMP": vmp.beta_, "Gibbs": gibbs.phi_}
 for found in learnt.values():
     assert_allclose(found[matching(found)], beta, atol=0.03)
 
+# %% [markdown]
+# Then we fix the sampler's themes, and ask each method for the proportions of new, small images,
+# where we know the exact posterior mean.
+
+# %%
 gibbs.set_params(n_sweeps=4000)
 target = np.array([exact(h, flat, gibbs.phi_)[1] for h in new])
 gamma = np.array([e_step(h, flat, gibbs.phi_)[0] for h in new])
@@ -907,7 +929,7 @@ assert wrong < best - 1e-3 and best < exact(h, theta[0], beta)[0]
 # :class: dropdown
 # ```
 # The statistic of $\beta_k$ is $\log \beta_{kt}$, and its prior contributes $\lambda - 1$. Its
-# children are all patches of all images, with
+# children are all patches of all images. With $x_n$ as a one-hot vector too,
 # $\log p(x_n \mid z_n, \beta) = \sum_{k,t} z_n^k x_n^t \log \beta_{kt}$. Each sends
 # $\phi_{nk} x_n^t$, and these add up to $S_{kt}$. So the factor is
 # $\operatorname{Dir}(\beta_k \mid \lambda + S_k)$, and the M-step for $\beta$ has become one more

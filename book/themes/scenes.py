@@ -8,7 +8,7 @@
 #
 # We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways, and never mix their results.
 #
-# - **ML** is the paper's. All of each category's Dirichlet parameters $\boldsymbol\theta_c$ are
+# - **ML** is the paper's. All of each category's Dirichlet parameters $\theta_c$ are
 #   learnt by maximum likelihood.
 # - **Fixed** is ours. The *precision* $\sum_k \theta_{ck}$, which says how closely a category's
 #   images keep to its mean mixture of themes, is set beforehand, and only that mean is learnt.
@@ -20,10 +20,7 @@
 QUICK = False
 
 # %% tags=["hide-input"]
-import inspect
-
 import numpy as np
-from IPython.display import Markdown, display
 from scipy.cluster import hierarchy
 from sklearn.metrics import confusion_matrix, pairwise_distances_argmin
 from sklearn.model_selection import (
@@ -48,6 +45,7 @@ from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.study import records
 from lmvlib.study.metrics import verdict
 from lmvlib.study.page import (
+    listing,
     published,
     say,
     show,
@@ -114,24 +112,20 @@ show(
 # ## From an image to a decision
 #
 # 1. **Patches.** Place a square patch every 10 pixels, with a random side of 10 to 30 pixels.
-# 2. **Descriptors.** Describe each by {ref}`SIFT <ch-patches>`, or by *pixels*: the patch reduced
-#    to $11 \times 11$ grey values $\mathbf v$, and normalised.
+# 2. **Descriptors.** Describe each by {ref}`SIFT <ch-patches>`, without RootSIFT's square root, or
+#    by *pixels*: the patch reduced to $11 \times 11$ grey values $p$, and normalised.
 # 3. **Codewords.** Cluster the training descriptors by {ref}`k-means <ch-bof>`, drop tiny clusters,
 #    and count how many of an image's patches fall nearest to each centre, or *codeword*.
 # 4. **Decision.** Fit the model by {ref}`variational EM <ch-vmp>`, and give a new image the
 #    category under which its bound on the log-likelihood is highest.
 #
-# The paper does not say how it normalises. Subtracting the mean removes brightness, and dividing by
-# the standard deviation removes contrast, but that division also stretches the noise of an empty
-# sky into a strong pattern. We therefore add a *damping* $d$, on a grey scale from 0 to 1:
+# The paper does not say how it normalises. We use {eq}`patches-pixels` again, whose *damping*
+# $\epsilon$ keeps the noise of an empty sky from being stretched into a strong pattern:
 #
-# $$
-# \mathbf x = \frac{\mathbf v - \operatorname{mean} \mathbf v}
-# {\sqrt{\operatorname{var} \mathbf v + d^2}}.
-# $$ (scenes-damping)
+# $$ x = \frac{p - \bar p}{\sqrt{\sigma_p^2 + \epsilon^2}}. $$ (scenes-damping)
 #
-# A patch with much more contrast than $d$ gets unit variance, and one with much less fades to zero.
-# SIFT's normalisation has a like threshold, which we set by the same option.
+# Grey values run from 0 to 1. For SIFT, the same option sets the `contrast` below which a
+# descriptor fades.
 #
 # Here are the four steps, live, on a task that needs no download: which of five photographs was a
 # tile cut from? Training tiles come from the left halves, and test tiles from the right.
@@ -155,12 +149,15 @@ assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
 # and fits 40 themes. Its section 3 tests on all the other images, but its Figure 7, the source of
 # the headline, on 50 a category. We use 50 here, and all the others in the
 # {ref}`next chapter <ch-what-matters>`. *Accuracy* is the mean over categories of the percentage of
-# test images recognised; chance is 7.7%. The paper's 174 codewords are what pruning left. We start
-# k-means with 174, and so keep somewhat fewer. Both chapters get their counts from this function,
-# in `lmvlib.study.scene_words`:
+# test images recognised; chance is 7.7%.
+#
+# The paper's 174 codewords are what pruning left of its pixel codebook. It does not say how many it
+# started with, how small a cluster was pruned, or how large its SIFT codebook was. For both
+# descriptors we start with 174, and drop clusters of fewer than five patches. Both chapters get
+# their counts from this function, in `lmvlib.study.scene_words`:
 
 # %% tags=["remove-input"]
-display(Markdown(f"```python\n{inspect.getsource(encode)}```"))
+listing(encode)
 
 # %% [markdown]
 # ## Choosing what the paper leaves open
@@ -174,6 +171,9 @@ display(Markdown(f"```python\n{inspect.getsource(encode)}```"))
 # Two cautions. The search starts from the values of a prototype that had seen test images. And all
 # splits are drawn from the same 3,859 images, so one split's validation images are among another's
 # test images. Both can flatter the results a little.
+#
+# Below, `classifier` builds the named method with the given options, and `data` only tells the
+# record which data set was used.
 
 
 # %%
@@ -232,15 +232,23 @@ assert (by_damping.idxmax(axis=1) == DAMPING).all()
 assert np.ptp(by_damping.to_numpy()[:, :-1], axis=1).max() < 2
 table(
     {"descriptor": LABEL[descriptor]}
-    | {f"$d$ = {d:g}": f"{value:.1f}" for d, value in row.items()}
+    | {
+        rf"$\epsilon$ = {d:g}": f"{value:.1f}"
+        for d, value in row.items()
+    }
     for descriptor, row in by_damping.iterrows()
 )
 
 # %% tags=["remove-input"]
 say(f"""Both descriptors choose {DAMPING}, though only heavy damping
-    makes much difference. Next, each method tries its options one at
-    a time, and moves only for a gain of half a point in the mean of
-    the two descriptors. The choices are in bold.""")
+    makes much difference.""")
+
+# %% [markdown]
+# Next, each method tries its options one at a time, and moves only for a gain of half a point in
+# the mean of the two descriptors. The choices are in bold. `max_iter` counts EM iterations, and
+# `n_steps` the passes through the paper's equations 10 and 11 in each E-step. `smoothing` is a
+# count added to every codeword of every theme, and `init` starts each theme from one image or from
+# noise. The SVM raises the counts to `power`, and `C` is the constant of {eq}`bof-svm`.
 
 # %% tags=["hide-input"]
 MODEL_1 = dict(
@@ -310,24 +318,17 @@ say(f"""Model 1 validates at {fixed:.1f}% with a fixed precision and
     different start.""")
 
 # %% [markdown]
-# `max_iter` counts EM iterations, `smoothing` is a count added to every codeword of every theme,
-# and `init` starts each theme from one image or from noise. `n_steps` is the number of passes
-# through the paper's equations 10 and 11 in each E-step. The paper says to optimise in the E-step,
-# which suggests many passes, yet one pass validates better. We report both. Either way EM stops
-# after at most 100 iterations, so "ML" names the objective, and not its global maximum.
+# The paper says to optimise in the E-step, which suggests many passes, yet one pass validates
+# better. We report both, and "ML" alone means one pass. Either way EM stops after at most 100
+# iterations, so the name stands for the objective, and not for its global maximum.
 #
 # ## Accuracy (Figure 7)
 #
 # The settings are now fixed. One run draws a split, learns a codebook and a model, and scores the
-# test images.
+# test images. It also keeps what the later sections need.
+
 
 # %%
-SEEDS = range(2 if QUICK else 5)
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SMALL = dict(n_train=20, n_test=20, n_words=60)
-SIZE = SMALL if QUICK else PAPER
-
-
 def score(data, method, options, seed, **setting):
     _, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
@@ -335,7 +336,7 @@ def score(data, method, options, seed, **setting):
     confusion = confusion_matrix(y, bounds.argmax(axis=1))
     # The true category's rank is the number of categories above it.
     rank = (bounds > bounds[np.arange(len(y)), y, None]).sum(axis=1)
-    natural = y < 4
+    natural = y < 4  # the natural categories come first
     among_four = bounds[natural, :4].argmax(axis=1) == y[natural]
     return {
         "accuracy": 100 * np.mean(rank == 0),
@@ -347,6 +348,14 @@ def score(data, method, options, seed, **setting):
     }
 
 
+# %% [markdown]
+# We run it for both descriptors and three ways of fitting, on the same splits.
+
+# %% tags=["hide-input"]
+SEEDS = range(2 if QUICK else 5)
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SMALL = dict(n_train=20, n_test=20, n_words=60)
+SIZE = SMALL if QUICK else PAPER
 FULL = "Model 1, ML, 20 passes"
 ROWS = {
     "Model 1, ML": METHODS["Model 1, ML"],
@@ -370,7 +379,6 @@ results = records.run(
 )
 
 
-# %% tags=["hide-input"]
 def runs_of(method, descriptor="pixels"):
     chosen = results.method == method
     return results[chosen & (results.descriptor == descriptor)]
@@ -413,7 +421,7 @@ say(f"""**Maximum likelihood depends on how EM is run.** With 20 passes
     <ch-what-matters>` shows that a low precision costs accuracy.""")
 
 # %% [markdown]
-# From here on, the figures show the paper's own setting: pixels, and maximum likelihood.
+# Unless they say otherwise, the figures from here on show the paper's own setting: pixels and ML.
 
 # %% tags=["hide-input"]
 paper = runs_of("Model 1, ML")
@@ -557,8 +565,8 @@ show(
 # p(t \mid c) = \sum_{k=1}^{K} \frac{\theta_{ck}}{\sum_j \theta_{cj}} \, \beta_{kt}.
 # $$ (scenes-words)
 #
-# The paper estimates this distribution from 1,000 sampled images. The closed form agrees with that
-# method, here on the recorded model:
+# The paper estimates this distribution from 1,000 samples. The closed form agrees with an average
+# over 1,000 draws of the proportions, here on the recorded model:
 
 # %%
 mean_themes = theta / theta.sum(axis=1, keepdims=True)
@@ -640,9 +648,10 @@ show(
 # %% [markdown]
 # ## Right and wrong answers (Figure 6)
 #
-# A category's *significant* codewords are the fewest that hold 90% of {eq}`scenes-words`. The paper
-# marks patches of significant codewords on test images, and remarks that misjudged images have
-# fewer of them. Significant codewords cover most of an image, so we mark only the ten likeliest.
+# The paper marks patches of *significant* codewords on test images, and remarks that misjudged
+# images have fewer of them. It defines significance only as "90% of the probabilistic weight". We
+# take a category's significant codewords to be the fewest that hold 90% of {eq}`scenes-words`. They
+# cover most of an image, so we mark only the ten likeliest.
 
 # %% tags=["hide-input"]
 features = PatchFeatures("grid", "pixels", damping=DAMPING)
@@ -680,13 +689,18 @@ else:
     model.theta_, model.beta_ = theta, beta
     model.classes_, model.n_features_in_ = np.arange(13), len(centers)
     fig, axes = subplots(1, 4, figsize=(7, 2.1))
+    called = {}
     for ax, name in zip(axes, ["grass", "brick", "rocket", "coffee"]):
         words = words_of(gallery[name])[0]
         c = model.predict([np.bincount(words, None, len(centers))])[0]
         mark(ax, gallery[name], c, f"{name}: {NAMES[c]}")
+        called[name] = c
+    assert called["brick"] == theta.sum(axis=1).argmin()
     caption = """The scenes are not on this machine, so the recorded
         model is judging four of scikit-image's photographs, and must
-        call each a scene of some kind."""
+        call each a scene of some kind. The bricks go to the category
+        with the lowest precision, which best tolerates an odd mixture
+        of themes."""
 show(
     fig,
     f"""**The evidence (the paper's Figure 6).** {caption} Squares mark
@@ -738,14 +752,13 @@ def tree(theta):
     return hierarchy.linkage(shares, "average")
 
 
+# %% tags=["hide-input"]
 def branches(theta):
     nodes = hierarchy.to_tree(tree(theta), rd=True)[1]
     return [set(node.pre_order()) for node in nodes]
 
 
 n_indoor = sum({9, 10, 11, 12} in branches(t) for t in paper.theta)
-
-# %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 3.6))
 hierarchy.dendrogram(
     tree(theta), labels=NAMES, ax=ax, link_color_func=lambda _: "C0"
@@ -756,9 +769,10 @@ ax.set_ylabel("distance between theme shares")
 show(
     fig,
     f"""**The categories' tree (the paper's Figure 9).** The lower the
-    join of two branches, the more alike they are. The paper finds the four
-    rooms closest. They form a branch of their own in {n_indoor} of our
-    {len(SEEDS)} splits, though no label says that they are related.""",
+    join of two branches, the more alike they are. The paper finds the
+    four rooms closest. They form a branch of their own in {n_indoor} of
+    our {len(SEEDS)} splits, though no label says that they are
+    related.""",
     alt="A tree of 13 categories, in which the rooms join low down.",
 )
 
@@ -856,11 +870,11 @@ best = runs_of("Model 1, fixed", "sift")
 say(f"""The headline accuracies hold with one pass in each E-step, and
     not with 20. Our errors fall differently from the paper's: its
     numbers imply {implied:.1f}% on the nine categories that are not
-    natural, where we get {spread(others)}%. None of our three fits
-    comes near its natural categories with pixels among 13, so the way
-    of fitting is an unlikely cause. The paper's normalisation, its
-    smaller sets of rooms, the luck of one split, or another reading of
-    Table 2 may be. Our own variant, with SIFT, gets
+    natural, where we get {spread(others)}%. On the natural four,
+    chosen among 13, all three of our fits with pixels fall far short,
+    so the way of fitting is an unlikely cause. It may be the paper's
+    normalisation, its smaller sets of rooms, the luck of a split, or
+    our reading of Table 2. Our own variant, with SIFT, gets
     {spread(best.accuracy)}% overall, {spread(best.top.str[1])}% in two
     guesses and {spread(best.natural)}% on the natural categories.""")
 target = published("fp/natural/themes")
@@ -903,17 +917,16 @@ print(f"deviation: {luck:.1f} points; SIFT's lead: {gap:.1f}")
 #
 # ```{exercise} What damping gives up (medium)
 # :label: scenes-invariance
-# Show that {eq}`scenes-damping` with $d = 0$ is unchanged when $\mathbf v$ becomes
-# $a \mathbf v + b$ with $a > 0$. What changes when $d > 0$? Check on a photograph.
+# With $\epsilon = 0$, {eq}`scenes-damping` is unchanged when $p$ becomes $a p + b$ with $a > 0$.
+# What changes when $\epsilon > 0$, and what can k-means make of it? Check on a photograph.
 # ```
 #
 # ```{solution-start} scenes-invariance
 # :class: dropdown
 # ```
-# Subtracting the mean removes $b$. With $\sigma^2 = \operatorname{var} \mathbf v$, what remains is
-# the undamped descriptor times $a\sigma / \sqrt{a^2\sigma^2 + d^2}$. That factor is 1 if $d = 0$.
-# Otherwise the descriptor keeps its direction, and its length tells k-means how much contrast the
-# patch had.
+# Subtracting the mean removes $b$. What remains is the undamped descriptor times
+# $a \sigma_p / \sqrt{a^2 \sigma_p^2 + \epsilon^2}$. So the descriptor keeps its direction, and its
+# length tells k-means how much contrast the patch had.
 
 # %%
 image, frame = photograph("brick"), [[100, 100, 22]]
@@ -922,7 +935,7 @@ for d in (0, 0.03):
     dim = pixel_descriptors(0.2 * image + 0.4, frame, damping=d)
     ratio = dim.std() / bright.std()
     assert np.allclose(dim, ratio * bright, atol=1e-3)
-    print(f"d = {d}: the dim patch is {ratio:.2f} times as long")
+    print(f"damping {d}: the dim patch is {ratio:.2f} times as long")
 
 # %% [markdown]
 # ```{solution-end}
@@ -945,7 +958,7 @@ for group, (a, b) in GROUPS.items():
     print(f"{group}: {confusion[a:b, a:b].sum() / (b - a):.0f}%")
 
 # %% [markdown]
-# The best rule adds up $p(c \mid \mathbf x)$ within each group and takes the largest sum. It
+# The best rule adds up $p(c \mid x)$ within each group and takes the largest sum. It
 # differs when, say, one street is likelier than any one room but less likely than the four rooms
 # together. That needs probabilities of similar size, and so bounds that lie within about one nat of
 # each other. For an image with a clear winner the two rules agree.

@@ -10,10 +10,8 @@
 # *themes*, and give each category of scene its own Dirichlet distribution over the themes'
 # proportions. This chapter follows their section 2 up to equation 8, samples from their three
 # models, and works out what the themes add. {ref}`The next <ch-vmp>` learns the parameters.
-#
-# ## The whole method
 
-# %%
+# %% tags=["hide-input"]
 import itertools
 
 import numpy as np
@@ -23,6 +21,9 @@ from scipy.special import gammaln, logsumexp
 
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
 from lmvlib.study.page import COLORS, show, subplots
+
+# %% [markdown]
+# ## The whole method
 
 # %% tags=["hide-input"]
 boxes = {
@@ -61,7 +62,8 @@ show(
     fig,
     """**The paper's Figure 2, redrawn from its text.** Learning and
     recognition share the codebook. Category labels enter at one box
-    only, variational EM; nobody labels a patch or a theme.""",
+    only: variational EM, the next chapter's way of fitting the model.
+    Nobody labels a patch or a theme.""",
     alt="""Flow chart. Training images become patches, a codebook,
     word counts and a model of each category. An unknown image becomes
     patches, word counts and the likeliest category.""",
@@ -70,13 +72,14 @@ show(
 # %% [markdown]
 # Everything up to the word counts is the {ref}`bag of features <ch-bof>`; the paper's name for a
 # visual word is a *codeword*. Here is the whole chart in code, on tiles of three textures.
+# `PatchFeatures` offers the paper's ways of placing and describing patches. `PAPER` holds options
+# for fitting the model as the paper does, which the next chapter explains.
 
 # %%
 from sklearn.pipeline import make_pipeline
 
 from lmvlib.datasets.bundled import make_tiles
 
-# precision=None is the paper's way. The next chapter explains all.
 PAPER = {"precision": None, "smoothing": 0.1, "init": "images"}
 PAPER |= {"n_steps": 1, "max_iter": 200, "tol": 1e-6}
 
@@ -94,11 +97,12 @@ assert method.score(*make_tiles(part="test")) > 0.8  # chance: 1/3
 # ## Symbols
 #
 # This part of the book uses the paper's symbols, so that you can read the two side by side.
-# Several clash with those of {ref}`the LDA chapter <ch-lda>`: watch $T$, $\theta$ and $\beta$.
+# Several clash with those of {ref}`the LDA chapter <ch-lda>`: watch $T$, $\theta$ and $\beta$, and
+# note that $\pi$ no longer names a posterior.
 #
 # | meaning | here | in the LDA chapter |
 # |---|---|---|
-# | categories | $c = 1, \dots, C$ | none |
+# | categories | $c = 1, \dots, C$ | only as labels on topics |
 # | images | $i = 1, \dots, I$ | $m = 1, \dots, M$ |
 # | an image's patches | $n = 1, \dots, N$ | $i$ |
 # | themes, or topics | $k = 1, \dots, K$ | $t = 1, \dots, T$ |
@@ -388,7 +392,7 @@ def exact(x, theta_c, beta_c):
     return logsumexp(log_p_z + np.log(beta_c[z, x]).sum(axis=1))
 
 
-x = np.array([0, 1, 1, 3, 5, 8, 10])  # 4 level, 1 upright, 2 slanted
+x = np.array([0, 1, 1, 3, 5, 8, 10])  # mostly horizontal codewords
 rng = np.random.default_rng(0)
 for c, name in enumerate(categories):
     pi = rng.dirichlet(theta[c], 200_000)
@@ -420,16 +424,26 @@ for c, name in enumerate(categories):
 # {eq}`theme-models-texton`, which is also known as multinomial naive Bayes. Model 1 with $K = 1$
 # is useless instead: all categories get the same likelihood.
 #
-# **To the texton model, with infinite precision.** The variance of $\pi_k$ is
-# $\bar\pi_{ck} (1 - \bar\pi_{ck}) / (s_c + 1)$. As $s_c$ grows with the mean held fixed, the
-# Dirichlet shrinks to the point $\bar\pi_c$, and the integral takes the integrand's value there:
+# **To the texton model, with infinite precision.** We need the spread of a Dirichlet. Multiplying
+# its density by $\pi_j \pi_k$ raises two exponents by one, so {eq}`lda-ratio`, used twice, gives
+# $\mathrm{E}[\pi_j \pi_k] = \bar\pi_{cj} \, (\theta_{ck} + \delta(j, k)) / (s_c + 1)$. Put
+# $\theta_{ck} = s_c \bar\pi_{ck}$, and subtract the product of the means:
+#
+# $$
+# \operatorname{Cov}(\pi_j, \pi_k)
+# = \frac{\bar\pi_{cj} \, \delta(j, k) - \bar\pi_{cj} \bar\pi_{ck}}{s_c + 1}.
+# $$ (theme-models-covariance)
+#
+# As $s_c$ grows with the mean held fixed, the variances vanish. The Dirichlet shrinks to the point
+# $\bar\pi_c$, and the integral takes the integrand's value there:
 #
 # $$
 # p(x \mid c, \theta, \beta) \to \prod_{n=1}^N \sum_{k=1}^K \bar\pi_{ck} \beta_{k x_n}.
 # $$ (theme-models-limit)
 #
 # This is a texton model whose $C$ distributions are mixtures of $K$ shared ones. If $K \ge C$ that
-# restricts nothing, because each category can take a theme for itself.
+# restricts nothing, because each category can take a theme for itself. Here are our seven patches,
+# as a coast, at a rising precision.
 
 # %%
 texton = np.log(normalise(theta[0]) @ beta)[x].sum()
@@ -445,12 +459,10 @@ assert_allclose(value, texton, atol=1e-3)
 # `ThemeModel` is all three models: `share_themes=True` is Model 1, `False` is Model 2, and `False`
 # with one theme is the texton model. We fit each to images from `draw_image`. Given the fitted
 # parameters, `draw_image` and the library's `sample` must then agree on the mean and spread of
-# every codeword's count. The texton model must also match scikit-learn's naive Bayes.
+# every codeword's count.
+
 
 # %%
-from sklearn.naive_bayes import MultinomialNB
-
-
 def draw_counts(theta_c, beta_c, n_images):
     x = [
         draw_image(theta_c, beta_c, 54, rng)[1] for _ in range(n_images)
@@ -473,6 +485,12 @@ for name, model in models.items():
     assert_allclose(library.mean(axis=0), plain.mean(axis=0), atol=0.5)
     assert_allclose(library.std(axis=0), plain.std(axis=0), atol=0.5)
 
+# %% [markdown]
+# The last of those fits, the texton model, must also match scikit-learn's naive Bayes.
+
+# %%
+from sklearn.naive_bayes import MultinomialNB
+
 bayes = MultinomialNB(alpha=0.1, fit_prior=False).fit(counts, y)
 assert_allclose(
     fitted.predict_proba(counts), bayes.predict_proba(counts)
@@ -488,8 +506,10 @@ assert_allclose(
 # Model 1 and its texton limit have the same average histogram. They differ in how far an image
 # strays from it. Let $h$ count the patches that fall in some set of codewords, say the horizontal
 # ones, and let $b_k$ be the probability of that set under theme $k$. Given $\pi$, the count is
-# binomial with probability $r = \sum_k \pi_k b_k$, whose mean we call $\bar r$. The law of total
-# variance, $\operatorname{Var} h = \mathrm{E}[N r (1 - r)] + \operatorname{Var}(N r)$, gives
+# binomial with probability $r = \sum_k \pi_k b_k$, whose mean we call $\bar r$. A variance is
+# the mean of the conditional variance plus the variance of the conditional mean, so
+# $\operatorname{Var} h = \mathrm{E}[N r (1 - r)] + \operatorname{Var}(N r)$. With
+# $\mathrm{E}[r^2] = \bar r^2 + \operatorname{Var} r$, this becomes
 #
 # $$
 # \operatorname{Var} h = N \bar r (1 - \bar r) + N (N - 1) \operatorname{Var} r,
@@ -497,10 +517,10 @@ assert_allclose(
 # \operatorname{Var} r = \frac{\sum_k \bar\pi_{ck} b_k^2 - \bar r^2}{s_c + 1}.
 # $$ (theme-models-variance)
 #
-# The second formula follows from the Dirichlet's covariance,
-# $(\bar\pi_{ck}\, \delta(j, k) - \bar\pi_{cj} \bar\pi_{ck}) / (s_c + 1)$. The texton model has
-# only the first term of $\operatorname{Var} h$. The second is up to $(N - 1) / (s_c + 1)$ times as
-# large, so a precision is "large" only in comparison with the number of patches.
+# The second formula is {eq}`theme-models-covariance`, multiplied by $b_j b_k$ and summed over $j$
+# and $k$. The texton model has only the first term of $\operatorname{Var} h$. Since
+# $b_k^2 \le b_k$, the other term is up to $(N - 1) / (s_c + 1)$ times as large. So a precision is
+# "large" only in comparison with the number of patches.
 #
 # ### They limit the evidence
 #
@@ -562,7 +582,7 @@ show(
     likelihood ratio of coast (70% water on average) to forest (30%),
     for an image that is 60% water. Model 1 follows the texton model
     until $N$ nears the precision, then levels off at the dotted limit
-    {eq}`theme-models-ceiling`.""",
+    {eq}`theme-models-ceiling`. The legend serves both panels.""",
     alt="""Left, distributions of a count that narrow as the precision
     rises. Right, evidence against the number of patches: three curves
     level off, and the texton model's line keeps rising.""",
@@ -616,8 +636,9 @@ for name, shared, own in [
 # ```{solution-start} theme-models-zero
 # :class: dropdown
 # ```
-# The variance of $\pi_k$ tends to $\bar\pi_{ck} (1 - \bar\pi_{ck})$, which a variable between 0
-# and 1 with that mean reaches only if it is always 0 or 1. So each image picks a single theme, $k$
+# By {eq}`theme-models-covariance`, the variance of $\pi_k$ tends to
+# $\bar\pi_{ck} (1 - \bar\pi_{ck})$, which a variable between 0 and 1 with that mean reaches only if
+# it is always 0 or 1. So each image picks a single theme, $k$
 # with probability $\bar\pi_{ck}$, and the likelihood is
 # $\sum_k \bar\pi_{ck} \prod_n \beta_{k x_n}$. The sum and the product of {eq}`theme-models-limit`
 # have changed places: this is a mixture of texton models.

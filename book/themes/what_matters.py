@@ -33,6 +33,7 @@ from lmvlib.models.dirichlet import expected_log, fit_dirichlet
 from lmvlib.study import records
 from lmvlib.study.metrics import paired_interval, verdict
 from lmvlib.study.page import (
+    interval,
     published,
     say,
     show,
@@ -74,17 +75,11 @@ LABEL |= {"sift": "SIFT", "dog": "DoG"}
 # One run draws a split, learns a codebook, fits a classifier and scores it. The seed fixes the
 # split and the codebook, so methods with the same seed are *paired*: they see the same counts.
 # Tables use five splits, and curves three. Every ± and error bar is a standard deviation over
-# splits, unless it is called an interval.
+# splits. Square brackets hold a 95% confidence interval for the mean of paired differences, from
+# Student's $t$ distribution.
+
 
 # %%
-SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SMALL = dict(n_train=20, n_test=20, n_words=60)
-BASE = dict(data="scenes", damping=DAMPING, seed=FEWER)
-BASE |= dict(detector="grid", descriptor="pixels")
-BASE |= SMALL if QUICK else PAPER
-
-
 def accuracy(y, predicted):
     return round(100 * balanced_accuracy_score(y, predicted), 2)
 
@@ -93,6 +88,19 @@ def score(data, method, options, seed, **setting):
     _, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
     return {"accuracy": accuracy(y, model.predict(counts))}
+
+
+# %% [markdown]
+# Every experiment starts from the paper's setting: grid, pixels, 100 training and 50 test images a
+# category, 174 codewords and 40 themes. In the folded cell, `settings` lists the runs that vary it.
+
+# %% tags=["hide-input"]
+SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SMALL = dict(n_train=20, n_test=20, n_words=60)
+BASE = dict(data="scenes", damping=DAMPING, seed=FEWER)
+BASE |= dict(detector="grid", descriptor="pixels")
+BASE |= SMALL if QUICK else PAPER
 
 
 def settings(methods, changes=({},), **axes):
@@ -123,9 +131,12 @@ def cheap(method, change=None, **axes):
 # | saliency | where grey levels are unpredictable | 10 to 30 | about 100 to 200 |
 # | DoG | on bright or dark blobs | 20 to 120 | about 100 to 500 |
 #
+# The paper calls these sizes "scales", and we read them as sides.
+#
 # The *difference of Gaussians* (DoG) of {cite:t}`lowe2004` subtracts two slightly different blurs
-# of the image. The difference is extreme at the centre of a blob whose size matches the blur. Our
-# frames stay upright, where Lowe turns each to its main gradient: scenes have a natural "up".
+# of the image. The difference is extreme at the centre of a blob whose size matches the blur. Lowe
+# turns each frame to its main gradient, and the paper calls its regions rotationally invariant.
+# Ours stay upright, since scenes have a natural "up".
 
 # %% tags=["hide-input"]
 image = photograph("camera")[::2, ::2]
@@ -148,9 +159,9 @@ show(
 # ### The saliency detector
 #
 # {cite:t}`kadir2001` look at discs of growing radius $r$ around a pixel. Let $p_r(b)$ be the share
-# of the disc's pixels in grey-level bin $b$, of 16. The *entropy* $H_r$ is high when the grey
-# levels are unpredictable. Noise has a high entropy at every radius, so they keep only radii at
-# which $H_r$ peaks, and weigh it by how fast the histogram changes there:
+# of the disc's pixels in grey-level bin $b$; we use 16 bins. The *entropy* $H_r$ is high when the
+# grey levels are unpredictable. Noise has a high entropy at every radius, so they keep only radii
+# at which $H_r$ peaks. The weight $W_r$ says how fast the histogram changes there:
 #
 # $$
 # H_r = -\sum_b p_r(b) \log p_r(b), \qquad
@@ -257,6 +268,10 @@ ml = mean[ML].unstack()
 grid_is_best = (ml.idxmax(axis=1) == "grid").all()
 sift_lead = ml.loc["sift"] - ml.loc["pixels"]
 grid_lead = ml.grid - ml.random
+over_random = {
+    d: paired_interval(cells[ML, d, "grid"], cells[ML, d, "random"])
+    for d in DESCRIPTORS
+}
 paper_lead = targets["pixels", "grid"] - targets["pixels", "random"]
 assert QUICK or (grid_is_best and sift_lead.min() > 3)
 assert QUICK or "not reproduced" not in verdicts.values()
@@ -264,11 +279,15 @@ assert QUICK or grid_lead.max() < 3
 assert QUICK or (ml.random - ml[["saliency", "dog"]].T > 5).all(
     axis=None
 )
-say(f"""Both of the paper's conclusions hold. The grid is the best
-    detector, if only just, and SIFT beats pixels, here by {sift_lead.min():.1f} to
-    {sift_lead.max():.1f} points. One contrast does not hold. With
-    pixels, the paper's random patches fall {paper_lead:.1f} points
-    behind its grid, and ours {grid_lead["pixels"]:.1f}. A small gap is
+beats_random = [low > 0 for _, low, _ in over_random.values()]
+assert QUICK or not any(beats_random)
+say(f"""The paper draws two conclusions. The first holds: SIFT beats
+    pixels, here by {sift_lead.min():.1f} to {sift_lead.max():.1f}
+    points. The second is that the grid is the best detector. It has our
+    best means, but its lead over random patches could be chance:
+    {interval(*over_random["pixels"])} points with pixels, where the
+    paper has {paper_lead:.1f}, and {interval(*over_random["sift"])}
+    with SIFT. A small gap is
     what we would expect: both detectors ignore the image's content,
     draw the same sizes, and give similar numbers of patches. We
     cannot explain the paper's large one. Saliency and DoG do
@@ -301,9 +320,8 @@ say(f"""It is about the patches: for every classifier SIFT beats
 # %% [markdown]
 # ## How many images, themes and codewords (Figure 10)
 #
-# Each sweep changes one number of the paper's setting: grid, pixels, 100 training images a
-# category, 40 themes and 174 codewords. The paper's text gives no values for these curves. It says
-# only that more training images might raise the accuracy.
+# Each sweep changes one number of the paper's setting. The paper's text gives no values for these
+# curves. It says only that more training images might raise the accuracy.
 
 # %% tags=["hide-input"]
 N_TRAIN = [5, 10, 20] if QUICK else [5, 10, 25, 50, 100, 150]
@@ -450,7 +468,7 @@ show(
     levels off at once, far below the sum over categories. So does the
     control {eq}`what-matters-chance`, which runs into the size of the
     pruned codebook.""",
-    alt="Two close curves level off; a third leaves the top of the plot.",
+    alt="Two close curves level off; a third leaves the plot's top.",
 )
 
 # %% tags=["remove-input"]
@@ -468,11 +486,11 @@ say(f"""One category needs {used[0]:.0f} codewords, four need
 #
 # The paper says that Model 1 beats the texton model, and its text gives no numbers. The differences
 # are small, so here we test on *all* images outside the training set, as the paper's section 3
-# does. On each split we subtract the texton model's accuracy, and give the mean difference with its
-# 95% Student interval. The splits reuse the same images, so the intervals speak of this collection,
-# and understate the doubt about another.
+# does. A method's *gain* is its accuracy minus the texton model's on the same split. The splits
+# reuse the same images, so the intervals speak of this collection, and understate the doubt about
+# another.
 
-# %%
+# %% tags=["hide-input"]
 REST = dict(descriptor=DESCRIPTORS, n_test=20 if QUICK else None)
 RIVALS = [ML, FULL, "Model 2, ML", FIXED, "Model 2, fixed", "SVM"]
 models = records.run(
@@ -492,12 +510,8 @@ gain = {
 }
 
 
-# %% tags=["hide-input"]
-def interval(method, d):
-    if method == "texton":
-        return ""
-    text = "{:+.1f} ({:+.1f}, {:+.1f})".format(*gain[method, d])
-    return text.replace("-", "−")
+def gain_text(method, d):
+    return "" if method == "texton" else interval(*gain[method, d])
 
 
 fig, axes = subplots(1, 2, figsize=(7, 3), sharex=True, sharey=True)
@@ -524,9 +538,9 @@ table(
     {
         "method": method,
         "pixels (%)": spread(paired[method, "pixels"]),
-        "gain": interval(method, "pixels"),
+        "gain": gain_text(method, "pixels"),
         "SIFT (%)": spread(paired[method, "sift"]),
-        "gain ": interval(method, "sift"),
+        "gain ": gain_text(method, "sift"),
     }
     for method in ["texton", *RIVALS]
 )
@@ -558,8 +572,9 @@ say(f"""**Not as the paper fits it.** With pixels, the paper's headline
 # finite $s$.
 #
 # We vary $s$ in two ways. *Refitting* learns the model anew at each $s$. *Rescoring* keeps the
-# themes and means that ML learnt, and changes $s$ only for the test images. Whatever rescoring
-# gains is due to the precision alone.
+# themes and means that ML learnt, and gives every category the precision $s$ only when it scores
+# the test images. Whatever rescoring gains is due to the precision alone. These curves use fewer
+# splits than the table above, so their levels differ a little from it.
 
 # %%
 PRECISIONS = (3, 10, 30, 100, 300, 1000, 3000, 10000)
@@ -686,8 +701,9 @@ say(f"""**The texton model is the limit, but EM is slow to reach it.**
 # The texton model takes every patch as independent evidence. But patches come in *bursts*: one
 # large sky gives a hundred copies of the same codeword. We can measure this. Under the texton
 # model, a codeword of probability $p$ has a binomial count among $N$ patches, with variance
-# $N p (1 - p)$. The *excess* is the test images' summed squared error over that summed variance,
-# and should be near 1.
+# $N p (1 - p)$. Over all test images and codewords, add up the squares of the counts' deviations
+# from $N p$, and divide by the sum of those variances. This *excess* is near 1 if the model is
+# right.
 #
 # Themes are one way to discount a burst. A cruder one is to give the texton model the square roots
 # of the counts. If that does as well, the gain needs no themes.
@@ -737,9 +753,10 @@ roots = (burst.accuracy - paired["texton"]).mean()
 assert QUICK or roots.pixels > gain[FIXED, "pixels"][0] + 1
 assert QUICK or abs(roots.sift) < 1 and burst.excess.min().min() > 5
 assert QUICK or (burst.commonest.pixels > burst.commonest.sift).all()
-say(f"""Counts vary about {burst.excess.mean().mean():.0f} times as much
-    as the texton model allows, so the paper is right that it describes
-    scenes badly. Yet a bad description can still rank categories well.
+say(f"""The counts' variance is about {burst.excess.mean().mean():.0f}
+    times what the texton model allows, so the paper is right that it
+    describes scenes badly.
+    Yet a bad description can still rank categories well.
     With pixels, square roots gain {roots.pixels:.1f} points, more than
     the themes do. With SIFT, neither helps. The two remedies work in
     the same place, which suggests that discounting bursts is most of
@@ -769,9 +786,12 @@ claims = [
     ),
     (
         "The grid is the best detector",
-        f"ahead of random by {grid_lead['pixels']:.1f} (pixels) "
-        f"and {grid_lead['sift']:.1f} (SIFT)",
-        holds(grid_is_best),
+        "the best means; its lead over random is "
+        f"{interval(*over_random['pixels'])} (pixels), "
+        f"{interval(*over_random['sift'])} (SIFT)",
+        "reproduced in part"
+        if grid_is_best and not all(beats_random)
+        else holds(grid_is_best),
     ),
     (
         "SIFT is better than pixels",
@@ -793,7 +813,7 @@ claims = [
     *(
         (
             f"Model 1 beats the texton model ({LABEL[d]})",
-            interval(ML, d),
+            gain_text(ML, d),
             holds((ML, d) in wins),
         )
         for d in DESCRIPTORS
@@ -805,11 +825,14 @@ say(f"""The patches matter most: the best and worst cells of Table 1
     lie {np.ptp(mean[ML]):.0f} points apart. Replacing the texton model
     by an SVM gains {gain["SVM", "sift"][0]:.1f} to
     {gain["SVM", "pixels"][0]:.1f} points, and replacing it by Model 1
-    at most {gain[FIXED, "pixels"][0]:.1f}. A fault in our EM is an
-    unlikely cause, since it {{ref}}`recovers known parameters
-    <ch-vmp>`, and every model's options were tuned on the same
-    validation images. We cannot rule out that the paper's texton model
-    was weaker than ours, for its text does not say how that was fitted.
+    at most {gain[FIXED, "pixels"][0]:.1f}. Model 2 at a fixed precision
+    lies between, with {gain["Model 2, fixed", "sift"][0]:.1f} to
+    {gain["Model 2, fixed", "pixels"][0]:.1f}. A fault in our EM is
+    unlikely to be why the themes gain so little, since it
+    {{ref}}`recovers known parameters <ch-vmp>`, and every model's
+    options were tuned on the same validation images. We cannot rule out
+    that the paper's texton model was weaker than ours, for its text
+    does not say how that was fitted.
     What the themes do give is a short, readable description of each
     category.""")
 
