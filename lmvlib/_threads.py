@@ -17,14 +17,11 @@ Result = TypeVar("Result")
 
 
 def thread_map(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    verbose: bool = False,
-    max_threads: int | None = None,
+    function: Callable[[Item], Result], items: Iterable[Item], verbose: bool = False
 ) -> list[Result]:
     """Return `[function(item) for item in items]`, computed on all cores."""
     items = list(items)
-    n_threads = min(len(items), numba.get_num_threads(), max_threads or len(items))
+    n_threads = min(len(items), numba.get_num_threads())
     if n_threads <= 1:
         return list(map(function, tqdm(items) if verbose else items))
     pool = ThreadPoolExecutor(n_threads)

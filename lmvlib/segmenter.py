@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from lmvlib._checks import (
     make_rng,
 )
 from lmvlib._threads import blocks, thread_map
-from lmvlib.datasets.images import ImageLike, as_image, list_images, numbered_errors
+from lmvlib.datasets.images import ImageLike, list_images, map_images, numbered_errors
 from lmvlib.datasets.masks import Region, as_mask, list_regions
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.maps import pixel_map
@@ -53,12 +54,15 @@ class Segmenter(BaseEstimator):
         DenseSIFT with 10,000 patches of 12, 17, 24 and 34.
     method
         "multi-document", or a baseline: "single-document" or "patch". It may be
-        changed after `fit`, as may `prior_strength`, `spread` and `threshold`.
+        changed after `fit`, as may all but the settings of words and boxes.
     document_sizes, overlap
         Sides of the square documents. Like the patches', they refer to an image
         with the area of 200 x 200. Neighbours are a side / overlap apart.
     alpha, beta
         Symmetric Dirichlet priors on theta, and on phi in training.
+    pull
+        Our addition: a new image's documents each start with this many patches,
+        shared between the topics as in training. 0 is the paper's model. Try 8.
     prior_strength
         Each trained topic counts for this many times a new image's patches.
         None keeps phi fixed.
@@ -91,6 +95,7 @@ class Segmenter(BaseEstimator):
         overlap: int = 2,
         alpha: float = 0.5,
         beta: float = 1.0,
+        pull: float = 0.0,
         prior_strength: float | None = 10.0,
         inside_boxes: str = "free",
         n_sweeps: int = 30,
@@ -108,6 +113,7 @@ class Segmenter(BaseEstimator):
         self.overlap = overlap
         self.alpha = alpha
         self.beta = beta
+        self.pull = pull
         self.prior_strength = prior_strength
         self.inside_boxes = inside_boxes
         self.n_sweeps = n_sweeps
@@ -197,7 +203,7 @@ class Segmenter(BaseEstimator):
             words.w,
             np.zeros((len(words.w), 1), int) if whole else self._cover(words),
             self.phi_ * len(words.w) * (self.prior_strength or 1),
-            self.alpha,
+            self.alpha + self.pull * self._shares(),
             np.random.default_rng(self.seed_),
             adapt=self.prior_strength is not None,
         )
@@ -206,7 +212,7 @@ class Segmenter(BaseEstimator):
         """The second step: (n,) probabilities that the patches are figure."""
         if self.method != "patch":
             return self.sampler(words).run(self.n_sweeps)
-        joint = self.phi_ * (self.word_counts_.sum(axis=0)[:, None] + self.beta)
+        joint = self.phi_ * self._shares()[:, None]
         return (joint[FIGURE] / joint.sum(axis=0))[words.w]
 
     def pixel_proba(self, words: Words) -> np.ndarray:
@@ -221,11 +227,17 @@ class Segmenter(BaseEstimator):
             check_integer(name, getattr(self, name))
         for name in ("alpha", "beta", "spread", "threshold"):
             check_positive(name, getattr(self, name))
+        check_positive("pull", self.pull, or_zero=True)
         if self.threshold >= 1:
             raise ValueError(f"threshold must be below 1, got {self.threshold}")
         if self.prior_strength is not None:
             check_positive("prior_strength", self.prior_strength)
         cover(np.zeros((1, 2)), self.document_sizes, self.overlap)
+
+    def _shares(self) -> np.ndarray:
+        """(2,) p(z) in training."""
+        n_z = self.word_counts_.sum(axis=0) + self.beta
+        return n_z / n_z.sum()
 
     def _cover(self, words: Words) -> np.ndarray:
         points = words.frames[:, :2] * 200 / np.sqrt(np.prod(words.shape))
@@ -237,17 +249,15 @@ class Segmenter(BaseEstimator):
         regions: list[Region],
         features: Any,
         rng: np.random.Generator,
-    ) -> tuple[Any, ...]:
+    ) -> tuple[list[np.ndarray], ...]:
         """Each image's sampled descriptors, their rows, and all its rough labels."""
         n_kept = -(-self.max_descriptors // len(images))
-        generators = rng.spawn(len(images))
-
-        def sample(m: int) -> tuple[np.ndarray, ...]:
-            bag, frames, shape = _extract(features, images, m)
-            rows = generators[m].permutation(len(bag))[:n_kept]
-            return bag[rows], rows, regions[m].at(frames, shape)
-
-        bags, kept, inside = zip(*thread_map(sample, range(len(images)), self.verbose))
+        found = chain.from_iterable(_extract(features, images, self.verbose))
+        bags, kept, inside = [], [], []
+        for (bag, *place), region, own in zip(found, regions, rng.spawn(len(images))):
+            kept.append(own.permutation(len(bag))[:n_kept])
+            bags.append(bag[kept[-1]])
+            inside.append(region.at(*place))
         for topic, need in (
             (FIGURE, "the object: masks and boxes are empty, or labels False"),
             (GROUND, "ground: give a mask or box that leaves some, or a label False"),
@@ -267,21 +277,16 @@ class Segmenter(BaseEstimator):
         firsts = np.cumsum([0] + [d.max() + 1 for d in documents])
         every = np.concatenate([d + first for d, first in zip(documents, firsts)])
         prior = np.full((2, W), self.beta)
-        chain = DocumentSampler(w, every, prior, self.alpha, rng, labels=topics)
-        chain.run(self.n_sweeps)
-        return chain.n_wz
+        sampler = DocumentSampler(w, every, prior, self.alpha, rng, labels=topics)
+        sampler.run(self.n_sweeps)
+        return sampler.n_wz
 
     def _describe(
         self, images: Iterable[ImageLike], features: Any, vocabulary: Any
     ) -> Iterator[list[Words]]:
-        listed = list_images(images)
-        with tqdm(total=len(listed), disable=not self.verbose, unit="image") as bar:
-            for batch in blocks(len(listed), _BATCH):
-                numbers = range(len(listed))[batch]
-                found = thread_map(lambda m: _extract(features, listed, m), numbers)
-                bags, frames, shapes = zip(*found)
-                yield list(map(Words, vocabulary.assign(bags), frames, shapes))
-                bar.update(len(numbers))
+        for batch in _extract(features, list_images(images), self.verbose):
+            bags, frames, shapes = zip(*batch)
+            yield list(map(Words, vocabulary.assign(bags), frames, shapes))
 
     def _maps(self, images: Iterable[ImageLike]) -> Iterator[np.ndarray]:
         check_is_fitted(self, "phi_")
@@ -290,13 +295,19 @@ class Segmenter(BaseEstimator):
             yield from thread_map(self.pixel_proba, words)
 
 
-def _extract(features: Any, images: list[ImageLike], m: int) -> tuple[Any, ...]:
-    """Image m's descriptors, frames and shape."""
-    with numbered_errors("images", m):
-        image = as_image(images[m])
-        bag, frames = map(np.asarray, features.extract(image))
-        if len(bag) == 0:
-            raise ValueError(f"its shape {image.shape} is too small to hold a patch")
-        if frames.shape != (len(bag), 3):
-            raise ValueError(f"{len(bag)} descriptors have frames {frames.shape}")
-    return bag, frames, image.shape
+def _extract(features: Any, images: list[ImageLike], verbose: bool) -> Iterator[Any]:
+    """Yield, a few images at a time, each one's descriptors, frames and shape."""
+
+    def extract(image: np.ndarray) -> tuple[Any, ...]:
+        return *map(np.asarray, features.extract(image)), image.shape
+
+    with tqdm(total=len(images), disable=not verbose, unit="image") as bar:
+        for rows in blocks(len(images), _BATCH):
+            batch = map_images(extract, images[rows], first=rows.start)
+            for m, (bag, frames, shape) in enumerate(batch, rows.start):
+                if len(bag) == 0:
+                    raise ValueError(f"images[{m}], {shape}, is too small for a patch")
+                if frames.shape != (len(bag), 3):
+                    raise ValueError("features must give a frame for each descriptor")
+            yield batch
+            bar.update(len(batch))

@@ -60,6 +60,14 @@ def test_a_weak_prior_lets_phi_adapt(fitted):
     assert np.abs(strong - fixed).max() < 1e-4 and np.abs(weak - fixed).max() > 0.05
 
 
+def test_a_strong_pull_gives_the_patch_baseline(fitted):
+    pulled, alone = (
+        copy(fitted).set_params(prior_strength=None, **s).predict_proba(NEW[:1])[0]
+        for s in ({"pull": 1e9}, {"method": "patch"})
+    )
+    np.testing.assert_allclose(pulled, alone, atol=1e-4)
+
+
 def test_the_sampler_finds_the_ground_inside_boxes():
     free, whole = (
         small(inside_boxes=how).fit(IMAGES, boxes=BOXES) for how in ("free", "figure")

@@ -7,9 +7,12 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeGuard
 
 import numpy as np
+from joblib import Parallel, delayed
+from numba import get_num_threads
 from PIL import Image, ImageOps, UnidentifiedImageError
+from tqdm import tqdm
 
-from lmvlib._threads import Result, thread_map
+from lmvlib._threads import Result
 
 ImageLike = str | os.PathLike[str] | np.ndarray
 
@@ -96,25 +99,30 @@ def map_images(
     function: Callable[[np.ndarray], Result],
     images: Iterable[ImageLike],
     verbose: bool = False,
+    first: int = 0,
 ) -> list[Result]:
     """Apply `function` to `as_image` of each path or array, on all cores.
 
     Large images get fewer threads, so that at most 100 megapixels are open at once.
     Headers are read first: a file of an unknown format or too large a size is
-    refused before any work.
+    refused before any work. Errors number the images from `first`. Inside
+    `joblib.parallel_config("dask")` the work goes to a cluster instead.
     """
     images, largest = list_images(images), 1
-    for number, image in enumerate(images):
+    for number, image in enumerate(images, first):
         with numbered_errors("images", number):
             largest = max(largest, _n_pixels(image))
 
-    def apply(number: int) -> Result:
+    def apply(number: int, image: ImageLike) -> Result:
         with numbered_errors("images", number):
-            image = as_image(images[number])
-        return function(image)
+            pixels = as_image(image)
+        return function(pixels)
 
-    max_threads = max(_PIXELS_AT_ONCE // largest, 1)
-    return thread_map(apply, range(len(images)), verbose, max_threads)
+    n_jobs = max(min(get_num_threads(), len(images), _PIXELS_AT_ONCE // largest), 1)
+    results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+        delayed(apply)(*numbered) for numbered in enumerate(images, first)
+    )
+    return list(tqdm(results, total=len(images)) if verbose else results)
 
 
 @contextmanager

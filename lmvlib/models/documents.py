@@ -46,7 +46,7 @@ class DocumentSampler:
     prior
         (2, W) positive Dirichlet parameters b of the two topics' words.
     alpha
-        The symmetric Dirichlet prior on each document's theta.
+        The Dirichlet prior on each document's theta: a number, or one for each topic.
     adapt
         False holds phi at the prior's mean.
     labels
@@ -64,19 +64,20 @@ class DocumentSampler:
         w: np.ndarray,
         documents: np.ndarray,
         prior: np.ndarray,
-        alpha: float,
+        alpha: float | np.ndarray,
         rng: np.random.Generator,
         *,
         adapt: bool = True,
         labels: np.ndarray | None = None,
     ) -> None:
-        check_positive("alpha", alpha)
+        self.alpha = np.full(2, alpha, float)
+        check_positive("alpha", self.alpha.min())
         w, documents, prior = map(np.asarray, (w, documents, prior))
         labels = np.full(len(w), UNLABELLED) if labels is None else np.asarray(labels)
         if (
             prior.ndim != 2
             or len(prior) != 2
-            or not np.all(0 < prior * (prior < 1e100))
+            or not np.all(prior * (prior < 1e100) > 0)
         ):
             raise ValueError("prior must be a (2, W) array of positive numbers")
         if documents.ndim != 2 or documents.size == 0 or documents.min() < 0:
@@ -88,7 +89,7 @@ class DocumentSampler:
         self.w, self.labels = w.astype(np.int32), labels.astype(np.int8)
         self.documents = np.ascontiguousarray(documents, np.int32)
         self.b = np.ascontiguousarray(prior.T, float)
-        self.alpha, self.adapt, self.rng = float(alpha), bool(adapt), rng
+        self.adapt, self.rng = bool(adapt), rng
 
         # The start: any document, and a topic from the word alone.
         N, K = documents.shape
@@ -132,22 +133,22 @@ def _sweep(
     n_dz: np.ndarray,
     n_wz: np.ndarray,
     b: np.ndarray,
-    alpha: float,
+    alpha: np.ndarray,
     adapt: float,
     u: np.ndarray,
 ) -> None:
     K = documents.shape[1]
-    n_z, b_z = n_wz.sum(axis=0), b.sum(axis=0)
+    n_z, b_z, mass = n_wz.sum(axis=0), b.sum(axis=0), alpha.sum()
     # theta[d] is kept current, so a patch costs 2 divisions for it instead of K.
-    theta = (n_dz + alpha) / (n_dz.sum(axis=1) + 2 * alpha).reshape(-1, 1)
+    theta = (n_dz + alpha) / (n_dz.sum(axis=1) + mass).reshape(-1, 1)
 
     def move(i: int, step: int) -> None:
         n_dz[d[i], z[i]] += step
         n_wz[w[i], z[i]] += step
         n_z[z[i]] += step
-        scale = 1 / (n_dz[d[i], 0] + n_dz[d[i], 1] + 2 * alpha)
+        scale = 1 / (n_dz[d[i], 0] + n_dz[d[i], 1] + mass)
         for t in range(2):
-            theta[d[i], t] = (n_dz[d[i], t] + alpha) * scale
+            theta[d[i], t] = (n_dz[d[i], t] + alpha[t]) * scale
 
     def phi(i: int, t: int) -> float:
         return (adapt * n_wz[w[i], t] + b[w[i], t]) / (adapt * n_z[t] + b_z[t])

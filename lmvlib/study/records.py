@@ -6,6 +6,8 @@ The environment variable LMV_RECORDS says what `run` does:
 - "missing": compute what is missing or stale into book/results;
 - "all": compute everything again into book/results;
 - "check": compute the `check` settings again and compare them with their record.
+
+If LMV_SCHEDULER holds the address of a Dask scheduler, its workers do the computing.
 """
 
 import hashlib
@@ -15,18 +17,20 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from tqdm import tqdm
 
 from lmvlib._checks import check_choice
+from lmvlib._files import replacing
 from lmvlib.datasets import data_digest
-from lmvlib.study.storage import BOOK, CACHE, ROOT, replacing
+from lmvlib.study.storage import BOOK, CACHE, ROOT
 from lmvlib.study.versions import VERSIONS
 
 FORMAT = 1
@@ -134,9 +138,19 @@ def write(
     digest: str | None,
 ) -> None:
     """Run `function(**setting)` and keep its record in `folder`."""
-    commit, start = _commit(), time.perf_counter()
+    _keep(folder, _record(function, setting, versions, digest, _commit()))
+
+
+def _record(
+    function: Experiment,
+    setting: Settings,
+    versions: Mapping[str, int],
+    digest: str | None,
+    commit: str | None,
+) -> dict[str, Any]:
+    start = time.perf_counter()
     result = function(**setting)
-    record = {
+    return {
         "format": FORMAT,
         "settings": setting,
         "versions": versions,
@@ -145,8 +159,11 @@ def write(
         "seconds": round(time.perf_counter() - start, 1),
         "result": result,
     }
+
+
+def _keep(folder: Path, record: Mapping[str, Any]) -> None:
     lines = [f'"{key}": {_dumps(value)}' for key, value in record.items()]
-    with replacing(folder / _file_name(setting)) as temporary:
+    with replacing(folder / _file_name(record["settings"])) as temporary:
         temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
@@ -161,17 +178,38 @@ def _compute(
     except FileNotFoundError as error:
         message = f"{folder.name} has no current record for {todo[0]}, and {error}"
         raise FileNotFoundError(message) from None
-    n_jobs = min(effective_n_jobs(-1), len(todo))
-    print(f"{folder.name}: computing {len(todo)} runs.", flush=True)
-    if known := [read(path) for path in (RESULTS / folder.name).glob("*.json")]:
-        minutes = sum(_closest(known, s)["seconds"] for s in todo) / n_jobs / 60
-        print(f"The most similar records suggest {minutes:.1f} minutes.", flush=True)
-    # Each worker writes its own record, so an interruption loses no finished run.
-    jobs = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(
-        delayed(write)(folder, function, s, versions, digests.get(s.get("data")))
-        for s in todo
-    )
-    list(tqdm(jobs, total=len(todo), file=sys.stdout))
+
+    def run_here(**setting: Any) -> dict[str, Any]:
+        with parallel_config("threading"):  # its images stay on its own machine
+            return function(**setting)
+
+    with _workers():
+        n_jobs, commit = min(effective_n_jobs(-1), len(todo)), _commit()
+        print(f"{folder.name}: computing {len(todo)} runs.", flush=True)
+        if known := [read(path) for path in (RESULTS / folder.name).glob("*.json")]:
+            minutes = sum(_closest(known, s)["seconds"] for s in todo) / n_jobs / 60
+            print(
+                f"The most similar records suggest {minutes:.1f} minutes.", flush=True
+            )
+        jobs = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(
+            delayed(_record)(run_here, s, versions, digests.get(s.get("data")), commit)
+            for s in todo
+        )
+        # Written here as each arrives: workers need not share this machine's disk.
+        for record in tqdm(jobs, total=len(todo), file=sys.stdout):
+            _keep(folder, record)
+
+
+@contextmanager
+def _workers() -> Iterator[None]:
+    """Send joblib's tasks to the Dask scheduler in LMV_SCHEDULER, if there is one."""
+    if not (address := os.environ.get("LMV_SCHEDULER")):
+        yield
+        return
+    from distributed import Client
+
+    with Client(address), parallel_config("dask"):
+        yield
 
 
 def _closest(records: list[dict[str, Any]], setting: Settings) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from lmvlib.models.documents import DocumentSampler, cover
 W = np.array([0, 1, 1, 0])
 DOCUMENTS = np.array([[0, 1], [0, 1], [1, 2], [2, 0]])
 B = np.array([[1.5, 0.4], [0.3, 0.9]])
-ALPHA = 0.4
+ALPHA = np.array([0.7, 0.3])
 
 
 def log_beta(rows):
