@@ -339,6 +339,7 @@ for n_steps in range(1, 31):
 assert (np.diff(bounds) > 0).all()
 
 # %% [markdown]
+# (vmp-m-step)=
 # ## The M-step
 #
 # The M-step maximises the sum of all training images' bounds over $\beta$ and $\theta$, with
@@ -441,6 +442,7 @@ def newton(theta, mean_log, fixed_precision):
 
 
 # %% [markdown]
+# (vmp-model-2)=
 # ### Model 2
 #
 # The paper omits Model 2's rules, but most of the work is done. A training image's category is
@@ -576,6 +578,7 @@ show(
 )
 
 # %% [markdown]
+# (vmp-classifying)=
 # ## Classifying with the bound
 #
 # The decision {eq}`theme-models-decision` needs $p(x \mid c)$ for every category, and the paper

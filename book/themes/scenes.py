@@ -71,6 +71,7 @@ LABEL = {"pixels": "pixels", "sift": "SIFT"}
 HAVE_SCENES = has_data("scenes")
 
 # %% [markdown]
+# (scenes-figure-1)=
 # ## The data (Figure 1)
 #
 # The images are grey and about 250 pixels high. Four categories are natural (coast, forest,
@@ -109,6 +110,7 @@ show(
 # 16 of them living rooms. Our splits keep each pair on one side.
 # ```
 #
+# (scenes-steps)=
 # ## From an image to a decision
 #
 # 1. **Patches.** Place a square patch every 10 pixels, with a random side of 10 to 30 pixels.
@@ -143,6 +145,7 @@ pipeline = make_pipeline(
 assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
 
 # %% [markdown]
+# (scenes-protocol)=
 # ## The protocol
 #
 # The paper draws 100 training images from each category, learns 174 codewords from half of them,
@@ -160,6 +163,7 @@ assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
 listing(encode)
 
 # %% [markdown]
+# (scenes-choices)=
 # ## Choosing what the paper leaves open
 #
 # The paper gives no damping, no smoothing of the themes, no start and no length for EM, and our
@@ -322,6 +326,7 @@ say(f"""Model 1 validates at {fixed:.1f}% with a fixed precision and
 # better. We report both, and "ML" alone means one pass. Either way EM stops after at most 100
 # iterations, so the name stands for the objective, and not for its global maximum.
 #
+# (scenes-figure-7)=
 # ## Accuracy (Figure 7)
 #
 # The settings are now fixed. One run draws a split, learns a codebook and a model, and scores the
@@ -480,6 +485,7 @@ table(
 )
 
 # %% [markdown]
+# (scenes-figure-4)=
 # ## The codebook (Figure 4)
 #
 # The next figures look inside the model of the first split.
@@ -555,6 +561,7 @@ show(
 )
 
 # %% [markdown]
+# (scenes-figure-5)=
 # ## What each category's model holds (Figures 5 and 8)
 #
 # Category $c$ expects the share $\theta_{ck} / \sum_j \theta_{cj}$ of its patches to come from
@@ -646,6 +653,7 @@ show(
 )
 
 # %% [markdown]
+# (scenes-figure-6)=
 # ## Right and wrong answers (Figure 6)
 #
 # The paper marks patches of *significant* codewords on test images, and remarks that misjudged
@@ -738,6 +746,7 @@ say(f"""It is {spread(covered.right)}% in recognised images and
     in {n_fewer} of {len(SEEDS)} splits.""")
 
 # %% [markdown]
+# (scenes-figure-9)=
 # ## A tree of categories (Figure 9)
 #
 # Categories with similar themes should be similar scenes. The paper draws a tree from a
@@ -777,6 +786,7 @@ show(
 )
 
 # %% [markdown]
+# (scenes-table-2)=
 # ## The four natural categories (Table 2)
 #
 # The paper compares itself with two methods that need people to annotate the training images

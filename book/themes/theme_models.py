@@ -23,6 +23,7 @@ from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
 from lmvlib.study.page import COLORS, show, subplots
 
 # %% [markdown]
+# (theme-models-figure-2)=
 # ## The whole method
 
 # %% tags=["hide-input"]
@@ -116,6 +117,7 @@ assert method.score(*make_tiles(part="test")) > 0.8  # chance: 1/3
 # otherwise. Where that is clumsy we use $z_n$ and $x_n$ as plain indices, as in $\beta_{z_n x_n}$.
 # Without a subscript, $x$ and $z$ stand for all $N$ patches of an image.
 #
+# (theme-models-figure-3)=
 # ## Three models
 
 # %% tags=["hide-input"]
@@ -336,6 +338,7 @@ show(
 )
 
 # %% [markdown]
+# (theme-models-deciding)=
 # ## The decision
 #
 # To classify an image, apply Bayes' rule. The paper takes all categories to be equally likely,
@@ -402,6 +405,7 @@ for c, name in enumerate(categories):
     print(f"log p(x | {name}) = {summed:.2f}")
 
 # %% [markdown]
+# (theme-models-related)=
 # ## How the models are related
 #
 # The paper says that it modifies LDA, and that texton models are a special case of its own. Here

@@ -120,6 +120,7 @@ def cheap(method, change=None, **axes):
 
 
 # %% [markdown]
+# (what-matters-table-1)=
 # ## Where the patches come from (Table 1)
 #
 # The paper tries four *detectors*, or rules for placing patches.
@@ -318,6 +319,7 @@ say(f"""It is about the patches: for every classifier SIFT beats
     We return to that below.""")
 
 # %% [markdown]
+# (what-matters-figure-10)=
 # ## How many images, themes and codewords (Figure 10)
 #
 # Each sweep changes one number of the paper's setting. The paper's text gives no values for these
@@ -409,6 +411,7 @@ if not QUICK:
         {c[FIXED][700] - c[FIXED][174]:.1f} (fixed).""")
 
 # %% [markdown]
+# (what-matters-figure-11a)=
 # ## Shared codewords (Figure 11a)
 #
 # A category's *significant* codewords are the fewest that hold 90% of its distribution
@@ -482,6 +485,7 @@ say(f"""One category needs {used[0]:.0f} codewords, four need
     most of the codebook, sharing cannot be avoided.""")
 
 # %% [markdown]
+# (what-matters-figure-11b)=
 # ## Themes or textons? (Figure 11b)
 #
 # The paper says that Model 1 beats the texton model, and its text gives no numbers. The differences
