@@ -35,7 +35,7 @@ def as_mask(mask: ImageLike, shape: tuple[int, ...] | None = None) -> np.ndarray
     on = pixels > 0.5
     if pixels.shape[2] in (2, 4):
         return on[..., :-1].any(axis=2) & on[..., -1]
-    return on.any(axis=2)
+    return np.asarray(on.any(axis=2))
 
 
 def box_mask(boxes: Any, shape: tuple[int, ...]) -> np.ndarray:
