@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from benchmarks import kmeans, lda, mixture, sift, system, themes
+from benchmarks import kmeans, lda, mixture, segment, sift, system, themes
 from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
@@ -59,6 +59,12 @@ JOBS = {
         themes.against_sklearn, grid(threads=BOTH), "scenes", (*SCENES, "themes")
     ),
     "scenes": Job(themes.scenes, grid(threads=ALL), "scenes", (*SCENES, "themes")),
+    "segment": Job(
+        segment.one_image,
+        grid(threads=BOTH),
+        "voc2005",
+        (*BIRDS, "mixture", "segmenter"),
+    ),
     "startup": Job(system.startup, grid(threads=ALL), None, ()),
 }
 STEPS = "steps"  # its code stands in the chapter "Making it fast"

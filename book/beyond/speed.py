@@ -2,6 +2,10 @@
 # (ch-speed)=
 # # Speed beside other libraries
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # Is `lmvlib` worth using, when good libraries exist for SIFT, k-means,
 # Gaussian mixtures and LDA? This page times it against the fastest that
 # we could find for each job.
@@ -10,7 +14,7 @@
 # process on an otherwise idle machine, and we compare the quality of
 # their results too. Trust the ratios more than the seconds, which depend
 # on the processor. `make bench` measures everything again on yours, with
-# the code in `benchmarks/`. It needs {ref}`Birds and the scenes
+# the code in `benchmarks/`. It needs {ref}`Birds, the scenes and VOC
 # <ref-data>`, and VLFeat comes from your system (`libvlfeat-dev` on
 # Debian). A peer that is not installed is reported as missing.
 
@@ -214,6 +218,35 @@ time. {few["n_images"]:,} images take {few["transform"]:.1f} s and
 {many["transform"]:.1f} s and {many["gigabytes"]:.2f} GB.""")
 
 # %% [markdown]
+# (speed-segment)=
+# ## Segmenting an image
+#
+# A `Segmenter` with its defaults, trained on the Graz bicycles, makes the
+# map of one 640 × 480 file. Its steps are timed apart too, and each time
+# is the best of several.
+
+# %% tags=["remove-input"]
+segment = rows("bench_segment", "threads")
+STEPS = {
+    "sift": "one SIFT extraction",
+    "words": "its words",
+    "sampler": "30 sweeps",
+    "pixels": "patches to pixels",
+    "whole": "**from the file to the map**",
+}
+table(
+    {"step": step}
+    | {f"threads: {r['threads']}": duration(r[key]) for r in segment}
+    for key, step in STEPS.items()
+)
+r = segment[0]
+met = "met" if r["whole"] < 1 else "**missed**"
+say(f"""With {r["patches"]:,} patches, the whole job costs as much as
+{r["whole"] / r["sift"]:.1f} SIFT extractions on one thread. The target of
+one second is {met}. The paper reports a few minutes an image. Several
+images go to the cores side by side.""")
+
+# %% [markdown]
 # ## Cores, and starting up
 #
 # The library runs its own threads, one task to an image or a block of
@@ -250,3 +283,23 @@ say(f"""On the scenes, fitting Theme Model 1 to 1,300 images takes
 {scenes["fit"]:.1f} s, where {{cite:t}}`feifei2005` report under
 {published("fp/fit_minutes"):.0f} minutes. The Kadir-Brady detector takes
 {scenes["saliency"]:.2f} s an image.""")
+
+# %% [markdown]
+# (speed-reproduce)=
+# ## Computing every record again
+
+# %% tags=["remove-input"]
+hours = {
+    folder.name: records.load(folder.name).seconds.sum() / 3600
+    for folder in records.RESULTS.iterdir()
+}
+bench = sum(h for name, h in hours.items() if name.startswith("bench"))
+total = sum(hours.values()) - bench
+assert bench < 1
+say(f"""Each record holds the time of its run. Those of the experiments
+add up to {total:.1f} hours. Two run at a time on two cores, so
+`make reproduce ALL=1` should take **about {total / 2:.1f} hours**, where
+our target was 4. That is an estimate, and probably a high one, since many
+runs shared their core with another. `make reproduce CHAPTER=...` does one
+chapter, and {{ref}}`a cluster <ref-cluster>` divides the time. The
+benchmarks take a further {60 * bench:.0f} minutes.""")
