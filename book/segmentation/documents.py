@@ -2,6 +2,10 @@
 # (ch-documents)=
 # # The multi-document model
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # So far we have asked *what* an image shows. Sections 3 and 4 of
 # {cite:t}`larlus2009` ask *where*: which pixels belong to the object,
 # the **figure**, and which to everything else, the **ground**? A topic
@@ -195,10 +199,13 @@ show(
 # image are *not* independent, because neighbours share their $\theta_d$,
 # and that dependence is the whole point.
 #
-# The paper says only that the documents cover the image uniformly. We
-# use squares of three sizes, each overlapping its neighbours by half,
-# and let them run past the border. Every place then lies in $2 \times 2$
-# squares of each size, so $|D(x)| = 12$ everywhere.
+# The paper says that the documents have several scales, cover the image
+# uniformly and number thousands, but gives no shapes or sizes. We use
+# squares of three sizes, each overlapping its neighbours by half, and let
+# them run past the border. Every place then lies in $2 \times 2$ squares
+# of each size, so $|D(x)|=12$ everywhere. That makes about 500 documents
+# an image, fewer than the paper's. {ref}`Thousands <ch-supervision>` did
+# no better.
 #
 # ## The collapsed conditional
 #
@@ -426,10 +433,10 @@ play(
     draw_sweep,
     range(len(history)),
     "sweep",
-    """**Evidence spreads.** Move the slider, or press Play. Before the
-    first sweep each patch knows only its word, and the ground is full of
-    false alarms. Within a few sweeps the documents have outvoted most of
-    them, and filled in the horse.""",
+    """**Evidence spreads.** Move the slider, or press Play. The chain
+    starts from each patch's word alone, at even prior odds, so the ground
+    is full of false alarms. Within a few sweeps the documents have outvoted
+    most of them, and found more of the horse.""",
     alt="""A camouflaged horse, its patches coloured by their probability
     of figure, and the pixel map. Speckle fades and the horse brightens.""",
 )
@@ -453,9 +460,10 @@ fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
 assert abs(rates[1] - rates[0]) < 0.01 and rates[2] > rates[0] + 0.01
 show(
     fig,
-    """**The three methods**, with their accuracy. A single document
-    changes almost nothing. Many documents fill in the body, but do less
-    for the thin legs.""",
+    """**The three methods**, with their accuracy. The patch rule
+    expects little figure, so it has few false alarms but a faint horse. A
+    single document changes almost nothing. Many documents fill in the body,
+    but do less for the thin legs.""",
     alt="Three maps of a horse. Two are faint, and the third is bright.",
     photo=True,
 )
