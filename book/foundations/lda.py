@@ -2,6 +2,10 @@
 # (ch-lda)=
 # # LDA and collapsed Gibbs sampling
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # After {ref}`the last chapter <ch-bof>`, an image is a list of word counts. A photograph of a
 # beach holds some sand, some sea and some sky. Each of these brings its own typical words, and
 # the next beach mixes the same three in other amounts. Given only the counts of many images,
@@ -22,7 +26,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from lmvlib import GibbsLDA
-from lmvlib.study.page import say, show, subplots
+from lmvlib.study.page import play, say, show, subplots
 
 # %%
 rows = np.repeat(np.eye(5), 5, axis=1)
@@ -151,16 +155,23 @@ show(
 
 # %% tags=["hide-input"]
 corners = np.array([[0, 0], [1, 0], [0.5, 0.866]])
-settings = [(0.1, 0.1, 0.1), (1, 1, 1), (10, 10, 10), (9, 3, 1)]
-fig, axes = subplots(1, 4, figsize=(7, 2))
-for ax, a in zip(axes, settings):
+
+
+def draw_simplex(ax, draws):
     ax.fill(*corners.T, fill=False, color="0.5")
-    ax.scatter(*(rng.dirichlet(a, 400) @ corners).T, s=5, alpha=0.5)
+    ax.scatter(*(draws @ corners).T, s=5, alpha=0.5)
     for k, corner in enumerate(corners):
         at = corner + [0, 0.09 if k == 2 else -0.11]
         ax.text(*at, rf"$\theta_{k + 1}$", ha="center", va="center")
-    ax.set(title=f"$a = {a}$", aspect="equal", ylim=(-0.2, 1.06))
+    ax.set(aspect="equal", ylim=(-0.2, 1.06))
     ax.set_axis_off()
+
+
+settings = [(0.1, 0.1, 0.1), (1, 1, 1), (10, 10, 10), (9, 3, 1)]
+fig, axes = subplots(1, 4, figsize=(7, 2))
+for ax, a in zip(axes, settings):
+    draw_simplex(ax, rng.dirichlet(a, 400))
+    ax.set_title(f"$a = {a}$")
 show(
     fig,
     """**Draws from four Dirichlets.** At a corner, the named entry is
@@ -169,6 +180,31 @@ show(
     Large parameters hold the draws near their mean. Unequal ones move
     that mean off centre.""",
     alt="Four triangles of dots: at the edges, even, central, skewed.",
+)
+
+
+# %% tags=["hide-input"]
+def draw_concentration(alpha):
+    draws = np.random.default_rng(0).dirichlet([alpha] * 3, 400)
+    fig, (left, right) = subplots(1, 2, figsize=(7, 2.6))
+    draw_simplex(left, draws)
+    shown, images = draws[:12].T, np.arange(1, 13)
+    for k, top in enumerate(shown.cumsum(axis=0)):
+        name = rf"$\theta_{k + 1}$"
+        right.bar(images, shown[k], bottom=top - shown[k], label=name)
+    right.set(xlabel="draw", ylabel="share", xticks=images)
+    right.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return fig
+
+
+play(
+    draw_concentration,
+    [0.03, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 100],
+    "α =",
+    """**Move the concentration.** The bars are the first 12 dots: think
+    of each as one image's mixture of three topics. As you raise α, images
+    of a single topic give way to images that are all alike.""",
+    alt="A triangle of dots and twelve stacked bars, which grow even.",
 )
 
 # %% [markdown]

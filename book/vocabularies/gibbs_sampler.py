@@ -2,6 +2,10 @@
 # (ch-gibbs)=
 # # The Gibbs sampler
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # {ref}`The last chapter <ch-generative>` went from words and topics to
 # descriptors. Learning goes the other way: given only the descriptors,
 # and perhaps some labels, which words and topics made them?
@@ -41,6 +45,7 @@ from lmvlib.study.metrics import paired_interval
 from lmvlib.study.objects import classifier
 from lmvlib.study.page import (
     COLORS,
+    play,
     published,
     say,
     show,
@@ -86,26 +91,35 @@ for _ in range(301):
     right.append(max(same, 1 - same))
     chain.sweep()
 assert right[0] < 0.6 and right[-1] > 0.95
-turning = [np.argmax(np.array(right) > share) for share in (0.6, 0.85)]
 
-fig, axes = subplots(2, 2, figsize=(7, 3.9), sharex=True, sharey=True)
-for ax, sweep in zip(axes.flat, [0, *turning, 300]):
+
+def draw_sweep(sweep):
+    fig, (ax, trace) = subplots(
+        1, 2, figsize=(7, 2.7), width_ratios=[2, 1]
+    )
     w, drawn = history[sweep]
     ax.scatter(*chain.X.T, c=np.array(COLORS)[w], s=5, lw=0)
     for word in zip(drawn.means, drawn.covariances()):
         draw_gaussian(ax, *word, color="0.2")
-    ax.set(xlim=(-6.5, 6.5), ylim=(-3, 3))
-    ax.set_title(f"sweep {sweep}" if sweep else "k-means start")
-fig.supxlabel("first coordinate", size="medium")
-fig.supylabel("second coordinate", size="medium")
-show(
-    fig,
+    ax.set(xlim=(-6.5, 6.5), xlabel="first coordinate")
+    ax.set(ylim=(-3, 3), ylabel="second coordinate")
+    trace.plot(right, color="0.6", lw=1)
+    trace.plot(sweep, right[sweep], "ko")
+    trace.set(xlabel="sweep", ylabel="patches with their true word")
+    return fig
+
+
+play(
+    draw_sweep,
+    [0, 1, 2, 3, 5, *range(10, 100, 10), *range(100, 301, 25)],
+    "sweep",
     """**The sampler at work** on the two crossing words of the last
-    chapter, with labelled images. Colours are the patches' current
-    words, and ellipses the current Gaussians. The words start as the
-    two halves of the cross, and end as its two arms.""",
-    alt="""Four scatter plots of a cross. Two ellipses start side by
-    side, then stretch and turn until each lies along one arm.""",
+    chapter, with labelled images. Move the slider, or press Play. Colours
+    are the patches' current words, and ellipses the current Gaussians.
+    k-means starts the words as the two halves of the cross, and they end
+    as its two arms.""",
+    alt="""A cross of points. Two ellipses start side by side, then
+    stretch and turn until each lies along one arm.""",
 )
 
 # %% [markdown]

@@ -1,0 +1,31 @@
+"""Two steps of the book's build: the wheel that it offers, and the API's docstrings."""
+
+import re
+import subprocess
+import sys
+from typing import Any
+
+
+def build_wheel(app: Any) -> None:
+    """Build the wheel that each chapter links to, with the records as they are now."""
+    command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
+    subprocess.run(command, cwd=app.srcdir, check=True, capture_output=True)
+
+
+def tidy(app: Any, what: str, name: str, obj: Any, options: Any, lines: Any) -> None:
+    """Make our compact docstrings valid NumPy style."""
+    text = re.sub(r"(?<=\w)_(?!\w)(?![^`\n]*`(?!\w))", r"\\_", "\n".join(lines))
+    head, title, rest = text.partition("Attributes\n----------")
+    rest = re.sub(r"(?m)^(\S.*?) : ", lambda m: m[1].replace("\\", "") + "\n    ", rest)
+    lines[:] = (head + title + rest).split("\n")
+
+
+def skip(app: Any, what: str, name: str, obj: Any, *rest: Any) -> bool | None:
+    """Leave out the methods that scikit-learn adds to every estimator."""
+    return True if re.fullmatch(r"set_\w+_request", name) else None
+
+
+def setup(app: Any) -> None:
+    app.connect("builder-inited", build_wheel)
+    app.connect("autodoc-skip-member", skip)
+    app.connect("autodoc-process-docstring", tidy, priority=400)  # before napoleon
