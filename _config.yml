@@ -2,7 +2,7 @@ title: Topic models for images
 author: the lmvlib developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks]
+exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks, checks]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
@@ -11,11 +11,26 @@ execute:
   stderr_output: error
 
 parse:
-  myst_enable_extensions: [amsmath, colon_fence, dollarmath]
+  myst_enable_extensions: [amsmath, attrs_block, colon_fence, dollarmath]
 
 sphinx:
-  extra_extensions: [sphinx-mathjax-offline, sphinx_proof, sphinx_exercise]
+  extra_extensions:
+    - sphinx-mathjax-offline
+    - sphinx_proof
+    - sphinx_exercise
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+  local_extensions: {tools.sphinx_hooks: .}
   config:
+    autodoc_default_options: {members: true, member-order: bysource}
+    autodoc_typehints: none
+    autodoc_inherit_docstrings: false
+    add_module_names: false
+    default_role: literal
+    napoleon_use_param: false
+    napoleon_custom_sections: [[Attributes, params_style]]
+    toc_object_entries_show_parents: hide
+    html_context: {default_mode: auto}
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]

@@ -2,6 +2,10 @@
 # (ch-index)=
 # # Topic models for images
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # A topic model explains a text as a mixture of a few subjects, each with
 # its own favourite words. Cut a photograph into small patches, give each
 # kind of patch a name, and the same model explains an image: so much
@@ -92,6 +96,39 @@ for descriptor, name in {"pixels": "pixels", "sift": "SIFT"}.items():
 table(rows)
 
 # %% [markdown]
+# **Segmentation is better than published, but not for the published
+# reason.** These are true-positive rates at equal error (%) on Graz-02,
+# over three runs. Overlapping documents do not beat single patches once
+# both are tuned, and {ref}`ch-supervision` finds out why.
+
+# %% tags=["remove-input"]
+graz = records.load("segment_masks").sort_values("seed")
+graz = graz.query("held_out == 'test'")
+graz = graz[graz.model.str["words"].str[0] == "learnt"]
+rows = []
+for name, runs in graz.groupby("name"):
+    small = runs.model.str["sizes"].str[0] == 12
+    documents, pulled = (
+        100 * runs[small]["mean"].str[k] for k in (0, 1)
+    )
+    patches = 100 * runs[~small]["mean"].str[0]
+    assert len(documents) == len(patches) == 3
+    assert (
+        published("lj/segment/sup1") < documents.mean() < patches.mean()
+    )
+    rows.append(
+        {
+            "object": name,
+            "single patches": spread(patches),
+            "the paper's model": beside(documents, "lj/segment/sup1")
+            if name == "bikes"
+            else spread(documents),
+            "with our pull": spread(pulled),
+        }
+    )
+table(rows)
+
+# %% [markdown]
 # **The library is fast enough to experiment with.** Here it learns 1,000
 # words from the Birds training images, on two cores. {ref}`ch-speed` has
 # the method, and more comparisons.
@@ -111,7 +148,8 @@ table(
 )
 
 # %% [markdown]
-# Larlus and Jurie's segmentation model is not covered.
+# {ref}`The scorecard <ch-scorecard>` has a verdict for every published
+# result.
 #
 # ## How to read it
 #
@@ -128,7 +166,15 @@ table(
 #   <ch-words>` and with {ref}`boxes <ch-boxes>`. It then tests
 #   {ref}`four remarks <ch-remarks>`, and asks {ref}`why the words are
 #   better <ch-why>`.
-# - **Beyond the papers** {ref}`times the library <ch-speed>` beside others.
+# - **Segmentation** goes on from there to {ref}`overlapping documents
+#   <ch-documents>`, and finds {ref}`bicycles <ch-supervision>` and
+#   {ref}`animals <ch-animals>`.
+# - **Beyond the papers** {ref}`joins the two models <ch-together>`, runs
+#   on {ref}`your own images <ch-own>`, and {ref}`times the library
+#   <ch-speed>` beside others.
+# - **Reference** has {ref}`the notation <ref-notation>`, {ref}`a map of
+#   the papers <ref-map>`, {ref}`their errata <ref-errata>` and {ref}`the
+#   library's interface <ref-api>`.
 #
 # Every chapter is a notebook, and runs in seconds with no download. Its
 # small examples use samples from the models and the photographs that

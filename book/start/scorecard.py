@@ -2,6 +2,10 @@
 # (ch-scorecard)=
 # # Scorecard
 #
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
 # What happens when the two papers' experiments are run again? This page
 # has a row for each of their 6 tables and 23 figures, and for each result
 # that they state only in prose. Its verdicts are computed from the
@@ -773,7 +777,7 @@ by_image = 100 * np.std(bikes["masks"].rate[0][0], ddof=1)
 ROWS["segmentation"] = [
     Row(
         "Table 4",
-        "ch-supervision",
+        "supervision-table-4",
         f"{their_span(NUMBERS['graz'])}, by the kind of supervision.",
         f"{our_span(NUMBERS['graz'])}.",
         judge(
@@ -784,7 +788,7 @@ ROWS["segmentation"] = [
     ),
     Row(
         "Figure 9",
-        "ch-supervision",
+        "supervision-masks",
         "Many documents beat single patches, and a single document.",
         f"""{interval(*over_baselines[0])} over the first, and
         {interval(*over_baselines[1])} over the second.""",
@@ -794,7 +798,7 @@ ROWS["segmentation"] = [
     ),
     Row(
         "Figure 11",
-        "ch-supervision",
+        "supervision-figure-10",
         f"""{published(masks.key):.0f}% with masks and
         {published(boxed.key):.0f}% with boxes, varying widely between
         images.""",
@@ -805,7 +809,7 @@ ROWS["segmentation"] = [
     ),
     Row(
         "Section 5.5.2",
-        "ch-supervision",
+        "supervision-table-4",
         "More supervision is more precise.",
         f"""Masks over boxes: {interval(*steps[0])}. Boxes on all images
         over boxes on a quarter: {interval(*steps[1])}.""",
@@ -813,7 +817,7 @@ ROWS["segmentation"] = [
     ),
     Row(
         "Section 5.5.2",
-        "ch-supervision",
+        "supervision-table-4",
         "A few masks are enough.",
         f"""Masks on a quarter of the images, against all:
         {interval(*saved)}. We allow a loss of {MARGIN}.""",
@@ -831,21 +835,27 @@ ROWS["object pictures"] = [
     Row("Figure 5", "ch-topics", "The data sets.", WITH_DATA),
     Row(
         "Figure 7",
-        "ch-animals",
+        "animals-figure-7",
         "Maps find birds and butterflies roughly, and sometimes fail.",
         "Our maps, to judge by eye.",
-        note="Learnt from our own, model-labelled boxes.",
+        note="""Learnt from our own, model-labelled boxes. The mean box
+        finds the animals better.""",
     ),
-    Row("Figure 8", "ch-supervision", "Maps of bikes.", "Our maps."),
+    Row(
+        "Figure 8",
+        "supervision-figure-8",
+        "Maps of bikes.",
+        "Our maps.",
+    ),
     Row(
         "Figure 10",
-        "ch-supervision",
+        "supervision-figure-10",
         "Maps under each kind of supervision.",
         "Our maps. Table 4 scores them.",
     ),
     Row(
         "Figure 12",
-        "ch-animals",
+        "animals-figure-7",
         "Masks from thresholded maps.",
         "Our masks, to judge by eye.",
     ),
@@ -1077,6 +1087,7 @@ draw_rows("object pictures")
 # - **PASCAL's single classes.** Table 2 does not name them, so we cannot
 #   pair them with ours.
 # - **The time to segment an image**, "few minutes" in their section 5.2.
+#   {ref}`Ours <speed-segment>` is on other hardware.
 # - **Mathematical claims**, such as that the texton model is a special
 #   case of the theme model. {ref}`ref-map` leads to their derivations.
 #
