@@ -6,13 +6,20 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 override LMV_DATA := $(if $(filter ~%,$(LMV_DATA)),$(LMV_DATA),$(abspath $(LMV_DATA)))
 export LMV_DATA
 
-.PHONY: book test lint refresh reproduce bench data lab clean
+.PHONY: book test test-pages test-install lint refresh reproduce bench data lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
 test: .venv/installed
 	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
+
+test-pages: .venv/installed
+	$(INSTALL) ".[browser]"
+	$(BIN)/pytest checks/test_pages.py
+
+test-install: .venv/installed
+	$(BIN)/pytest checks/test_install.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -37,7 +44,7 @@ lab: .venv/installed
 	$(BIN)/jupyter lab book
 
 clean:
-	rm -rf _build .cache/work
+	rm -rf _build dist .cache/work
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
 
 .venv/installed: pyproject.toml constraints.txt

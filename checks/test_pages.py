@@ -1,0 +1,142 @@
+"""The built book in Chromium. Set CHROMIUM if the program has another name."""
+
+import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urljoin, urlsplit
+
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import expect, sync_playwright
+
+from lmvlib.study.storage import BOOK, ROOT
+from tools.chapters import WHEEL, chapters
+
+SITE = ROOT / "_build" / "html"
+NAMES = [
+    path.relative_to(ROOT).with_suffix(".html").as_posix()
+    for path in [*chapters(), *sorted(BOOK.rglob("*.md"))]
+]
+DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 390, "height": 800}
+each_page = pytest.mark.parametrize("name", NAMES)
+
+# What sticks out of the article, other than inside a box that scrolls.
+OVERFLOW = """() => {
+  const edge = Math.min(
+    document.querySelector('article').getBoundingClientRect().right, innerWidth);
+  const scrolls = (e) => e.tagName != 'ARTICLE' && (
+    getComputedStyle(e).overflowX != 'visible' || scrolls(e.parentElement));
+  const parts = 'article :is(p, img, table, pre, code, dt, .math)';
+  return [...document.querySelectorAll(parts)]
+    .filter((e) => e.getBoundingClientRect().right > edge + 2)
+    .filter((e) => !scrolls(e.parentElement))
+    .map((e) => e.outerHTML.slice(0, 120));
+}"""
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    assert SITE.is_dir(), "build the book first: make book"
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(Quiet, directory=SITE)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    assert program, "install Chromium, or set CHROMIUM to a browser of its family"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, address):
+    """A tab that may reach nothing but the book, and must log no error."""
+    page, errors = browser.new_page(base_url=address, viewport=DESKTOP), []
+    page.on("console", lambda m: m.type == "error" and errors.append(m.text))
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+    yield page
+    page.close()
+    assert errors == []
+
+
+@each_page
+def test_a_page_renders_at_both_widths_in_both_themes(page, name):
+    page.goto(name)
+    if page.locator("article .math").count():
+        page.evaluate("MathJax.startup.promise")
+    assert page.locator("article .math:not(:has(mjx-container))").count() == 0
+    assert page.locator("mjx-merror, mjx-mtext[style*=red]").count() == 0
+    assert page.locator("article img:not([alt]), article img[alt='']").count() == 0
+    prose = " ".join(page.locator("article :is(p, td)").all_inner_texts())
+    assert not [mark for mark in ("$", "**", "{ref}", "{eq}", "{cite") if mark in prose]
+    for size, theme in (DESKTOP, "light"), (PHONE, "dark"):
+        page.set_viewport_size(size)
+        page.emulate_media(color_scheme=theme)
+        expect(page.locator("html")).to_have_attribute("data-theme", theme)
+        assert page.evaluate(OVERFLOW) == []
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_every_link_within_the_book_leads_somewhere():
+    soups = {n: BeautifulSoup((SITE / n).read_bytes(), "html.parser") for n in NAMES}
+    ids = {n: {tag["id"] for tag in soup.select("[id]")} for n, soup in soups.items()}
+    for name, soup in soups.items():
+        for link in soup.select("a[href]"):
+            target = urlsplit(urljoin(name, link["href"]))
+            path, anchor = unquote(target.path), unquote(target.fragment)
+            if not target.scheme:
+                assert (SITE / path).is_file(), f"{name}: {link}"
+                assert not anchor or anchor in ids[path], f"{name}: {link}"
+
+
+@pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
+def test_a_chapter_offers_its_tested_notebook_and_the_wheel(chapter):
+    built = SITE / chapter.relative_to(ROOT).with_suffix(".html")
+    soup = BeautifulSoup(built.read_bytes(), "html.parser")
+    notebook = built.parent / soup.select_one(".btn-download-source-button")["href"]
+    assert notebook.read_bytes() == chapter.with_suffix(".ipynb").read_bytes()
+    assert soup.select_one(".how-to-run a")["href"].endswith(WHEEL)
+
+
+def test_search_finds_a_chapter(page):
+    page.goto("book/index.html")
+    page.locator(".search-button-field:visible").first.click()
+    page.keyboard.type("Wishart\n")
+    expect(page.locator("ul.search")).to_contain_text("The Gibbs sampler")
+
+
+def test_the_menu_works_on_a_phone(page):
+    page.set_viewport_size(PHONE)
+    page.goto("book/index.html")
+    page.locator(".primary-toggle:visible").click()
+    page.locator("dialog").get_by_role("link", name="Patches and descriptors").click()
+    expect(page.locator("article h1")).to_contain_text("Patches and descriptors")
+
+
+@pytest.mark.parametrize(
+    "name", ["foundations/lda", "vocabularies/gibbs_sampler", "segmentation/documents"]
+)
+def test_a_slider_changes_the_picture(page, name):
+    page.goto(f"book/{name}.html")
+    player = page.locator(".book-player")
+    picture, label = player.locator("img:visible"), player.locator("output")
+    first, words = picture.get_attribute("src"), label.inner_text()
+    player.locator("input").press("End")
+    assert picture.get_attribute("src") != first and label.inner_text() != words
+    player.locator("input").press("Home")
+    expect(label).to_have_text(words)
+    player.get_by_role("button", name="Play").click()
+    expect(label).not_to_have_text(words)
