@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeGuard
 
+import numba
 import numpy as np
 from joblib import Parallel, delayed
-from numba import get_num_threads
 from PIL import Image, ImageOps, UnidentifiedImageError
 from tqdm import tqdm
 
@@ -118,7 +118,8 @@ def map_images(
             pixels = as_image(image)
         return function(pixels)
 
-    n_jobs = max(min(get_num_threads(), len(images), _PIXELS_AT_ONCE // largest), 1)
+    fit = _PIXELS_AT_ONCE // largest
+    n_jobs = max(min(numba.get_num_threads(), len(images), fit), 1)
     results = Parallel(n_jobs, prefer="threads", return_as="generator")(
         delayed(apply)(*numbered) for numbered in enumerate(images, first)
     )
