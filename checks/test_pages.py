@@ -1,6 +1,7 @@
 """The built book in Chromium. Set CHROMIUM if the program has another name."""
 
 import os
+import re
 import shutil
 import threading
 from functools import partial
@@ -81,6 +82,7 @@ def test_a_page_renders_at_both_widths_in_both_themes(page, name):
     assert page.locator("mjx-merror, mjx-mtext[style*=red]").count() == 0
     assert page.locator("article img:not([alt]), article img[alt='']").count() == 0
     prose = " ".join(page.locator("article :is(p, td)").all_inner_texts())
+    prose = re.sub(r"\w\*\*\d", "", prose)  # a power in code is not unrendered bold
     assert not [mark for mark in ("$", "**", "{ref}", "{eq}", "{cite") if mark in prose]
     for size, theme in (DESKTOP, "light"), (PHONE, "dark"):
         page.set_viewport_size(size)

@@ -1,4 +1,4 @@
-"""Two steps of the book's build: the wheel that it offers, and the API's docstrings."""
+"""Our steps of the book's build: its wheel, the API's docstrings and its scripts."""
 
 import re
 import subprocess
@@ -25,7 +25,17 @@ def skip(app: Any, what: str, name: str, obj: Any, *rest: Any) -> bool | None:
     return True if re.fullmatch(r"set_\w+_request", name) else None
 
 
+def drop_thebe(app: Any, name: str, template: str, context: Any, tree: Any) -> None:
+    """Remove the unused scripts of Thebe: one is added twice, and fails."""
+    context["script_files"][:] = [
+        script
+        for script in context["script_files"]
+        if "thebe" not in f"{script.filename} {script.attributes}"
+    ]
+
+
 def setup(app: Any) -> None:
     app.connect("builder-inited", build_wheel)
+    app.connect("html-page-context", drop_thebe)
     app.connect("autodoc-skip-member", skip)
     app.connect("autodoc-process-docstring", tidy, priority=400)  # before napoleon
