@@ -26,7 +26,7 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_topics
-        T. With C classes in `y`, topic t belongs to class t mod C.
+        T: with C classes in `y`, topic t belongs to class t mod C.
     n_sweeps
         Passes over the words, in `fit` and again for each new image.
     alpha, beta

@@ -44,7 +44,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
     n_words
         W, the number of Gaussians.
     n_topics
-        T. With C classes in `y`, topic t belongs to class t mod C. The default
+        T: with C classes in `y`, topic t belongs to class t mod C. The default
         is one topic a class, or 10 topics if no image has a label.
     n_sweeps
         Passes over the patches, in `fit` and again for a new image's topics.
@@ -54,7 +54,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         "kmeans" is the paper's start. "per-class" runs k-means within each
         class. "auto" is "per-class" if every patch has a label.
     n_components
-        D. Longer descriptors are projected on their first D principal axes.
+        D: longer descriptors are projected on their first D principal axes.
         None keeps them as they are, as in the paper.
     covariance_type
         "full", as in the paper, or "diag" or "spherical" to compare with it. Those
