@@ -35,6 +35,10 @@ OVERFLOW = """() => {
     .filter((e) => !scrolls(e.parentElement))
     .map((e) => e.outerHTML.slice(0, 120));
 }"""
+# Inline formulas neither wrap nor scroll: the theme cuts them off.
+CLIPPED = """() => [...document.querySelectorAll('article span.math')]
+  .filter((e) => e.querySelector('mjx-math').offsetWidth > e.clientWidth + 3)
+  .map((e) => e.textContent)"""
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -84,11 +88,15 @@ def test_a_page_renders_at_both_widths_in_both_themes(page, name):
     prose = " ".join(page.locator("article :is(p, td)").all_inner_texts())
     prose = re.sub(r"\w\*\*\d", "", prose)  # a power in code is not unrendered bold
     assert not [mark for mark in ("$", "**", "{ref}", "{eq}", "{cite") if mark in prose]
+    page.locator(".toggle-hidden").evaluate_all(
+        "(folded) => folded.forEach((e) => e.classList.remove('toggle-hidden'))"
+    )
     for size, theme in (DESKTOP, "light"), (PHONE, "dark"):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=theme)
         expect(page.locator("html")).to_have_attribute("data-theme", theme)
         assert page.evaluate(OVERFLOW) == []
+        assert page.evaluate(CLIPPED) == []
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

@@ -529,7 +529,10 @@ show(
 # :class: dropdown
 # ```
 # Expand
-# $\lVert x - \mu_w \rVert^2 = \lVert x \rVert^2 - 2 x \cdot \mu_w + \lVert \mu_w \rVert^2$. The
+#
+# $$ \lVert x - \mu_w \rVert^2 = \lVert x \rVert^2 - 2 x \cdot \mu_w + \lVert \mu_w \rVert^2. $$
+#
+# The
 # first term is the same for all words; drop it and divide by $-2$. The score is linear in $x$,
 # so two words tie on a hyperplane, and all the scores come from one matrix product.
 
@@ -608,7 +611,10 @@ for p in (0.0001, 0.001, 0.01, 0.1):
 # :class: dropdown
 # ```
 # Since $n_{mw}$ counts the patches with $w_i = w$, the score is
-# $\sum_w a_w n_{mw} / n_m + b = \frac{1}{n_m} \sum_i (a_{w_i} + b)$. The mixed image's score is
+#
+# $$ \sum_w a_w n_{mw} / n_m + b = \frac{1}{n_m} \sum_i (a_{w_i} + b). $$
+#
+# The mixed image's score is
 # therefore the mean of the two pure images' scores, and if both are negative, so is it. After
 # the map, the pure images are $(1, 0)$ and $(0, 1)$, and the mixed one is $(0.71, 0.71)$,
 # beyond the line that joins them: $f_1 + f_2 > 1.2$ separates it. The root lets a linear

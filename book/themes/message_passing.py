@@ -89,7 +89,10 @@ show(
 # The gain is that the logarithm now acts on the joint probability, a plain product, and no longer
 # on an integral. To see what was lost, put $p(\pi, z, x) = p(x)\, p(\pi, z \mid x)$ into $L$. The
 # term $\log p(x)$ does not depend on $\pi$ or $z$ and leaves the expectation, so
-# $L = \log p(x) - \mathrm{E}_q[\log q(\pi, z) - \log p(\pi, z \mid x)]$. That last expectation is
+#
+# $$ L = \log p(x) - \mathrm{E}_q[\log q(\pi, z) - \log p(\pi, z \mid x)]. $$
+#
+# That last expectation is
 # the *Kullback-Leibler divergence* of $q$ from the posterior, and we have equation 9 of the paper:
 #
 # $$
@@ -937,7 +940,10 @@ assert wrong < best - 1e-3 and best < exact(h, theta[0], beta)[0]
 # ```
 # The statistic of $\beta_k$ is $\log \beta_{kt}$, and its prior contributes $\lambda - 1$. Its
 # children are all patches of all images. With $x_n$ as a one-hot vector too,
-# $\log p(x_n \mid z_n, \beta) = \sum_{k,t} z_n^k x_n^t \log \beta_{kt}$. Each sends
+#
+# $$ \log p(x_n \mid z_n, \beta) = \sum_{k,t} z_n^k x_n^t \log \beta_{kt}. $$
+#
+# Each sends
 # $\phi_{nk} x_n^t$, and these add up to $S_{kt}$. So the factor is
 # $\operatorname{Dir}(\beta_k \mid \lambda + S_k)$, and the M-step for $\beta$ has become one more
 # message. In {eq}`vmp-phi`, $\beta_{kt}$ gives way to $\exp \mathrm{E}[\log \beta_{kt}]$. This is

@@ -1207,7 +1207,10 @@ assert sharing(visited)[0].min() < 0.3  # with estimates
 # patch to $Z$ without it. By {eq}`gibbs-posterior` with $n = 1$, the
 # patch adds one to $\kappa'$ and $\nu'$, and $r[x_i - \mu']$ to $\Psi'$,
 # where $r = \kappa'/(\kappa' + 1)$. Since
-# $|\Psi' + r[a]| = |\Psi'|\,(1 + r\, a^\top \Psi'^{-1} a)$, the ratio
+#
+# $$ |\Psi' + r[a]| = |\Psi'|\,(1 + r\, a^\top \Psi'^{-1} a), $$
+#
+# the ratio
 # depends on $x_i$ only through
 #
 # $$
