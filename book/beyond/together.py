@@ -250,13 +250,17 @@ say(f"""**13 scenes, by vocabulary**: mean ± standard deviation of
 
 # %% tags=["remove-input"]
 mean = A.mean(axis=1)
-assert (gains[1, :, 1] > 0).all() and (gains[0, 1:, 1] > 0).all()
-assert gains[0, 0, 1] < 0 and (gains[:, :, 0].argmax(axis=1) == 3).all()
-assert (mean.argmax(axis=1) == 3).all()
-assert abs(mean[:, 1] - mean[:, 2]).max() < 1
-from_labels = mean[2] - mean[1]
-assert from_labels.max() < gains[0, :, 0].min()
-say(f"""**The two ideas combine.** On words learnt with labels, the paper's
+if not QUICK:  # these conclusions are those of the full-size runs
+    assert (gains[1, :, 1] > 0).all() and (gains[0, 1:, 1] > 0).all()
+    assert (
+        gains[0, 0, 1] < 0
+        and (gains[:, :, 0].argmax(axis=1) == 3).all()
+    )
+    assert (mean.argmax(axis=1) == 3).all()
+    assert abs(mean[:, 1] - mean[:, 2]).max() < 1
+    from_labels = mean[2] - mean[1]
+    assert from_labels.max() < gains[0, :, 0].min()
+    say(f"""**The two ideas combine.** On words learnt with labels, the paper's
 theme model gains {gains[1, 0, 0]:.1f} points, which five splits only just
 tell from zero, and the other classifiers gain more. Most of that needs no
 labels: they add at most {from_labels.max():.1f} points. So the credit
