@@ -879,7 +879,10 @@ say(f"""**Cost.** With the counts in hand, fitting Model 1 at a fixed
 # ```
 # The variance of a difference is
 #
-# $$ \operatorname{Var}(A - B) = \operatorname{Var} A + \operatorname{Var} B - 2 \operatorname{Cov}(A, B). $$
+# $$
+# \operatorname{Var}(A - B)
+# = \operatorname{Var} A + \operatorname{Var} B - 2 \operatorname{Cov}(A, B).
+# $$
 #
 # Separate splits make the covariance zero. Pairing helps when it is positive, that is, when a
 # split that is hard for one method is hard for the other.
