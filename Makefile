@@ -11,8 +11,9 @@ export LMV_DATA
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
+# loadscope keeps the cells of a notebook in order, on one worker.
 test: .venv/installed
-	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
+	$(BIN)/pytest -n 2 --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
 
 test-pages: .venv/installed
 	$(INSTALL) ".[browser]"

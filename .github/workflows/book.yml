@@ -24,7 +24,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install -c constraints.txt -e ".[book,test]"
-      - run: pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
+      - run: pytest -n 2 --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
 
   book:
     runs-on: ubuntu-latest
