@@ -17,10 +17,10 @@ test: .venv/installed
 
 test-pages: .venv/installed
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest checks/test_pages.py
+	$(BIN)/pytest tests/checks/test_pages.py
 
 test-install: .venv/installed
-	$(BIN)/pytest checks/test_install.py
+	$(BIN)/pytest tests/checks/test_install.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@ title: Topic models for images
 author: the lmvlib developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks, checks]
+exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks]
 bibtex_bibfiles: [book/references.bib]
 
 execute:

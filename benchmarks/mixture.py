@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.inputs import birds
 from benchmarks.measure import peak_gigabytes, timed
 from lmvlib import LatentMixtureVocabulary
-from lmvlib.models.sampler import Sampler
-from lmvlib.models.start import kmeans_start
-from lmvlib.models.topics import Assignments
-from lmvlib.models.wishart import pooled_prior
+from lmvlib.models.chain.assignments import Assignments
+from lmvlib.models.mixture.full_covariance import pooled_prior
+from lmvlib.models.mixture.sampler import Sampler
+from lmvlib.models.mixture.starting_words import kmeans_start
 
 W = 1000
 

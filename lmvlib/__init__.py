@@ -1,15 +1,15 @@
 """Topic models for images: latent mixture vocabularies and theme models."""
 
-from lmvlib.datasets import read_image
+from lmvlib import _old_paths as _old_paths
+from lmvlib import datasets as datasets
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.patches import PatchFeatures
-from lmvlib.models import (
-    GibbsLDA,
-    KMeansVocabulary,
-    LatentMixtureVocabulary,
-    NormalWishart,
-    ThemeModel,
-)
+from lmvlib.io.images import read_image
+from lmvlib.models.lda.estimator import GibbsLDA
+from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
+from lmvlib.models.mixture.full_covariance import NormalWishart
+from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.kmeans import KMeansVocabulary
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 

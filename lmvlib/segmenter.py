@@ -10,21 +10,23 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from lmvlib._checks import (
+from lmvlib._support.checks import (
     check_choice,
     check_integer,
     check_positive,
     is_fitted,
     make_rng,
 )
-from lmvlib._threads import blocks, thread_map
-from lmvlib.datasets.images import ImageLike, list_images, map_images, numbered_errors
-from lmvlib.datasets.masks import Region, as_mask, list_regions
+from lmvlib._support.threads import blocks, thread_map
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.maps import pixel_map
-from lmvlib.models.documents import FIGURE, GROUND, DocumentSampler, cover
+from lmvlib.io.images import ImageLike, list_images, map_images, numbered_errors
+from lmvlib.io.masks import as_mask
+from lmvlib.io.regions import Region, list_regions
+from lmvlib.models.documents.sampler import FIGURE, GROUND, DocumentSampler
+from lmvlib.models.documents.squares import cover
 from lmvlib.models.labels import UNLABELLED
-from lmvlib.models.mixture import LatentMixtureVocabulary
+from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 
 METHODS = ("multi-document", "single-document", "patch")
 _BATCH = 16  # images whose descriptors are held at a time

@@ -8,19 +8,13 @@ from lmvlib.datasets.animals import (
 )
 from lmvlib.datasets.bundled import PHOTOGRAPHS, make_collage, make_tiles, photograph
 from lmvlib.datasets.eth80 import load_eth80
-from lmvlib.datasets.folder import (
-    Dataset,
-    data_digest,
-    data_folder,
-    data_home,
-    has_data,
-    load_folder,
-)
-from lmvlib.datasets.images import as_image, read_image
-from lmvlib.datasets.masks import as_mask, box_mask
+from lmvlib.datasets.location import data_digest, data_folder, data_home, has_data
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
 from lmvlib.datasets.voc import split_graz, split_voc2005, voc_boxes, voc_mask
+from lmvlib.io.folders import Dataset, load_folder
+from lmvlib.io.images import as_image, read_image
+from lmvlib.io.masks import as_mask, box_mask
 
 __all__ = [
     "PHOTOGRAPHS",

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from lmvlib._checks import check_choice
-from lmvlib.datasets.folder import Dataset, data_folder, load_folder
+from lmvlib._support.checks import check_choice
+from lmvlib.datasets.location import data_folder
+from lmvlib.io.folders import Dataset, load_folder
 
 
 def _load(name: str, n_images: int) -> Dataset:

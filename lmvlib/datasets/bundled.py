@@ -6,8 +6,8 @@ import numpy as np
 import skimage.data
 from PIL import Image
 
-from lmvlib._checks import check_choice, check_integer
-from lmvlib.datasets.images import as_image
+from lmvlib._support.checks import check_choice, check_integer
+from lmvlib.io.images import as_image
 
 # The other images of skimage.data need the network.
 PHOTOGRAPHS = (

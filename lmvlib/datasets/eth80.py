@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from lmvlib.datasets.folder import Dataset, data_folder, load_folder
+from lmvlib.datasets.location import data_folder
+from lmvlib.io.folders import Dataset, load_folder
 
 
 def load_eth80() -> Dataset:

@@ -4,8 +4,9 @@ import hashlib
 
 import numpy as np
 
-from lmvlib._checks import check_integer
-from lmvlib.datasets.folder import Dataset, data_folder, image_files
+from lmvlib._support.checks import check_integer
+from lmvlib.datasets.location import data_folder
+from lmvlib.io.folders import Dataset, image_files
 
 # Folder and name: four natural, five man-made outdoor, then four indoor categories.
 CATEGORIES = {

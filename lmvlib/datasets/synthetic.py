@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmvlib._checks import check_integer, make_rng
+from lmvlib._support.checks import check_integer, make_rng
 
 
 class SyntheticBags(NamedTuple):

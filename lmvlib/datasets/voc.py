@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lmvlib._checks import check_choice
-from lmvlib.datasets.folder import Dataset, data_folder, image_files
-from lmvlib.datasets.masks import as_mask
+from lmvlib._support.checks import check_choice
+from lmvlib.datasets.location import data_folder
+from lmvlib.io.folders import Dataset, image_files
+from lmvlib.io.masks import as_mask
 
 # In the challenge's order, each with the annotations' names for it.
 CLASSES = {

@@ -1,0 +1,1 @@
+"""An image -> the frames of its patches, and their descriptors."""

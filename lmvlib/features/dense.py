@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from lmvlib._checks import check_integer, check_positive
-from lmvlib.datasets.images import ImageLike, as_image, map_images
+from lmvlib._support.checks import check_integer, check_positive
 from lmvlib.features.sift import sift_descriptors
+from lmvlib.io.images import ImageLike, as_image, map_images
 
 
 class Patches(NamedTuple):

@@ -11,8 +11,8 @@ from skimage.feature import peak_local_max
 from skimage.filters import gaussian
 from skimage.transform import downscale_local_mean
 
-from lmvlib._checks import check_integer, check_positive, make_rng
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib._support.checks import check_integer, check_positive, make_rng
+from lmvlib.io.images import ImageLike, as_image
 
 SIGMAS_PER_SIDE = 12  # Lowe's descriptor is 4 cells wide, and a cell 3 sigma
 LEVELS_PER_OCTAVE = 3

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from lmvlib._checks import check_positive
+from lmvlib._support.checks import check_positive
 
 
 def pixel_map(

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from lmvlib._checks import check_choice, check_integer, check_positive
-from lmvlib.datasets.images import ImageLike, as_image, map_images
+from lmvlib._support.checks import check_choice, check_integer, check_positive
 from lmvlib.features.dense import Patches
 from lmvlib.features.detectors import dog_frames, grid_frames, random_frames
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.features.saliency import saliency_frames
 from lmvlib.features.sift import sift_descriptors
+from lmvlib.io.images import ImageLike, as_image, map_images
 
 DETECTORS = ("grid", "random", "saliency", "dog")
 DESCRIPTORS = ("pixels", "sift")

@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from lmvlib._checks import check_integer, check_positive
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib._support.checks import check_integer, check_positive
+from lmvlib.io.images import ImageLike, as_image
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -9,10 +9,10 @@ import numba
 import numpy as np
 from scipy.special import xlogy
 
-from lmvlib._checks import check_integer, check_positive
-from lmvlib._simd import LANES, load, splat, store
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib._support.checks import check_integer, check_positive
+from lmvlib._support.simd import LANES, load, splat, store
 from lmvlib.features.detectors import check_sizes
+from lmvlib.io.images import ImageLike, as_image
 
 N_BINS = LANES  # a whole histogram is one vector
 

@@ -9,9 +9,9 @@ from numba import njit
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from lmvlib._checks import check_positive
-from lmvlib._simd import LANES, load, splat, store, total
-from lmvlib.datasets.images import ImageLike, as_image
+from lmvlib._support.checks import check_positive
+from lmvlib._support.simd import LANES, load, splat, store, total
+from lmvlib.io.images import ImageLike, as_image
 
 CELLS, ANGLES = 4, 8
 N_FEATURES = CELLS * CELLS * ANGLES

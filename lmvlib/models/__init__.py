@@ -1,10 +1,10 @@
 """Descriptors or word counts -> fitted models."""
 
-from lmvlib.models.kmeans import KMeansVocabulary
-from lmvlib.models.lda import GibbsLDA
-from lmvlib.models.mixture import LatentMixtureVocabulary
-from lmvlib.models.themes import ThemeModel
-from lmvlib.models.wishart import NormalWishart
+from lmvlib.models.lda.estimator import GibbsLDA
+from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
+from lmvlib.models.mixture.full_covariance import NormalWishart
+from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.kmeans import KMeansVocabulary
 
 __all__ = [
     "GibbsLDA",

@@ -21,8 +21,8 @@ from lmvlib import (
     PatchFeatures,
     ThemeModel,
 )
-from lmvlib._threads import thread_map
-from lmvlib.models.bags import map_bags
+from lmvlib._support.threads import thread_map
+from lmvlib.models.words.bags import map_bags
 
 rng = np.random.default_rng(0)
 IMAGES, BAGS = rng.random((6, 30, 30)), rng.random((6, 20, 3))

@@ -1,0 +1,1 @@
+"""Files and arrays -> images, masks and folders; models to and from files."""

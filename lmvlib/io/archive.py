@@ -1,0 +1,144 @@
+"""Keep a fitted model in one .npz file, without pickle.
+
+The array "header" holds JSON: {"format": 1, "model": ...}. An estimator in it is
+{"class", "parameters", "fitted"}, and an array is {"array": its name in the file}.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable
+from dataclasses import asdict, is_dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.validation import check_is_fitted
+
+from lmvlib.io.atomic import replacing
+
+FORMAT = 1
+
+# scikit-learn's steps are those whose public attributes are their whole state.
+_STEPS = (
+    Normalizer,
+    StandardScaler,
+    FunctionTransformer,
+    LinearSVC,
+    LogisticRegression,
+)
+_FUNCTIONS = {"sqrt": np.sqrt, "log1p": np.log1p}
+_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
+_NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+def write_archive(
+    model: Any, path: str | os.PathLike[str], classes: Iterable[type]
+) -> None:
+    """Write a fitted `model` that is made of `classes` and scikit-learn's steps."""
+    arrays: dict[str, Any] = {}
+    encoded = _encode(model, "model", arrays, _by_name(classes))
+    header = json.dumps({"format": FORMAT, "model": encoded})
+    check_is_fitted(model)
+    with replacing(Path(path).expanduser()) as temporary, open(temporary, "wb") as file:
+        np.savez_compressed(file, header=header, **arrays)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def read_archive(path: str | os.PathLike[str], classes: Iterable[type]) -> Any:
+    """Read what `write_archive` wrote. No other class is ever constructed."""
+    with open(Path(path).expanduser(), "rb") as file:
+        try:
+            arrays = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            header = json.loads(arrays["header"].item())
+            if header["format"] <= FORMAT:
+                return _decode(header["model"], arrays, _by_name(classes))
+        except (*_DAMAGE, *_NONSENSE) as error:
+            message = f"{path} is damaged, or is not a saved model: {error}"
+            raise ValueError(message) from error
+    raise ValueError(
+        f"{path} is in format {header['format']}, and this lmvlib reads up to "
+        f"{FORMAT}: install a newer one"
+    )
+
+
+def _by_name(classes: Iterable[type]) -> dict[str, type]:
+    return {c.__name__: c for c in (*classes, *_STEPS, Pipeline, FrozenEstimator)}
+
+
+def _encode(
+    value: Any, name: str, arrays: dict[str, Any], classes: dict[str, type]
+) -> Any:
+    """Return `value` for JSON, and move its arrays to `arrays` under `name`."""
+
+    def each(items: dict[str, Any]) -> dict[str, Any]:
+        return {k: _encode(v, f"{name}.{k}", arrays, classes) for k, v in items.items()}
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.random.Generator | np.random.RandomState):
+        return None
+    if isinstance(value, np.ndarray):
+        if value.dtype == object:
+            return {"objects": _encode(value.tolist(), name, arrays, classes)}
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, list | tuple | range):
+        items = [
+            _encode(v, f"{name}.{k}", arrays, classes) for k, v in enumerate(value)
+        ]
+        return items if isinstance(value, list) else {"tuple": items}
+    if isinstance(value, dict):
+        return {"dict": _encode(list(value.items()), name, arrays, classes)}
+    if isinstance(value, np.ufunc) and value.__name__ in _FUNCTIONS:
+        return {"function": value.__name__}
+    kind = type(value)
+    if kind not in classes.values():
+        raise ValueError(f"cannot save {name}, a {kind.__name__}: see help(save)")
+    if is_dataclass(kind):
+        parameters, fitted = asdict(value), {}
+    else:
+        parameters = value.get_params(deep=False)
+        fitted = {k: v for k, v in vars(value).items() if k[-1] == "_" != k[0]}
+    if kind in _STEPS:  # a later scikit-learn may drop a parameter that nobody set
+        usual = kind().get_params()
+        parameters = {k: v for k, v in parameters.items() if repr(v) != repr(usual[k])}
+    return {
+        "class": kind.__name__,
+        "parameters": each(parameters),
+        "fitted": each(fitted),
+    }
+
+
+def _decode(value: Any, arrays: Any, classes: dict[str, type]) -> Any:
+    match value:
+        case list():
+            return [_decode(item, arrays, classes) for item in value]
+        case {"array": name}:
+            return arrays[name]
+        case {"objects": items}:
+            return np.array(_decode(items, arrays, classes), dtype=object)
+        case {"tuple": items}:
+            return tuple(_decode(items, arrays, classes))
+        case {"dict": items}:
+            return dict(_decode(items, arrays, classes))
+        case {"function": name}:
+            return _FUNCTIONS[name]
+        case dict():
+            parameters, fitted = (
+                {k: _decode(v, arrays, classes) for k, v in value[part].items()}
+                for part in ("parameters", "fitted")
+            )
+            model = classes[value["class"]](**parameters)
+            vars(model).update(fitted)
+            return model
+    return value

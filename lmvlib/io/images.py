@@ -1,0 +1,198 @@
+"""Files and arrays as grey images."""
+
+import os
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeGuard
+
+import numba
+import numpy as np
+from joblib import Parallel, delayed
+from PIL import Image, ImageOps, UnidentifiedImageError
+from tqdm import tqdm
+
+from lmvlib._support.threads import Result
+
+ImageLike = str | os.PathLike[str] | np.ndarray
+
+MAX_PIXELS = 80_000_000  # in one file
+_PIXELS_AT_ONCE = 100_000_000  # in the images that the threads hold between them
+_BAND = 2**19  # about this many pixels are converted to grey at a time
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
+
+
+def is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether `value` names a file."""
+    return isinstance(value, str | os.PathLike)
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    """Yield a file's upright picture. An error in decoding it names the file."""
+    with _header(path) as image:
+        image.load()
+        # Damaged EXIF does not spoil a photograph. Pillow turns the pixels first, and
+        # only then fails to rewrite the other tags.
+        with suppress(SyntaxError, TypeError, ValueError, AttributeError, struct.error):
+            ImageOps.exif_transpose(image, in_place=True)
+        yield image
+
+
+def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+    """Read an image file as an upright (height, width) float32 array in [0, 1].
+
+    Colour is discarded, and transparent pixels are shown on white. An image of
+    more than 80 megapixels, or one that cannot be decoded, raises ValueError.
+
+    Memory peaks below 10 bytes a pixel, the result's 4 included: 480 MB for 48
+    megapixels. Allow twice that for the decoders of WebP and progressive JPEG.
+    """
+    with opened(path) as image:
+        return _picture_to_grey(image)
+
+
+def as_image(image: ImageLike, copy: bool = True) -> np.ndarray:
+    """Return a path or an array as a (height, width) float32 image in [0, 1].
+
+    An array is grey or colour, with or without alpha, channels last. It holds
+    bool, uint8, uint16, or floats in [0, 1]. Converting it takes the result's 4
+    bytes a pixel and about 40 MB more. With `copy=False`, an array that needs no
+    conversion is returned itself.
+    """
+    if is_path(image):
+        return read_image(image)
+    if isinstance(image, Image.Image) and image.mode in ("P", "PA", "CMYK", "YCbCr"):
+        return _picture_to_grey(image)  # its array would pass for grey or RGB
+    pixels = np.asarray(image)
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
+        raise ValueError(
+            "an image must have shape (height, width) or (height, width, 1 to 4 "
+            f"channels), got {pixels.shape}; pass images in a list, even a single one"
+        )
+    grey = pixels.ndim == 2 and pixels.dtype == np.float32
+    if grey and not copy and 0 <= pixels.min() <= pixels.max() <= 1:
+        return pixels
+    return _in_bands(lambda rows: pixels[rows], *pixels.shape[:2])
+
+
+def list_images(images: Iterable[ImageLike]) -> list[ImageLike]:
+    """Return `images` as a list, and refuse a single image in its place."""
+    if is_path(images):
+        raise ValueError(f"images must be a list: pass [{str(images)!r}]")
+    # The rows of one colour image would pass for narrow grey images.
+    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
+        raise ValueError("images must be a list: pass [image] for a single one")
+    return list(images)
+
+
+@contextmanager
+def numbered_errors(name: str, number: int) -> Iterator[None]:
+    """Begin the message of a ValueError with the entry that caused it."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{name}[{number}]: {error}") from error
+
+
+def map_images(
+    function: Callable[[np.ndarray], Result],
+    images: Iterable[ImageLike],
+    verbose: bool = False,
+    first: int = 0,
+) -> list[Result]:
+    """Apply `function` to `as_image` of each path or array, on all cores.
+
+    Large images get fewer threads, so that at most 100 megapixels are open at once.
+    Headers are read first: a file of an unknown format or too large a size is
+    refused before any work. Errors number the images from `first`. Inside
+    `joblib.parallel_config("dask")` the work goes to a cluster instead.
+    """
+    images, largest = list_images(images), 1
+    for number, image in enumerate(images, first):
+        with numbered_errors("images", number):
+            largest = max(largest, _n_pixels(image))
+
+    def apply(number: int, image: ImageLike) -> Result:
+        with numbered_errors("images", number):
+            pixels = as_image(image)
+        return function(pixels)
+
+    fit = _PIXELS_AT_ONCE // largest
+    n_jobs = max(min(numba.get_num_threads(), len(images), fit), 1)
+    results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+        delayed(apply)(*numbered) for numbered in enumerate(images, first)
+    )
+    return list(tqdm(results, total=len(images)) if verbose else results)
+
+
+@contextmanager
+def _header(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    """Yield a file's picture, not yet decoded. Any error names the file."""
+    with open(path, "rb") as file:
+        try:
+            image = Image.open(file)
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+        except UnidentifiedImageError:
+            raise ValueError(
+                f"cannot read {path}: it is not an image, or its format needs a "
+                "Pillow plug-in (as HEIC does)"
+            ) from None
+        except Image.DecompressionBombError:
+            raise ValueError(
+                f"cannot read {path}: it has more than {MAX_PIXELS:,} pixels"
+            ) from None
+        except Exception as error:  # each decoder has errors of its own
+            cause = str(error) or type(error).__name__
+            raise ValueError(f"cannot read {path}: {cause}") from error
+
+
+def _n_pixels(image: ImageLike) -> int:
+    if is_path(image):
+        with _header(image) as picture:
+            return picture.width * picture.height
+    return int(np.prod(getattr(image, "shape", ())[:2]))
+
+
+def _picture_to_grey(image: Image.Image) -> np.ndarray:
+    def band(rows: slice) -> np.ndarray:
+        part = image.crop((0, rows.start, image.width, rows.stop))
+        if not image.mode.startswith(("I", "F")):  # Pillow would clip these
+            part = part.convert("LA" if image.has_transparency_data else "L")
+        elif image.mode == "I" and image.format == "PPM":  # 16 bits, held in 32
+            part = part.convert("I;16")
+        return np.asarray(part)
+
+    return _in_bands(band, image.height, image.width)
+
+
+def _in_bands(
+    band: Callable[[slice], np.ndarray], height: int, width: int
+) -> np.ndarray:
+    """Convert a few rows at a time: as floats, colour takes 12 to 16 bytes a pixel."""
+    grey = np.empty((height, width), np.float32)
+    # Even bands, since NumPy may round a band of a single row differently.
+    n = max(height // max(_BAND // width, 2), 1)
+    for k in range(n):
+        rows = slice(k * height // n, (k + 1) * height // n)
+        _to_grey(np.atleast_3d(band(rows))).clip(0, 1, out=grey[rows])
+    return grey
+
+
+def _to_grey(pixels: np.ndarray) -> np.ndarray:
+    if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
+        pixels = np.divide(pixels, np.iinfo(pixels.dtype).max, dtype=np.float32)
+    elif pixels.dtype.kind not in "bf":
+        raise ValueError(f"pixels must be uint8, uint16 or float, got {pixels.dtype}")
+    elif not -1e-3 <= pixels.min() <= pixels.max() <= 1.001:
+        raise ValueError(
+            f"float pixels must lie in [0, 1], got {pixels.min()} to {pixels.max()}"
+        )
+    pixels = pixels.astype(np.float32, copy=False)
+    channels = pixels.shape[2]
+    grey = pixels[..., :3] @ _LUMA if channels > 2 else pixels[..., 0]
+    if channels in (2, 4):
+        grey = 1 - pixels[..., -1] * (1 - grey)
+    return grey

@@ -1,0 +1,133 @@
+"""The topic layer that LDA and the latent mixture vocabulary share.
+
+There are M images, T topics and W words. Patch i has a word w[i] and a topic
+z[i]. Topic t belongs to class t mod C, and a labelled patch may take only the
+topics of its class.
+"""
+
+import numpy as np
+from numba import njit
+from scipy.special import gammaln
+
+from lmvlib._support.checks import check_integer, check_prior
+from lmvlib.models.chain.topic_step import topic_step
+from lmvlib.models.chain.word_step import word_step
+from lmvlib.models.labels import UNLABELLED
+
+f32 = np.float32
+
+
+def check_topics(n_topics: int, n_classes: int, alpha: float, beta: float) -> None:
+    """Require a topic for each class, and priors that float32 can multiply."""
+    check_integer("n_topics", n_topics)
+    if n_topics < n_classes:
+        raise ValueError(f"n_topics={n_topics} is fewer than the {n_classes} classes")
+    check_prior("alpha", alpha)
+    check_prior("beta", beta)
+
+
+class Assignments:
+    """Every patch's word and topic, and the counts of Larlus and Jurie's equation 2.
+
+    `w` and `labels` are (N,), image after image; `n_patches` is (M,). Topics
+    start uniformly at random among those that a patch's label allows. (W, T) `n_wt`
+    and (M, T) `n_mt` count how often each word and each image has each topic.
+    """
+
+    def __init__(
+        self,
+        w: np.ndarray,
+        n_patches: np.ndarray,
+        labels: np.ndarray,
+        *,
+        n_words: int,
+        n_topics: int,
+        n_classes: int,
+        alpha: float,
+        beta: float,
+        rng: np.random.Generator,
+    ) -> None:
+        check_topics(n_topics, n_classes, alpha, beta)
+        if not len(w) == len(labels) == np.sum(n_patches) or np.min(n_patches) < 0:
+            raise ValueError("w and labels must have an entry for each of n_patches")
+        if np.any((w < 0) | (w >= n_words) | (labels < -1) | (labels >= n_classes)):
+            raise ValueError("w must lie below n_words, and labels below n_classes")
+        self.w, self.labels = w.astype(np.int32), labels.astype(np.int32)
+        self.starts = np.concatenate([[0], np.cumsum(n_patches)]).astype(np.int64)
+        self.W, self.T, self.alpha, self.beta = n_words, n_topics, alpha, beta
+
+        # One row a class, and a last row, which index -1 picks, for no label.
+        self.allowed = np.zeros((n_classes + 1, n_topics), f32)
+        self.z = np.empty(len(w), np.int32)
+        for c in range(UNLABELLED, n_classes):
+            topics = np.arange(n_topics)[
+                slice(None) if c < 0 else slice(c, None, n_classes)
+            ]
+            self.allowed[c, topics] = 1
+            own = labels == c
+            self.z[own] = rng.choice(topics.astype(np.int32), np.count_nonzero(own))
+        self.fixed = n_topics == n_classes and bool(np.all(labels >= 0))
+
+        self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, n_words, n_topics)
+
+    def phi(self) -> np.ndarray:
+        """(T, W): the posterior mean of each topic's word distribution."""
+        weights = self.n_wt.T + self.beta
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def theta(self) -> np.ndarray:
+        """(M, T): the posterior mean of each image's topic proportions."""
+        weights = self.n_mt + self.alpha
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def log_probability(self) -> float:
+        """log p(w, z), with theta and phi integrated out."""
+        return _log_urn(self.n_wt.T, self.beta) + _log_urn(self.n_mt, self.alpha)
+
+    def sample_topics(self, rng: np.random.Generator) -> None:
+        """Draw every z[i] in turn from equation 2."""
+        if self.fixed:
+            return
+        images = np.arange(len(self.n_mt))
+        spans = np.column_stack([images, self.starts[:-1], self.starts[1:]])
+        patches = self.w, self.z, self.labels, spans, self.allowed
+        counts = self.n_wt, self.n_mt, f32(self.beta), f32(self.alpha)
+        totals = self.n_wt.sum(axis=0, dtype=np.int32), f32(self.W * self.beta)
+        u = rng.random(len(self.z))
+        topic_step(*patches, *counts, *totals, np.ones(self.T, f32), u)
+
+    def sample_words(
+        self, rows: slice, words: np.ndarray, likelihood: np.ndarray, u: np.ndarray
+    ) -> None:
+        """Draw w[i] for i in `rows` from likelihood[i, k] * (n_wt + beta).
+
+        `words` and `likelihood` are (n, K) candidates; `u` is (n,) and uniform.
+        """
+        w, z = self.w[rows], self.z[rows]
+        if not words.shape == likelihood.shape or not len(words) == len(w) == len(u):
+            raise ValueError("words, likelihood and u must have a row for each patch")
+        if words.size == 0 or words.min() < 0 or words.max() >= self.W:
+            raise ValueError(f"words must lie between 0 and {self.W - 1}")
+        word_step(w, z, self.n_wt, float(self.beta), words, likelihood, u)
+
+
+@njit(cache=True, nogil=True)
+def _tables(
+    w: np.ndarray, z: np.ndarray, starts: np.ndarray, W: int, T: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(W, T) n_wt and (M, T) n_mt."""
+    n_wt, n_mt = np.zeros((W, T), np.int32), np.zeros((len(starts) - 1, T), np.int32)
+    for m in range(len(n_mt)):
+        for i in range(starts[m], starts[m + 1]):
+            n_wt[w[i], z[i]] += 1
+            n_mt[m, z[i]] += 1
+    return n_wt, n_mt
+
+
+def _log_urn(counts: np.ndarray, prior: float) -> float:
+    """Log probability of sequences with these rows of counts, under a Dirichlet."""
+    mass = prior * counts.shape[1]
+    rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
+    tally = np.bincount(counts.ravel())  # few distinct counts, so few gammas
+    seen = np.flatnonzero(tally)
+    return float(rows.sum() + tally[seen] @ (gammaln(seen + prior) - gammaln(prior)))

@@ -1,0 +1,57 @@
+"""A new image's topic proportions, by Gibbs sampling with the topics held fixed.
+
+With phi known, Larlus and Jurie's equation 2 needs only the image's own counts:
+
+    p(z[i] = t | rest)  is proportional to  p(patch i | t) (n_t + alpha),
+
+where n_t counts the image's other patches in topic t.
+"""
+
+import numpy as np
+from numba import njit
+
+from lmvlib._support.checks import check_integer
+
+
+def fold_in(
+    likelihood: np.ndarray, alpha: float, n_sweeps: int, seed: int
+) -> np.ndarray:
+    """Posterior mean of a new image's theta, (T,), with the topics held fixed.
+
+    `likelihood` is (n_patches, T): p(patch | topic), up to a factor in each row.
+    The estimate averages the second half of the sweeps.
+    """
+    check_integer("n_sweeps", n_sweeps)
+    u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
+    weights = _fold_in(np.ascontiguousarray(likelihood, np.float64), float(alpha), u)
+    return weights / weights.sum()
+
+
+@njit(cache=True, nogil=True)
+def _fold_in(likelihood: np.ndarray, alpha: float, u: np.ndarray) -> np.ndarray:
+    N, T = likelihood.shape
+    z, n_t = np.empty(N, np.int64), np.zeros(T)
+    running, weights = np.empty(T), np.zeros(T)
+    for sweep in range(len(u)):  # sweep 0 adds the patches one by one
+        for i in range(N):
+            if sweep > 0:
+                n_t[z[i]] -= 1
+            total = 0.0
+            for t in range(T):
+                total += likelihood[i, t] * (n_t[t] + alpha)
+                running[t] = total
+            z[i] = _draw(running, u[sweep, i])
+            n_t[z[i]] += 1
+        if 2 * sweep >= len(u):
+            for t in range(T):
+                weights[t] += n_t[t] + alpha
+    return weights
+
+
+@njit(inline="always")
+def _draw(running: np.ndarray, u: float) -> int:
+    """The index at which cumulative weights pass the fraction u of their total."""
+    target, k = u * running[-1], 0
+    for j in range(len(running) - 1):
+        k += running[j] <= target
+    return k

@@ -1,0 +1,28 @@
+"""The documents of Larlus and Jurie's section 4.1: overlapping squares of an image."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lmvlib._support.checks import check_integer, check_positive
+
+
+def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarray:
+    """For (n, 2) points, the (n, K) numbers of the square documents that hold each.
+
+    The squares of one side start every side / overlap, across and down, and run
+    past the image's edges. So every point lies in overlap ** 2 of each side.
+    """
+    check_integer("overlap", overlap)
+    if np.ndim(sides) != 1 or len(sides) == 0:
+        raise ValueError(f"document sizes must be a list of numbers, got {sides!r}")
+    columns, first = [], 0
+    for side in sides:
+        check_positive("each document size", side)
+        across, down = np.floor(np.transpose(points) * overlap / side).astype(np.int64)
+        width = across.max() + overlap
+        for i, j in np.ndindex(overlap, overlap):
+            columns.append(first + (down + i) * width + across + j)
+        first = columns[-1].max() + 1
+    # Numbering only the documents in use bounds the counts' size by the patches'.
+    return np.unique(columns, return_inverse=True)[1].reshape(len(columns), -1).T

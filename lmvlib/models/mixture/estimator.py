@@ -1,0 +1,257 @@
+"""Larlus and Jurie's latent mixture vocabulary."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+from tqdm import trange
+
+from lmvlib._support.checks import (
+    check_bag,
+    check_bags,
+    check_choice,
+    check_integer,
+    check_prior,
+    check_words,
+    make_rng,
+)
+from lmvlib._support.threads import blocks
+from lmvlib.models.chain.assignments import Assignments, check_topics
+from lmvlib.models.chain.fold_in import fold_in
+from lmvlib.models.labels import (
+    UNLABELLED,
+    class_shares,
+    encode_labels,
+    likeliest_class,
+)
+from lmvlib.models.mixture.full_covariance import NormalWishart, pooled_prior
+from lmvlib.models.mixture.gaussians import Gaussians
+from lmvlib.models.mixture.projection import principal_axes, project
+from lmvlib.models.mixture.sampler import Sampler, relative
+from lmvlib.models.mixture.shortlist import refreshes
+from lmvlib.models.mixture.starting_words import kmeans_start, per_class_start
+from lmvlib.models.words.bags import map_bags
+from lmvlib.models.words.nearest_centers import NearestCenters
+
+Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
+    """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
+
+    Parameters
+    ----------
+    n_words
+        W, the number of Gaussians.
+    n_topics
+        T: with C classes in `y`, topic t belongs to class t mod C. The default
+        is one topic a class, or 10 topics if no image has a label.
+    n_sweeps
+        Passes over the patches, in `fit` and again for a new image's topics.
+    alpha, beta
+        Symmetric Dirichlet priors on theta and on phi.
+    init
+        "kmeans" is the paper's start. "per-class" runs k-means within each
+        class. "auto" is "per-class" if every patch has a label.
+    n_components
+        D: longer descriptors are projected on their first D principal axes.
+        None keeps them as they are, as in the paper.
+    covariance_type
+        "full", as in the paper, or "diag" or "spherical" to compare with it. Those
+        use only the prior's diagonal, and are no faster.
+    prior_strength
+        The prior on a word's covariance is centred on the pooled covariance of
+        the starting words, and counts for this many descriptors.
+    prior
+        A NormalWishart, over the projected descriptors, to use instead.
+    shortlist
+        A patch tries the words with this many nearest means, and one other. A
+        new image's patch tries twice as many. None tries all words.
+    verbose
+        Show a progress bar.
+
+    Attributes
+    ----------
+    means_, covariances_ : (W, D) and (W, D, D), posterior means given the last words
+    phi_ : (T, W) word distribution of each topic
+    theta_ : (n_images, T) topic proportions of the training images
+    word_counts_ : (W, T) training patches by word and topic, in the last sweep
+    log_probability_ : (n_sweeps,) log p(X, w, z) after each sweep
+    center_, components_ : (n_features,) and (D, n_features), or None; see `project`
+    prior_ : the NormalWishart that was used
+    classes_ : the labels that `y` held
+    """
+
+    def __init__(
+        self,
+        n_words: int = 1000,
+        *,
+        n_topics: int | None = None,
+        n_sweeps: int = 50,
+        alpha: float = 0.5,
+        beta: float = 0.1,
+        init: str = "auto",
+        n_components: int | None = 48,
+        covariance_type: str = "full",
+        prior_strength: float = 150.0,
+        prior: NormalWishart | None = None,
+        shortlist: int | None = 16,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_words = n_words
+        self.n_topics = n_topics
+        self.n_sweeps = n_sweeps
+        self.alpha = alpha
+        self.beta = beta
+        self.init = init
+        self.n_components = n_components
+        self.covariance_type = covariance_type
+        self.prior_strength = prior_strength
+        self.prior = prior
+        self.shortlist = shortlist
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, bags: Iterable[Any], y: Any = None) -> Self:
+        """Learn from (n_patches, n_features) bags.
+
+        `y` gives each image a label, or an array with a label for each patch. A
+        label confines a patch to its class's topics; None or -1 leaves it free.
+        """
+        self._check_settings()
+        bags = check_bags(bags)
+        check_words(self.n_words, bags)
+        D = min(self.n_components or np.inf, bags[0].shape[1])
+        if self.prior and len(self.prior.mean) != D:
+            raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
+        n_patches = np.array([len(bag) for bag in bags])
+        classes, labels = encode_labels(y, n_patches)
+        T = (len(classes) or 10) if self.n_topics is None else self.n_topics
+        check_topics(T, len(classes), self.alpha, self.beta)
+
+        rng, trace = make_rng(self.random_state), []
+        with threadpool_limits(1, user_api="blas"):  # our own threads fill the cores
+            center, components = principal_axes(bags, self.n_components, rng)
+            X = np.concatenate([project(bag, center, components) for bag in bags])
+            state = Assignments(
+                self._start(X, labels, len(classes), rng),
+                n_patches,
+                labels,
+                n_words=self.n_words,
+                n_topics=T,
+                n_classes=len(classes),
+                alpha=self.alpha,
+                beta=self.beta,
+                rng=rng,
+            )
+            prior = self.prior or pooled_prior(X, state.w, self.prior_strength)
+            sampler = Sampler(X, state, prior, rng, self.covariance_type)
+            for sweep in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
+                if self.shortlist and refreshes(sweep, self.n_sweeps):
+                    sampler.refresh_shortlist(self.shortlist)
+                sampler.sweep()
+                trace.append(sampler.log_probability())
+            self.means_, self.covariances_ = sampler.posterior.expected()
+
+        self.center_, self.components_, self.prior_ = center, components, prior
+        self.phi_, self.theta_ = state.phi(), state.theta()
+        self.word_counts_, self.log_probability_ = state.n_wt.copy(), np.array(trace)
+        self.classes_, self.n_features_in_ = classes, bags[0].shape[1]
+        self.seed_ = int(rng.integers(2**31))
+        return self
+
+    def project(self, bag: np.ndarray) -> np.ndarray:
+        """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
+        check_is_fitted(self, "means_")
+        bag = check_bag(bag, 0, self.n_features_in_)
+        return project(bag, self.center_, self.components_)
+
+    def assign(self, bags: Iterable[Any]) -> list[np.ndarray]:
+        """For each bag, the (n_patches,) numbers of its patches' likeliest words."""
+        return self._map(self._likeliest, bags)
+
+    def transform(self, bags: Iterable[Any]) -> np.ndarray:
+        """LDA-VOC-BOF: (n_images, W) counts of each patch's likeliest word.
+
+        No label is used, for training images either. A word that the fit left
+        empty gets no patch. `bags` may be a generator.
+        """
+        check_is_fitted(self, "means_")
+        W = len(self.means_)
+        rows = self._map(lambda *s: np.bincount(self._likeliest(*s), minlength=W), bags)
+        return np.array(rows, np.int64).reshape(-1, W)
+
+    def topic_proportions(self, bags: Iterable[Any]) -> np.ndarray:
+        """(n_images, T) theta, inferred with phi and the Gaussians held fixed."""
+
+        def theta(words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+            by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
+            return fold_in(
+                np.transpose(by_topic), self.alpha, self.n_sweeps, self.seed_
+            )
+
+        return np.reshape(self._map(theta, bags), (-1, len(self.phi_)))
+
+    def predict_proba(self, bags: Iterable[Any]) -> np.ndarray:
+        """(n_images, C): the share of each class's topics, or of each topic."""
+        return class_shares(self.topic_proportions(bags), len(self.classes_))
+
+    def predict(self, bags: Iterable[Any]) -> np.ndarray:
+        """TOPIC-BAYES: the class whose topics take the largest share of an image.
+
+        An empty bag favours none: it gets the first of the classes with most topics.
+        """
+        return likeliest_class(self.topic_proportions(bags), self.classes_)
+
+    def _check_settings(self) -> None:
+        check_integer("n_sweeps", self.n_sweeps)
+        check_choice("init", self.init, ("auto", "kmeans", "per-class"))
+        kinds = ("full", "diag", "spherical")
+        check_choice("covariance_type", self.covariance_type, kinds)
+        for name in ("alpha", "beta", "prior_strength"):
+            check_prior(name, getattr(self, name))
+        for name in ("n_components", "shortlist"):
+            if getattr(self, name) is not None:
+                check_integer(name, getattr(self, name))
+        if not isinstance(self.prior, NormalWishart | None):
+            raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
+
+    def _start(
+        self, X: np.ndarray, labels: np.ndarray, C: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        if self.init == "per-class" and C == 0:
+            raise ValueError("init='per-class' needs labels in y")
+        possible = self.n_words >= C and UNLABELLED not in labels
+        if self.init == "per-class" or (self.init == "auto" and possible):
+            return per_class_start(X, labels, self.n_words, rng, self.verbose)
+        return kmeans_start(X, self.n_words, rng, self.verbose)
+
+    def _likeliest(self, words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+        """Maximise p(w) N(x | w), where p(w) is the word's share in training."""
+        share = self.word_counts_.sum(axis=1) + self.beta
+        return words[np.arange(len(words)), (share[words] * likelihood).argmax(axis=1)]
+
+    def _map(self, summary: Summary, bags: Iterable[Any]) -> list[np.ndarray]:
+        """Summarise each bag's (n, K) candidate words and their likelihoods."""
+        check_is_fitted(self, "means_")
+        self._check_settings()  # set_params may have changed them since the fit
+        # Dead words all sit at the prior's mean, where they would crowd the list.
+        live = np.flatnonzero(self.word_counts_.any(axis=1))
+        W, index = len(live), NearestCenters(self.means_[live])
+        K = min(2 * (self.shortlist or W), W)
+
+        def apply(bag: np.ndarray) -> np.ndarray:
+            X = project(bag, self.center_, self.components_)
+            words = live[index.query(X, K)] if K < W else np.tile(live, (len(X), 1))
+            likelihood = np.empty(words.shape, np.float32)
+            for rows in blocks(len(X), 4096):
+                likelihood[rows] = relative(gaussians.log_density(X[rows], words[rows]))
+            return summary(words, likelihood)
+
+        with threadpool_limits(1, user_api="blas"):
+            gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
+            return map_bags(apply, bags, self.n_features_in_, self.verbose)

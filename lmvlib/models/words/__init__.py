@@ -1,0 +1,3 @@
+"""Descriptors -> visual words, without topics."""
+
+from lmvlib.models.words.kmeans import KMeansVocabulary as KMeansVocabulary
