@@ -3,6 +3,7 @@
 from lmvlib import _old_paths as _old_paths
 from lmvlib import datasets as datasets
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.extractor import Extractor
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.images import read_image
 from lmvlib.models.lda.estimator import GibbsLDA
@@ -15,6 +16,7 @@ from lmvlib.segmenter import Segmenter
 
 __all__ = [
     "DenseSIFT",
+    "Extractor",
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",

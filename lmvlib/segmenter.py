@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from lmvlib._support.checks import (
     check_choice,
@@ -17,10 +16,11 @@ from lmvlib._support.checks import (
     is_fitted,
     make_rng,
 )
-from lmvlib._support.threads import blocks, thread_map
+from lmvlib._support.threads import thread_map
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.extractor import extract_in_batches
 from lmvlib.features.maps import pixel_map
-from lmvlib.io.images import ImageLike, list_images, map_images, numbered_errors
+from lmvlib.io.images import ImageLike, list_images, numbered_errors
 from lmvlib.io.masks import as_mask
 from lmvlib.io.regions import Region, list_regions
 from lmvlib.models.documents.sampler import FIGURE, GROUND, DocumentSampler
@@ -29,7 +29,6 @@ from lmvlib.models.labels import UNLABELLED
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 
 METHODS = ("multi-document", "single-document", "patch")
-_BATCH = 16  # images whose descriptors are held at a time
 
 
 class Words(NamedTuple):
@@ -254,7 +253,7 @@ class Segmenter(BaseEstimator):
     ) -> tuple[list[np.ndarray], ...]:
         """Each image's sampled descriptors, their rows, and all its rough labels."""
         n_kept = -(-self.max_descriptors // len(images))
-        found = chain.from_iterable(_extract(features, images, self.verbose))
+        found = chain.from_iterable(extract_in_batches(features, images, self.verbose))
         bags, kept, inside = [], [], []
         for (bag, *place), region, own in zip(found, regions, rng.spawn(len(images))):
             kept.append(own.permutation(len(bag))[:n_kept])
@@ -286,7 +285,7 @@ class Segmenter(BaseEstimator):
     def _describe(
         self, images: Iterable[ImageLike], features: Any, vocabulary: Any
     ) -> Iterator[list[Words]]:
-        for batch in _extract(features, list_images(images), self.verbose):
+        for batch in extract_in_batches(features, images, self.verbose):
             bags, frames, shapes = zip(*batch)
             yield list(map(Words, vocabulary.assign(bags), frames, shapes))
 
@@ -295,21 +294,3 @@ class Segmenter(BaseEstimator):
         self._check_settings()
         for words in self._describe(images, self.features_, self.vocabulary_):
             yield from thread_map(self.pixel_proba, words)
-
-
-def _extract(features: Any, images: list[ImageLike], verbose: bool) -> Iterator[Any]:
-    """Yield, a few images at a time, each one's descriptors, frames and shape."""
-
-    def extract(image: np.ndarray) -> tuple[Any, ...]:
-        return *map(np.asarray, features.extract(image)), image.shape
-
-    with tqdm(total=len(images), disable=not verbose, unit="image") as bar:
-        for rows in blocks(len(images), _BATCH):
-            batch = map_images(extract, images[rows], first=rows.start)
-            for m, (bag, frames, shape) in enumerate(batch, rows.start):
-                if len(bag) == 0:
-                    raise ValueError(f"images[{m}], {shape}, is too small for a patch")
-                if frames.shape != (len(bag), 3):
-                    raise ValueError("features must give a frame for each descriptor")
-            yield batch
-            bar.update(len(batch))

@@ -96,6 +96,7 @@ def test_format_1_opens_and_predicts_as_it_did(name):
 
 def test_every_public_estimator_is_covered():
     public = {name for name in lmvlib.__all__ if hasattr(getattr(lmvlib, name), "fit")}
+    public.remove("Extractor")  # only a base class
     assert public <= {type(kind[0]).__name__ for kind in KINDS.values()}
 
 

@@ -1,25 +1,15 @@
 """SIFT on a regular grid at several scales."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Sequence
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from lmvlib._support.checks import check_integer, check_positive
+from lmvlib.features.extractor import Extractor, Patches
 from lmvlib.features.sift import sift_descriptors
-from lmvlib.io.images import ImageLike, as_image, map_images
 
 
-class Patches(NamedTuple):
-    """One image's (n, 128) descriptors, and their (n, 3) frames: x, y and size."""
-
-    descriptors: np.ndarray
-    frames: np.ndarray
-
-
-class DenseSIFT(TransformerMixin, BaseEstimator):
+class DenseSIFT(Extractor):
     """Turn images into bags of SIFT descriptors. There is nothing to fit.
 
     With the default sizes, an image takes under 10 bytes a pixel while it is
@@ -64,10 +54,6 @@ class DenseSIFT(TransformerMixin, BaseEstimator):
         self.root = root
         self.verbose = verbose
 
-    def fit(self, images: Any = None, y: Any = None) -> Self:
-        """Do nothing, so that a Pipeline can start here."""
-        return self
-
     def frames(self, shape: tuple[int, ...]) -> np.ndarray:
         """The (n, 3) grid of x, y and size for an image of (height, width)."""
         check_integer("n_patches", self.n_patches)
@@ -93,9 +79,8 @@ class DenseSIFT(TransformerMixin, BaseEstimator):
             grids.append(np.stack(np.meshgrid(x, y, size), axis=-1).reshape(-1, 3))
         return np.concatenate(grids)
 
-    def extract(self, image: ImageLike) -> Patches:
-        """One image's descriptors, with each patch's position and size."""
-        image = as_image(image, copy=False)
+    def find_patches(self, image: np.ndarray) -> Patches:
+        """(n, 128) float32 SIFT descriptors on the grid of `frames`."""
         frames = self.frames(image.shape)
         descriptors = sift_descriptors(
             image,
@@ -106,12 +91,3 @@ class DenseSIFT(TransformerMixin, BaseEstimator):
             root=self.root,
         )
         return Patches(descriptors, frames)
-
-    def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
-        """An (n, 128) float32 bag for each path or array, computed on all cores."""
-        return map_images(lambda i: self.extract(i).descriptors, images, self.verbose)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags

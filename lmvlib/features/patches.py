@@ -1,26 +1,23 @@
 """Any of Fei-Fei and Perona's detectors, joined to either of their descriptors."""
 
 import zlib
-from collections.abc import Callable, Iterable
-from typing import Any, Self
+from collections.abc import Callable
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from lmvlib._support.checks import check_choice, check_integer, check_positive
-from lmvlib.features.dense import Patches
 from lmvlib.features.detectors import dog_frames, grid_frames, random_frames
+from lmvlib.features.extractor import Extractor, Patches
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.features.saliency import saliency_frames
 from lmvlib.features.sift import sift_descriptors
-from lmvlib.io.images import ImageLike, as_image, map_images
+from lmvlib.io.images import ImageLike, as_image
 
 DETECTORS = ("grid", "random", "saliency", "dog")
 DESCRIPTORS = ("pixels", "sift")
 
 
-class PatchFeatures(TransformerMixin, BaseEstimator):
+class PatchFeatures(Extractor):
     """Turn images into bags as Fei-Fei and Perona do. There is nothing to fit.
 
     Their patch sizes are in pixels and suit images about 250 pixels high: reduce
@@ -58,10 +55,6 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, images: Any = None, y: Any = None) -> Self:
-        """Do nothing, so that a Pipeline can start here."""
-        return self
-
     def detect(self, image: ImageLike) -> np.ndarray:
         """One image's (n, 3) frames: x, y and size."""
         image = as_image(image)
@@ -88,17 +81,7 @@ class PatchFeatures(TransformerMixin, BaseEstimator):
             image, frames, resolution=4, blur=0.5, contrast=self.damping, root=False
         )
 
-    def extract(self, image: ImageLike) -> Patches:
-        """One image's descriptors, with each patch's position and size."""
-        image = as_image(image)
+    def find_patches(self, image: np.ndarray) -> Patches:
+        """`detect`, and then `describe`."""
         frames = self.detect(image)
         return Patches(self.describe(image, frames), frames)
-
-    def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
-        """A bag for each path or array, computed on all cores. A bag may be empty."""
-        return map_images(lambda i: self.extract(i).descriptors, images, self.verbose)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        return tags
