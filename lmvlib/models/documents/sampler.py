@@ -6,14 +6,16 @@ draws which of them, d[i], it belongs to, and its topic z[i]: GROUND or FIGURE.
 
 import numpy as np
 from numba import njit
+from scipy.special import gammaln
 
-from lmvlib._support.checks import check_integer, check_positive
+from lmvlib._support.checks import check_positive
+from lmvlib.models.chain.running import Chain
 from lmvlib.models.labels import UNLABELLED
 
 GROUND, FIGURE = 0, 1
 
 
-class DocumentSampler:
+class DocumentSampler(Chain):
     """A collapsed Gibbs chain over the patches' documents and topics.
 
     Parameters
@@ -75,8 +77,8 @@ class DocumentSampler:
         self.figure = np.where(labels == UNLABELLED, alone, labels)
         self.z = (rng.random(N) < self.figure).astype(np.int8)
         self.d = self.documents[np.arange(N), rng.integers(K, size=N)]
-        self.n_dz = _count(self.d, self.z, documents.max() + 1)
-        self.n_wz = _count(self.w, self.z, len(self.b))
+        self.n_dz = count_topics(self.d, self.z, documents.max() + 1)
+        self.n_wz = count_topics(self.w, self.z, len(self.b))
 
     def sweep(self) -> None:
         """Draw every patch's document and topic together, one patch at a time."""
@@ -84,18 +86,33 @@ class DocumentSampler:
         priors = self.b, self.alpha, float(self.adapt)
         _sweep(*patches, self.n_dz, self.n_wz, *priors, self.rng.random(len(self.w)))
 
+    def log_probability(self) -> float:
+        """log p(w, z, d), with theta integrated out, and phi too if it adapts."""
+        N, K = self.documents.shape
+        if self.adapt:
+            words = _log_polya(self.n_wz.T, self.b.T)
+        else:
+            words = float(np.sum(self.n_wz * np.log(self.b / self.b.sum(axis=0))))
+        return words + _log_polya(self.n_dz, self.alpha) - N * float(np.log(K))
+
     def run(self, n_sweeps: int) -> np.ndarray:
         """(N,) p(z[i] = FIGURE): the mean of `figure` over the sweeps' second half."""
-        check_integer("n_sweeps", n_sweeps)
         total = np.zeros(len(self.w))
-        for sweep in range(n_sweeps):
-            self.sweep()
+        for sweep in self.sweeps(n_sweeps):
             if sweep >= n_sweeps // 2:
                 total += self.figure
         return total / (n_sweeps - n_sweeps // 2)
 
 
-def _count(rows: np.ndarray, z: np.ndarray, n_rows: int) -> np.ndarray:
+def _log_polya(counts: np.ndarray, prior: np.ndarray) -> float:
+    """Log probability of sequences with these rows of counts, under Dir(prior)."""
+    mass = prior.sum(axis=-1)
+    rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
+    return float(rows.sum() + (gammaln(counts + prior) - gammaln(prior)).sum())
+
+
+def count_topics(rows: np.ndarray, z: np.ndarray, n_rows: int) -> np.ndarray:
+    """(n_rows, 2) counts of the (N,) topics `z`, by each patch's word or document."""
     return np.bincount(2 * rows + z, minlength=2 * n_rows).reshape(-1, 2)
 
 

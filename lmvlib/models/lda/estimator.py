@@ -1,24 +1,23 @@
 """Latent Dirichlet allocation by collapsed Gibbs sampling."""
 
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm import trange
+from sklearn.utils.validation import check_is_fitted
 
-from lmvlib._support.checks import check_counts, check_integer, check_prior, make_rng
+from lmvlib._support.checks import check_counts, check_prior
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.fold_in import fold_in
+from lmvlib.models.chain.running import GibbsEstimator, Start
 from lmvlib.models.labels import encode_labels, likeliest_class
-from lmvlib.models.lda.parallel_sweep import BlockedSweep, n_groups
+from lmvlib.models.lda.sampler import TopicSampler
 
 
-class GibbsLDA(TransformerMixin, BaseEstimator):
+class GibbsLDA(TransformerMixin, GibbsEstimator):
     """LDA on word counts, sampled with Larlus and Jurie's equation 2.
 
     Large counts are swept on several cores, with the same posterior and the same
@@ -66,32 +65,7 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
         A label in `y` confines an image to its class's topics. A Pipeline passes
         its labels to every step, so there the topics are supervised.
         """
-        check_integer("n_sweeps", self.n_sweeps)
-        counts = copy(self)._check(X, reset=True)  # a failed fit must change nothing
-        n_patches = counts.sum(axis=1)
-        classes, labels = encode_labels(y, np.ones(len(n_patches), int))
-        rng = make_rng(self.random_state)
-        state = Assignments(
-            np.repeat(counts.indices, counts.data),
-            n_patches,
-            np.repeat(labels, n_patches),
-            n_words=counts.shape[1],
-            n_topics=self.n_topics,
-            n_classes=len(classes),
-            alpha=self.alpha,
-            beta=self.beta,
-            rng=rng,
-        )
-        G, trace = n_groups(state), []
-        sweep = BlockedSweep(state, G) if G > 1 else state.sample_topics
-        for _ in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
-            sweep(rng)
-            trace.append(state.log_probability())
-        validate_data(self, X, skip_check_array=True)
-        self.classes_, self.log_probability_ = classes, np.array(trace)
-        self.phi_, self.theta_ = state.phi(), state.theta()
-        self.seed_ = int(rng.integers(2**31))
-        return self
+        return self._fit(X, y)
 
     def transform(self, X: Any) -> np.ndarray:
         """(n_images, n_topics) topic proportions, inferred with phi held fixed."""
@@ -109,6 +83,30 @@ class GibbsLDA(TransformerMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """TOPIC-BAYES: the class whose topics take the largest share of an image."""
         return likeliest_class(self.transform(X), self.classes_)
+
+    def _prepare(self, X: Any, y: Any, rng: np.random.Generator) -> Start:
+        counts = self._check(X, reset=True)
+        n_patches = counts.sum(axis=1)
+        self.classes_, labels = encode_labels(y, np.ones(len(n_patches), int))
+
+        def start(rng: np.random.Generator) -> TopicSampler:
+            state = Assignments(
+                np.repeat(counts.indices, counts.data),  # a count of n is n patches
+                n_patches,
+                np.repeat(labels, n_patches),
+                n_words=counts.shape[1],
+                n_topics=self.n_topics,
+                n_classes=len(self.classes_),
+                alpha=self.alpha,
+                beta=self.beta,
+                rng=rng,
+            )
+            return TopicSampler(state, rng)
+
+        return start
+
+    def _keep(self, chain: TopicSampler) -> None:
+        self.phi_, self.theta_ = chain.state.phi(), chain.state.theta()
 
     def _check(self, X: Any, reset: bool) -> sparse.csr_array:
         counts = check_counts(self, X, reset)

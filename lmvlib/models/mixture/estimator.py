@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
-from tqdm import trange
 
 from lmvlib._support.checks import (
     check_bag,
@@ -16,11 +15,11 @@ from lmvlib._support.checks import (
     check_integer,
     check_prior,
     check_words,
-    make_rng,
 )
 from lmvlib._support.threads import blocks
 from lmvlib.models.chain.assignments import Assignments, check_topics
 from lmvlib.models.chain.fold_in import fold_in
+from lmvlib.models.chain.running import GibbsEstimator, Start
 from lmvlib.models.labels import (
     UNLABELLED,
     class_shares,
@@ -30,8 +29,7 @@ from lmvlib.models.labels import (
 from lmvlib.models.mixture.full_covariance import NormalWishart, pooled_prior
 from lmvlib.models.mixture.gaussians import Gaussians
 from lmvlib.models.mixture.projection import principal_axes, project
-from lmvlib.models.mixture.sampler import Sampler, relative
-from lmvlib.models.mixture.shortlist import refreshes
+from lmvlib.models.mixture.sampler import ScheduledSampler, relative
 from lmvlib.models.mixture.starting_words import kmeans_start, per_class_start
 from lmvlib.models.words.bags import map_bags
 from lmvlib.models.words.nearest_centers import NearestCenters
@@ -39,7 +37,7 @@ from lmvlib.models.words.nearest_centers import NearestCenters
 Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
+class LatentMixtureVocabulary(TransformerMixin, GibbsEstimator):
     """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
 
     Parameters
@@ -122,47 +120,8 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         `y` gives each image a label, or an array with a label for each patch. A
         label confines a patch to its class's topics; None or -1 leaves it free.
         """
-        self._check_settings()
-        bags = check_bags(bags)
-        check_words(self.n_words, bags)
-        D = min(self.n_components or np.inf, bags[0].shape[1])
-        if self.prior and len(self.prior.mean) != D:
-            raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
-        n_patches = np.array([len(bag) for bag in bags])
-        classes, labels = encode_labels(y, n_patches)
-        T = (len(classes) or 10) if self.n_topics is None else self.n_topics
-        check_topics(T, len(classes), self.alpha, self.beta)
-
-        rng, trace = make_rng(self.random_state), []
         with threadpool_limits(1, user_api="blas"):  # our own threads fill the cores
-            center, components = principal_axes(bags, self.n_components, rng)
-            X = np.concatenate([project(bag, center, components) for bag in bags])
-            state = Assignments(
-                self._start(X, labels, len(classes), rng),
-                n_patches,
-                labels,
-                n_words=self.n_words,
-                n_topics=T,
-                n_classes=len(classes),
-                alpha=self.alpha,
-                beta=self.beta,
-                rng=rng,
-            )
-            prior = self.prior or pooled_prior(X, state.w, self.prior_strength)
-            sampler = Sampler(X, state, prior, rng, self.covariance_type)
-            for sweep in trange(self.n_sweeps, disable=not self.verbose, unit="sweep"):
-                if self.shortlist and refreshes(sweep, self.n_sweeps):
-                    sampler.refresh_shortlist(self.shortlist)
-                sampler.sweep()
-                trace.append(sampler.log_probability())
-            self.means_, self.covariances_ = sampler.posterior.expected()
-
-        self.center_, self.components_, self.prior_ = center, components, prior
-        self.phi_, self.theta_ = state.phi(), state.theta()
-        self.word_counts_, self.log_probability_ = state.n_wt.copy(), np.array(trace)
-        self.classes_, self.n_features_in_ = classes, bags[0].shape[1]
-        self.seed_ = int(rng.integers(2**31))
-        return self
+            return self._fit(bags, y)
 
     def project(self, bag: np.ndarray) -> np.ndarray:
         """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
@@ -207,6 +166,46 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         """
         return likeliest_class(self.topic_proportions(bags), self.classes_)
 
+    def _prepare(self, bags: Any, y: Any, rng: np.random.Generator) -> Start:
+        self._check_settings()
+        bags = check_bags(bags)
+        check_words(self.n_words, bags)
+        D = min(self.n_components or np.inf, bags[0].shape[1])
+        if self.prior and len(self.prior.mean) != D:
+            raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
+        n_patches = np.array([len(bag) for bag in bags])
+        classes, labels = encode_labels(y, n_patches)
+        T = (len(classes) or 10) if self.n_topics is None else self.n_topics
+        check_topics(T, len(classes), self.alpha, self.beta)
+
+        self.classes_, self.n_features_in_ = classes, bags[0].shape[1]
+        self.center_, self.components_ = principal_axes(bags, self.n_components, rng)
+        X = np.concatenate([project(b, self.center_, self.components_) for b in bags])
+        w = self._starting_words(X, labels, len(classes), rng)
+        self.prior_ = self.prior or pooled_prior(X, w, self.prior_strength)
+
+        def start(rng: np.random.Generator) -> ScheduledSampler:
+            state = Assignments(
+                w,
+                n_patches,
+                labels,
+                n_words=self.n_words,
+                n_topics=T,
+                n_classes=len(classes),
+                alpha=self.alpha,
+                beta=self.beta,
+                rng=rng,
+            )
+            given = X, state, self.prior_, rng, self.covariance_type
+            return ScheduledSampler(*given, size=self.shortlist, n_sweeps=self.n_sweeps)
+
+        return start
+
+    def _keep(self, chain: ScheduledSampler) -> None:
+        self.means_, self.covariances_ = chain.posterior.expected()
+        self.phi_, self.theta_ = chain.state.phi(), chain.state.theta()
+        self.word_counts_ = chain.state.n_wt.copy()
+
     def _check_settings(self) -> None:
         check_integer("n_sweeps", self.n_sweeps)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
@@ -220,7 +219,7 @@ class LatentMixtureVocabulary(TransformerMixin, BaseEstimator):
         if not isinstance(self.prior, NormalWishart | None):
             raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
 
-    def _start(
+    def _starting_words(
         self, X: np.ndarray, labels: np.ndarray, C: int, rng: np.random.Generator
     ) -> np.ndarray:
         if self.init == "per-class" and C == 0:

@@ -1,20 +1,23 @@
 """The Gibbs sampler of Larlus and Jurie's section 2.2."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from lmvlib._support.threads import blocks, thread_map
 from lmvlib.models.chain.assignments import Assignments
+from lmvlib.models.chain.running import Chain
 from lmvlib.models.mixture.diagonal_covariance import DiagonalPosterior
 from lmvlib.models.mixture.full_covariance import NormalWishart, Posterior
-from lmvlib.models.mixture.shortlist import invite
+from lmvlib.models.mixture.shortlist import invite, refreshes
 from lmvlib.models.words.nearest_centers import NearestCenters
 
 _PAIRS = 2**17  # (patch, word) pairs to a task; their descriptors stay in cache
 _TASKS = 64  # tasks held in memory at a time
 
 
-class Sampler:
+class Sampler(Chain):
     """A Markov chain over the words and topics of (N, D) float32 descriptors `X`.
 
     Attributes
@@ -92,6 +95,24 @@ class Sampler:
         log_likelihood = self.gaussians.log_density(X, words)
         log_likelihood[:, -1] += bonus
         return words, relative(log_likelihood)
+
+
+class ScheduledSampler(Sampler):
+    """A `Sampler` that renews its own shortlist of `size` words; None keeps none.
+
+    The list is frozen from half of `n_sweeps` on, however long the chain then runs.
+    """
+
+    def __init__(self, *arguments: Any, size: int | None, n_sweeps: int) -> None:
+        super().__init__(*arguments)
+        self.size, self.n_sweeps, self.n_done = size, n_sweeps, 0
+
+    def sweep(self) -> None:
+        """Renew the shortlist if that is due, and sweep."""
+        if self.size and refreshes(self.n_done, self.n_sweeps):
+            self.refresh_shortlist(self.size)
+        super().sweep()
+        self.n_done += 1
 
 
 def relative(log_likelihood: np.ndarray) -> np.ndarray:

@@ -392,7 +392,7 @@ def test_any_counts_give_distributions_whatever_the_batch(counts):
 
 @pytest.mark.parametrize("G", [1, 3])
 def test_threads_do_not_change_the_result(corpus, monkeypatch, G):
-    monkeypatch.setattr("lmvlib.models.lda.estimator.n_groups", lambda _: G)
+    monkeypatch.setattr("lmvlib.models.lda.sampler.n_groups", lambda _: G)
     found = []
     for n in (1, 3):
         monkeypatch.setattr(numba, "get_num_threads", lambda n=n: n)

@@ -1,0 +1,28 @@
+"""The collapsed Gibbs sampler of LDA: the words stay, and the topics are redrawn.
+
+With theta and phi integrated out, the whole state is each patch's topic. A sweep
+draws them from Larlus and Jurie's equation 2, which is in `chain/topic_step.py`.
+"""
+
+import numpy as np
+
+from lmvlib.models.chain.assignments import Assignments
+from lmvlib.models.chain.running import Chain
+from lmvlib.models.lda.parallel_sweep import BlockedSweep, n_groups
+
+
+class TopicSampler(Chain):
+    """A Markov chain over the topics of `state`, whose counts it changes in place."""
+
+    def __init__(self, state: Assignments, rng: np.random.Generator) -> None:
+        self.state, self.rng = state, rng
+        G = n_groups(state)  # large counts are swept in G x G blocks, on several cores
+        self._sample_topics = BlockedSweep(state, G) if G > 1 else state.sample_topics
+
+    def sweep(self) -> None:
+        """Draw every patch's topic once."""
+        self._sample_topics(self.rng)
+
+    def log_probability(self) -> float:
+        """log p(w, z), with theta and phi integrated out."""
+        return self.state.log_probability()
