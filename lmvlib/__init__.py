@@ -6,6 +6,7 @@ from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.extractor import Extractor
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.images import read_image
+from lmvlib.models.documents.estimator import MultiDocumentModel
 from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
@@ -20,6 +21,7 @@ __all__ = [
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
+    "MultiDocumentModel",
     "NormalWishart",
     "PatchFeatures",
     "Segmenter",

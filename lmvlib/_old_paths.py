@@ -30,6 +30,7 @@ MOVED = {
     "models.variational": ["models.themes.e_step"],
     "models.wishart": ["models.mixture.full_covariance"],
     "saving": ["io.archive"],
+    "segmenter": ["models.documents.estimator"],
 }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.archive import read_archive, write_archive
+from lmvlib.models.documents.estimator import MultiDocumentModel
 from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
@@ -16,7 +17,7 @@ from lmvlib.segmenter import Segmenter
 # A file names a class without its module, so a class may move but not be renamed.
 _CLASSES = (
     *(DenseSIFT, PatchFeatures, KMeansVocabulary, LatentMixtureVocabulary),
-    *(NormalWishart, GibbsLDA, ThemeModel, Segmenter),
+    *(NormalWishart, GibbsLDA, ThemeModel, MultiDocumentModel, Segmenter),
 )
 
 

@@ -1,9 +1,14 @@
-"""Figure and ground in photographs: Larlus and Jurie's sections 3 and 4."""
+"""Figure and ground in photographs: Larlus and Jurie's sections 3 and 4.
+
+    pixels -> patches -> words -> each patch's topic -> each pixel's probability
+
+The four arrows are an extractor, a vocabulary, `MultiDocumentModel` and `pixel_map`.
+"""
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -23,20 +28,17 @@ from lmvlib.features.maps import pixel_map
 from lmvlib.io.images import ImageLike, list_images, numbered_errors
 from lmvlib.io.masks import as_mask
 from lmvlib.io.regions import Region, list_regions
+from lmvlib.models.documents.estimator import MultiDocumentModel, Words
 from lmvlib.models.documents.sampler import FIGURE, GROUND, DocumentSampler
-from lmvlib.models.documents.squares import cover
 from lmvlib.models.labels import UNLABELLED
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 
-METHODS = ("multi-document", "single-document", "patch")
-
-
-class Words(NamedTuple):
-    """One image as (n,) words, their (n, 3) frames, and its (height, width)."""
-
-    w: np.ndarray
-    frames: np.ndarray
-    shape: tuple[int, ...]
+# The parameters that a Segmenter hands to its model, and the attributes it takes back.
+_SETTINGS = (
+    *("method", "document_sizes", "overlap", "alpha", "beta"),
+    *("pull", "prior_strength", "n_sweeps"),
+)
+_LEARNT = ("word_counts_", "phi_", "seed_")
 
 
 class Segmenter(BaseEstimator):
@@ -144,20 +146,9 @@ class Segmenter(BaseEstimator):
         regions = list_regions(len(images), masks, boxes, labels)
         features = deepcopy(self.features) or DenseSIFT(10_000, sizes=(12, 17, 24, 34))
         bags, kept, inside = self._sample(images, regions, features, rng)
-
-        vocabulary = self.vocabulary
-        if vocabulary is None:
-            vocabulary = LatentMixtureVocabulary(
-                self.n_words, init="kmeans", verbose=self.verbose
-            )
-        if is_fitted(vocabulary):
-            vocabulary = deepcopy(vocabulary)
-        else:
-            vocabulary, seed = clone(vocabulary), int(rng.integers(2**31))
-            if vocabulary.random_state is None:
-                vocabulary.set_params(random_state=seed)
-            # For the words a rough label will do: figure wherever it may be.
-            vocabulary.fit(bags, [t[rows] for t, rows in zip(inside, kept)])
+        # For the words a rough label will do: figure wherever it may be.
+        rough = [t[rows] for t, rows in zip(inside, kept)]
+        vocabulary = self._fit_vocabulary(bags, rough, rng)
         W = vocabulary.transform(bags[:1]).shape[1]
 
         sure = ("mask",) if self.inside_boxes == "free" else ("mask", "boxes")
@@ -166,11 +157,10 @@ class Segmenter(BaseEstimator):
             for t, region in zip(inside, regions)
         ]
         words = sum(self._describe(images, features, vocabulary), [])
-        self.word_counts_ = self._count_topics(words, np.concatenate(topics), W, rng)
-        weights = self.word_counts_.T + self.beta
-        self.phi_ = weights / weights.sum(axis=1, keepdims=True)
+        model = self._documents().set_params(n_words=W, random_state=rng)
+        model.fit(words, topics)
+        vars(self).update({name: getattr(model, name) for name in _LEARNT})
         self.features_, self.vocabulary_ = features, vocabulary
-        self.seed_ = int(rng.integers(2**31))
         return self
 
     def predict_proba(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
@@ -199,50 +189,36 @@ class Segmenter(BaseEstimator):
         """The chain for one described image, before its first sweep."""
         check_is_fitted(self, "phi_")
         self._check_settings()
-        whole = self.method == "single-document"
-        return DocumentSampler(
-            words.w,
-            np.zeros((len(words.w), 1), int) if whole else self._cover(words),
-            self.phi_ * len(words.w) * (self.prior_strength or 1),
-            self.alpha + self.pull * self._shares(),
-            np.random.default_rng(self.seed_),
-            adapt=self.prior_strength is not None,
-        )
+        return self._documents().sampler(words)
 
     def patch_proba(self, words: Words) -> np.ndarray:
         """The second step: (n,) probabilities that the patches are figure."""
-        if self.method != "patch":
-            return self.sampler(words).run(self.n_sweeps)
-        joint = self.phi_ * self._shares()[:, None]
-        return (joint[FIGURE] / joint.sum(axis=0))[words.w]
+        check_is_fitted(self, "phi_")
+        self._check_settings()
+        return self._documents().patch_proba(words)
 
     def pixel_proba(self, words: Words) -> np.ndarray:
         """`patch_proba`, and then the last step: equation 4."""
         p = self.patch_proba(words)
         return pixel_map(words.frames, p, words.shape, self.spread)
 
+    def _documents(self) -> MultiDocumentModel:
+        """The model under the present settings, with whatever it has learnt.
+
+        It is made for each use, so that `set_params` has its effect after `fit`.
+        """
+        model = MultiDocumentModel(**{name: getattr(self, name) for name in _SETTINGS})
+        vars(model).update({k: v for k, v in vars(self).items() if k in _LEARNT})
+        return model
+
     def _check_settings(self) -> None:
-        check_choice("method", self.method, METHODS)
+        self._documents().check_settings()
         check_choice("inside_boxes", self.inside_boxes, ("free", "figure"))
-        for name in ("n_sweeps", "max_descriptors"):
-            check_integer(name, getattr(self, name))
-        for name in ("alpha", "beta", "spread", "threshold"):
-            check_positive(name, getattr(self, name))
-        check_positive("pull", self.pull, or_zero=True)
+        check_integer("max_descriptors", self.max_descriptors)
+        check_positive("spread", self.spread)
+        check_positive("threshold", self.threshold)
         if self.threshold >= 1:
             raise ValueError(f"threshold must be below 1, got {self.threshold}")
-        if self.prior_strength is not None:
-            check_positive("prior_strength", self.prior_strength)
-        cover(np.zeros((1, 2)), self.document_sizes, self.overlap)
-
-    def _shares(self) -> np.ndarray:
-        """(2,) p(z) in training."""
-        n_z = self.word_counts_.sum(axis=0) + self.beta
-        return n_z / n_z.sum()
-
-    def _cover(self, words: Words) -> np.ndarray:
-        points = words.frames[:, :2] * 200 / np.sqrt(np.prod(words.shape))
-        return cover(points, self.document_sizes, self.overlap)
 
     def _sample(
         self,
@@ -267,20 +243,22 @@ class Segmenter(BaseEstimator):
                 raise ValueError(f"no training patch is marked as {need}")
         return bags, kept, inside
 
-    def _count_topics(
-        self, words: list[Words], topics: np.ndarray, W: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        """(W, 2) counts, with the unknown topics sampled in all images together."""
-        w = np.concatenate([image.w for image in words])
-        if UNLABELLED not in topics:
-            return np.bincount(2 * w + topics, minlength=2 * W).reshape(W, 2)
-        documents = thread_map(self._cover, words)
-        firsts = np.cumsum([0] + [d.max() + 1 for d in documents])
-        every = np.concatenate([d + first for d, first in zip(documents, firsts)])
-        prior = np.full((2, W), self.beta)
-        sampler = DocumentSampler(w, every, prior, self.alpha, rng, labels=topics)
-        sampler.run(self.n_sweeps)
-        return sampler.n_wz
+    def _fit_vocabulary(
+        self, bags: list[np.ndarray], y: list[np.ndarray], rng: np.random.Generator
+    ) -> Any:
+        """A fitted copy of `vocabulary`."""
+        vocabulary = self.vocabulary
+        if vocabulary is None:
+            vocabulary = LatentMixtureVocabulary(
+                self.n_words, init="kmeans", verbose=self.verbose
+            )
+        if is_fitted(vocabulary):
+            return deepcopy(vocabulary)
+        vocabulary, seed = clone(vocabulary), int(rng.integers(2**31))
+        if vocabulary.random_state is None:
+            vocabulary.set_params(random_state=seed)
+        vocabulary.fit(bags, y)
+        return vocabulary
 
     def _describe(
         self, images: Iterable[ImageLike], features: Any, vocabulary: Any

@@ -59,6 +59,13 @@ KINDS = {
         "predict_proba",
     ),
 }
+FIRST_KINDS = list(KINDS)  # those that models_v1 holds
+KINDS["documents"] = (
+    lmvlib.MultiDocumentModel(pull=2, random_state=0),
+    [(row, np.arange(24).reshape(8, 3), (30, 30)) for row in COUNTS],
+    [0, 0, None, 1, 1, None],
+    "predict_proba",
+)
 each_kind = pytest.mark.parametrize("name", KINDS)
 
 
@@ -87,7 +94,7 @@ def test_a_loaded_model_is_the_saved_one(name, tmp_path):
     )
 
 
-@each_kind
+@pytest.mark.parametrize("name", FIRST_KINDS)
 def test_format_1_opens_and_predicts_as_it_did(name):
     model, expected = load(OLD / f"{name}.npz"), np.load(OLD / "outputs.npz")[name]
     np.testing.assert_allclose(output(name, model), expected, atol=0.01)

@@ -1,5 +1,6 @@
 """Descriptors or word counts -> fitted models."""
 
+from lmvlib.models.documents.estimator import MultiDocumentModel
 from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
@@ -10,6 +11,7 @@ __all__ = [
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
+    "MultiDocumentModel",
     "NormalWishart",
     "ThemeModel",
 ]

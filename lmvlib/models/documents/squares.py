@@ -13,12 +13,9 @@ def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarra
     The squares of one side start every side / overlap, across and down, and run
     past the image's edges. So every point lies in overlap ** 2 of each side.
     """
-    check_integer("overlap", overlap)
-    if np.ndim(sides) != 1 or len(sides) == 0:
-        raise ValueError(f"document sizes must be a list of numbers, got {sides!r}")
+    check_squares(sides, overlap)
     columns, first = [], 0
     for side in sides:
-        check_positive("each document size", side)
         across, down = np.floor(np.transpose(points) * overlap / side).astype(np.int64)
         width = across.max() + overlap
         for i, j in np.ndindex(overlap, overlap):
@@ -26,3 +23,12 @@ def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarra
         first = columns[-1].max() + 1
     # Numbering only the documents in use bounds the counts' size by the patches'.
     return np.unique(columns, return_inverse=True)[1].reshape(len(columns), -1).T
+
+
+def check_squares(sides: Sequence[float], overlap: int) -> None:
+    """Require a list of positive sides, and a whole overlap."""
+    check_integer("overlap", overlap)
+    if np.ndim(sides) != 1 or len(sides) == 0:
+        raise ValueError(f"document sizes must be a list of numbers, got {sides!r}")
+    for side in sides:
+        check_positive("each document size", side)
