@@ -24,7 +24,7 @@ MOVED = {
     "models.nearest": ["models.words.nearest_centers"],
     "models.sampler": ["models.mixture.sampler"],
     "models.start": ["models.mixture.starting_words"],
-    "models.themes": ["models.themes.estimator"],
+    "models.themes": ["models.themes.em"],
     "models.topic_step": ["models.chain.topic_step"],
     "models.topics": ["models.chain.assignments", "models.chain.fold_in"],
     "models.variational": ["models.themes.e_step"],

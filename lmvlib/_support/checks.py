@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 def check_integer(name: str, value: Any, least: int = 1) -> None:
@@ -79,9 +79,13 @@ def check_words(n_words: Any, bags: list[np.ndarray]) -> None:
 def check_counts(estimator: Any, counts: Any, reset: bool) -> sparse.csr_array:
     """Return dense or sparse (n_images, n_words) counts as canonical float64 CSR."""
     counts = validate_data(
-        estimator, counts, accept_sparse="csr", dtype=np.float64, reset=reset
+        estimator,
+        counts,
+        accept_sparse="csr",
+        dtype=np.float64,
+        ensure_non_negative=True,
+        reset=reset,
     )
-    check_non_negative(counts, f"{type(estimator).__name__} (counts)")
     counts = sparse.csr_array(counts, copy=True)
     counts.check_format()
     counts.sum_duplicates()

@@ -73,6 +73,11 @@ def _by_name(classes: Iterable[type]) -> dict[str, type]:
     return {c.__name__: c for c in (*classes, *_STEPS, Pipeline, FrozenEstimator)}
 
 
+def _is_state(attribute: str) -> bool:
+    """What `fit` learnt, and `set_output`'s choice: later steps expect its names."""
+    return attribute[-1] == "_" != attribute[0] or attribute == "_sklearn_output_config"
+
+
 def _encode(
     value: Any, name: str, arrays: dict[str, Any], classes: dict[str, type]
 ) -> Any:
@@ -108,7 +113,7 @@ def _encode(
         parameters, fitted = asdict(value), {}
     else:
         parameters = value.get_params(deep=False)
-        fitted = {k: v for k, v in vars(value).items() if k[-1] == "_" != k[0]}
+        fitted = {k: v for k, v in vars(value).items() if _is_state(k)}
     if kind in _STEPS:  # a later scikit-learn may drop a parameter that nobody set
         usual = kind().get_params()
         parameters = {k: v for k, v in parameters.items() if repr(v) != repr(usual[k])}

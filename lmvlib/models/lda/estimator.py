@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,7 +17,7 @@ from lmvlib.models.labels import encode_labels, likeliest_class
 from lmvlib.models.lda.sampler import TopicSampler
 
 
-class GibbsLDA(TransformerMixin, GibbsEstimator):
+class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator):
     """LDA on word counts, sampled with Larlus and Jurie's equation 2.
 
     Large counts are swept on several cores, with the same posterior and the same
@@ -69,20 +69,16 @@ class GibbsLDA(TransformerMixin, GibbsEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """(n_images, n_topics) topic proportions, inferred with phi held fixed."""
-        check_is_fitted(self, "phi_")
-        check_prior("alpha", self.alpha)  # set_params may have changed it since the fit
-        counts = self._check(X, reset=False)
-
-        def theta(m: int) -> np.ndarray:
-            row = slice(counts.indptr[m], counts.indptr[m + 1])
-            w = np.repeat(counts.indices[row], counts.data[row])
-            return fold_in(self.phi_.T[w], self.alpha, self.n_sweeps, self.seed_)
-
-        return np.array(thread_map(theta, range(counts.shape[0]), self.verbose))
+        return self._infer(X)
 
     def predict(self, X: Any) -> np.ndarray:
         """TOPIC-BAYES: the class whose topics take the largest share of an image."""
-        return likeliest_class(self.transform(X), self.classes_)
+        return likeliest_class(self._infer(X), self.classes_)
+
+    @property
+    def _n_features_out(self) -> int:
+        """The columns of `transform`, for `get_feature_names_out`."""
+        return len(self.phi_)
 
     def _prepare(self, X: Any, y: Any, rng: np.random.Generator) -> Start:
         counts = self._check(X, reset=True)
@@ -107,6 +103,19 @@ class GibbsLDA(TransformerMixin, GibbsEstimator):
 
     def _keep(self, chain: TopicSampler) -> None:
         self.phi_, self.theta_ = chain.state.phi(), chain.state.theta()
+
+    def _infer(self, X: Any) -> np.ndarray:
+        """`transform`, but an array whatever `set_output` says."""
+        check_is_fitted(self, "phi_")
+        check_prior("alpha", self.alpha)  # set_params may have changed it since the fit
+        counts = self._check(X, reset=False)
+
+        def theta(m: int) -> np.ndarray:
+            row = slice(counts.indptr[m], counts.indptr[m + 1])
+            w = np.repeat(counts.indices[row], counts.data[row])
+            return fold_in(self.phi_.T[w], self.alpha, self.n_sweeps, self.seed_)
+
+        return np.array(thread_map(theta, range(counts.shape[0]), self.verbose))
 
     def _check(self, X: Any, reset: bool) -> sparse.csr_array:
         counts = check_counts(self, X, reset)

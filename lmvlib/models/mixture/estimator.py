@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
@@ -37,7 +37,9 @@ from lmvlib.models.words.nearest_centers import NearestCenters
 Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class LatentMixtureVocabulary(TransformerMixin, GibbsEstimator):
+class LatentMixtureVocabulary(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
+):
     """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
 
     Parameters
@@ -165,6 +167,11 @@ class LatentMixtureVocabulary(TransformerMixin, GibbsEstimator):
         An empty bag favours none: it gets the first of the classes with most topics.
         """
         return likeliest_class(self.topic_proportions(bags), self.classes_)
+
+    @property
+    def _n_features_out(self) -> int:
+        """The columns of `transform`, for `get_feature_names_out`."""
+        return len(self.means_)
 
     def _prepare(self, bags: Any, y: Any, rng: np.random.Generator) -> Start:
         self._check_settings()

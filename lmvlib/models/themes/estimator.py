@@ -1,16 +1,15 @@
 """Fei-Fei and Perona's theme models, fitted by variational EM."""
 
-from copy import copy
-from functools import partial
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
-from tqdm import tqdm
 
 from lmvlib._support.checks import (
     check_choice,
@@ -19,13 +18,9 @@ from lmvlib._support.checks import (
     check_positive,
     make_rng,
 )
-from lmvlib._support.threads import blocks, thread_map
+from lmvlib._support.rollback import unchanged_on_error
 from lmvlib.models.labels import encode_labels
-from lmvlib.models.themes.dirichlet import expected_log, fit_dirichlet
-from lmvlib.models.themes.e_step import e_step
-
-BLOCK = 128  # images handed to a thread at a time
-MAX_STEPS, STEP_TOL = 1000, 1e-4  # the E-step for a new image; see `e_step`
+from lmvlib.models.themes.em import VariationalEM, infer, themes_of
 
 
 class ThemeModel(ClassifierMixin, BaseEstimator):
@@ -49,7 +44,7 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         A count added to every word of every theme. With 0, a word that a theme
         never produced gets a count of 1e-100, so that results stay finite.
     max_iter : int
-        The most EM iterations.
+        The most EM iterations. Stopping there gives a ConvergenceWarning.
     tol : float
         EM stops when an iteration gains less than this, in nats per patch.
     n_steps : int
@@ -113,23 +108,28 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         nothing. Counts may be fractional.
         """
         self._check_parameters()
-        # On a copy, since a fit that fails or is interrupted must change nothing.
-        given, counts = counts, copy(self)._check_counts(counts, reset=True)
-        if y is None:
-            raise ValueError("fit requires y to be passed, but the target y is None")
-        y = column_or_1d(np.asarray(y, dtype=object), warn=True)
-        classes, codes = encode_labels(y, np.ones(counts.shape[0], int))
-        if len(classes) == 0:
-            raise ValueError("y labels no image: every entry is None or -1")
-        used = counts.sum(axis=1) > 0
-        groups = [counts[used & (codes == c)] for c in range(len(classes))]
-        for label, group in zip(classes.tolist(), groups):
-            if group.shape[0] == 0:
-                raise ValueError(f"every image of class {label!r} has only zero counts")
-
-        self.theta_, self.beta_, self.bound_trace_ = self._em(groups)
-        self.classes_, self.n_iter_ = classes, len(self.bound_trace_)
-        validate_data(self, given, skip_check_array=True)
+        with unchanged_on_error(self):
+            groups = self._by_category(counts, y)
+            em = VariationalEM(
+                groups,
+                make_rng(self.random_state),
+                n_themes=self.n_themes,
+                share_themes=self.share_themes,
+                precision=self.precision,
+                smoothing=self.smoothing,
+                n_steps=self.n_steps,
+                init=self.init,
+            )
+            self.bound_trace_, converged = em.run(self.max_iter, self.tol, self.verbose)
+            self.theta_, self.beta_ = em.theta, em.beta
+            self.n_iter_ = len(self.bound_trace_)
+            if not converged:
+                warnings.warn(
+                    f"ThemeModel stopped at max_iter={self.max_iter} before its gain "
+                    f"fell below tol={self.tol}: raise max_iter or tol",
+                    ConvergenceWarning,
+                    stacklevel=2,
+                )
         return self
 
     def log_likelihood(self, counts: Any) -> np.ndarray:
@@ -172,7 +172,7 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         rng, codes = make_rng(random_state), self._codes(y)
         counts = np.zeros((len(codes), self.beta_.shape[-1]), np.int64)
         for i, c in enumerate(codes):
-            words = rng.dirichlet(self.theta_[c]) @ _themes_of(self.beta_, c)
+            words = rng.dirichlet(self.theta_[c]) @ themes_of(self.beta_, c)
             counts[i] = rng.multinomial(n_patches, words / words.sum())
         return counts
 
@@ -204,6 +204,21 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
             raise ValueError("counts has values beyond 1e12")
         return counts
 
+    def _by_category(self, counts: Any, y: Any) -> list[sparse.csr_array]:
+        """Set `classes_`, and return the counts of each one's images with patches."""
+        validate_data(self, counts, y, skip_check_array=True)  # refuses a y of None
+        counts = self._check_counts(counts, reset=True)
+        y = column_or_1d(np.asarray(y, dtype=object), warn=True)
+        self.classes_, codes = encode_labels(y, np.ones(counts.shape[0], int))
+        if len(self.classes_) == 0:
+            raise ValueError("y labels no image: every entry is None or -1")
+        used = counts.sum(axis=1) > 0
+        groups = [counts[used & (codes == c)] for c in range(len(self.classes_))]
+        for label, group in zip(self.classes_.tolist(), groups):
+            if group.shape[0] == 0:
+                raise ValueError(f"every image of class {label!r} has only zero counts")
+        return groups
+
     def _codes(self, y: Any) -> np.ndarray:
         """The position of each label in `classes_`."""
         number = {label: c for c, label in enumerate(self.classes_.tolist())}
@@ -212,93 +227,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
             raise ValueError(f"y has labels that are not in classes_: {unknown}")
         return np.array([number[label] for label in labels], dtype=int)
 
-    def _start(self, counts: sparse.csr_array, rng: np.random.Generator) -> np.ndarray:
-        """K different themes, (K, T). EM can never separate equal ones."""
-        n_images, n_words = counts.shape
-        beta = _normalise(counts.sum(axis=0) + self.smoothing)
-        beta = beta * rng.gamma(10, 1 / 10, (self.n_themes, n_words))
-        if self.init == "images":
-            seeds = np.resize(rng.permutation(n_images), self.n_themes)
-            beta += _normalise(counts[seeds].toarray())
-        return _normalise(beta)
-
-    def _em(self, groups: list[sparse.csr_array]) -> tuple[np.ndarray, ...]:
-        """Run EM on each category's counts. Returns theta, beta and the trace."""
-        rng, n_themes = make_rng(self.random_state), self.n_themes
-        if self.share_themes:
-            beta = self._start(sparse.vstack(groups, format="csr"), rng)
-        else:
-            beta = np.array([self._start(group, rng) for group in groups])
-        precision = self.precision or n_themes
-        theta = np.full((len(groups), n_themes), precision / n_themes)
-        n_images = np.array([[group.shape[0]] for group in groups])
-        n_patches = sum(group.sum() for group in groups)
-        jobs = [
-            (c, group[rows], _spread(group[rows], theta[[c]]))
-            for c, group in enumerate(groups)
-            for rows in blocks(group.shape[0], BLOCK)
-        ]
-
-        trace: list[float] = []
-        with tqdm(total=self.max_iter, disable=not self.verbose, unit="step") as bar:
-            for _ in range(self.max_iter):
-                objective = self.smoothing * np.log(beta).sum()
-                word_counts, log_pi = np.zeros_like(beta), np.zeros_like(theta)
-                for c, *sums in thread_map(partial(self._expect, theta, beta), jobs):
-                    objective += sums[0]
-                    _themes_of(word_counts, c)[:] += sums[1]
-                    log_pi[c] += sums[2]
-                trace.append(objective)
-                beta = _normalise(word_counts + self.smoothing)
-                theta = fit_dirichlet(
-                    theta, log_pi / n_images, self.precision is not None
-                )
-                bar.update()
-                if len(trace) > 1 and abs(trace[-1] - trace[-2]) < self.tol * n_patches:
-                    break
-            bar.total = len(trace)  # a fit that has converged is complete
-        return theta, beta, np.array(trace)
-
-    def _expect(self, theta: np.ndarray, beta: np.ndarray, job: Any) -> tuple[Any, ...]:
-        """The E-step on one block: its category, then its sums for the M-step."""
-        c, counts, m = job  # m is updated in place: the warm start keeps EM monotone
-        bounds, word_counts = e_step(
-            counts, _themes_of(beta, c), theta[[c]], m, self.n_steps, STEP_TOL
-        )
-        return c, bounds.sum(), word_counts, expected_log(theta[c] + m[:, 0]).sum(0)
-
     def _infer(self, counts: Any) -> tuple[np.ndarray, np.ndarray]:
         """Bounds, (n_images, C), and gamma, (n_images, C, K), under every category."""
         check_is_fitted(self, "beta_")
         counts = self._check_counts(counts, reset=False)
-        bounds = np.empty((counts.shape[0], len(self.theta_)))
-        gamma = np.empty((counts.shape[0], *self.theta_.shape))
-        # Categories that share their themes go through the kernel together.
-        together = len(self.theta_) if self.beta_.ndim == 2 else 1
-
-        def run(rows: slice) -> None:
-            part = counts[rows]
-            for cs in blocks(len(self.theta_), together):
-                theta, beta = self.theta_[cs], _themes_of(self.beta_, cs.start)
-                m = _spread(part, theta)
-                bounds[rows, cs], _ = e_step(part, beta, theta, m, MAX_STEPS, STEP_TOL)
-                gamma[rows, cs] = theta + m
-
-        thread_map(run, blocks(counts.shape[0], BLOCK), self.verbose)
-        return bounds, gamma
-
-
-def _themes_of(beta: np.ndarray, c: int) -> np.ndarray:
-    """The (K, T) themes that category `c` uses."""
-    return beta if beta.ndim == 2 else beta[c]
-
-
-def _normalise(counts: np.ndarray) -> np.ndarray:
-    """Scale rows to sum to 1, leaving no entry at 0."""
-    counts = np.maximum(counts, 1e-100)
-    return counts / counts.sum(axis=-1, keepdims=True)
-
-
-def _spread(counts: sparse.csr_array, theta: np.ndarray) -> np.ndarray:
-    """Starting theme counts, (I, R, K): patches shared evenly among the themes."""
-    return counts.sum(axis=1)[:, None, None] * np.full(theta.shape, 1 / theta.shape[1])
+        return infer(counts, self.theta_, self.beta_, self.verbose)

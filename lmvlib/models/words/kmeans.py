@@ -4,7 +4,11 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
@@ -39,7 +43,9 @@ def kmeans(X: np.ndarray, k: int, n_iter: int, verbose: bool = False) -> np.ndar
     return centers + origin
 
 
-class KMeansVocabulary(TransformerMixin, BaseEstimator):
+class KMeansVocabulary(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
+):
     """Turn bags of descriptors into counts of their nearest k-means centres.
 
     Parameters
@@ -109,6 +115,11 @@ class KMeansVocabulary(TransformerMixin, BaseEstimator):
         """(n_images, n_kept_words) counts. `bags` may be a generator."""
         check_is_fitted(self, "centers_")
         return _count(self.centers_, bags, self.verbose)
+
+    @property
+    def _n_features_out(self) -> int:
+        """The columns of `transform`, for `get_feature_names_out`."""
+        return len(self.centers_)
 
 
 def _count(

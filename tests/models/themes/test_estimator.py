@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import digamma, gammaln, logsumexp
 from sklearn.decomposition import LatentDirichletAllocation
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -271,7 +271,7 @@ def test_input_is_left_unchanged():
 odd_counts = st.sampled_from([0, 0, 0, 1e-300, 1e-3, 0.5, 1, 7, 1e6, 1e12])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:ThemeModel stopped at max_iter")
 @settings(max_examples=120, deadline=None, derandomize=True)
 @given(
     data=st.data(),
@@ -365,3 +365,13 @@ def test_misuse_is_explained():
 )
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_fit_that_is_cut_short_warns():
+    counts, y, _ = draw(10, 20)
+    model = ThemeModel(2, tol=1e-3, max_iter=1000, random_state=0)
+    needed = model.fit(counts, y).n_iter_
+    model.set_params(max_iter=needed).fit(counts, y)
+    with pytest.warns(ConvergenceWarning, match=f"max_iter={needed - 1}"):
+        model.set_params(max_iter=needed - 1).fit(counts, y)
