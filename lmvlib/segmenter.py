@@ -159,7 +159,7 @@ class Segmenter(BaseEstimator):
         words = sum(self._describe(images, features, vocabulary), [])
         model = self._documents().set_params(n_words=W, random_state=rng)
         model.fit(words, topics)
-        vars(self).update({name: getattr(model, name) for name in _LEARNT})
+        self.__dict__.update({name: getattr(model, name) for name in _LEARNT})
         self.features_, self.vocabulary_ = features, vocabulary
         return self
 
@@ -208,7 +208,7 @@ class Segmenter(BaseEstimator):
         It is made for each use, so that `set_params` has its effect after `fit`.
         """
         model = MultiDocumentModel(**{name: getattr(self, name) for name in _SETTINGS})
-        vars(model).update({k: v for k, v in vars(self).items() if k in _LEARNT})
+        model.__dict__.update({k: v for k, v in vars(self).items() if k in _LEARNT})
         return model
 
     def _check_settings(self) -> None:

@@ -20,6 +20,8 @@ def make_bags(
 ) -> SyntheticBags:
     """For each patch of each image, draw a topic, a word and then a descriptor.
 
+    This draws from the integrand of Larlus and Jurie's equation 1, at a given theta.
+
     `theta` is (M, T) and `phi` is (T, W), with rows that sum to 1. `means` is
     (W, D) and `covariances` is (W, D, D). `seed` may be a Generator.
     """
@@ -43,9 +45,9 @@ def make_bags(
     z = np.empty((len(theta), n_patches), np.int64)
     w, x = np.empty_like(z), rng.standard_normal((*z.shape, D))
     for m, p in enumerate(theta):
-        z[m] = rng.choice(T, n_patches, p=p)
+        z[m] = rng.choice(T, n_patches, p=p)  # p(z | theta)
     for t, p in enumerate(phi):
-        w[z == t] = rng.choice(W, np.sum(z == t), p=p)
+        w[z == t] = rng.choice(W, np.sum(z == t), p=p)  # p(w | z, phi)
     for word in range(W):
-        x[w == word] = means[word] + x[w == word] @ roots[word].T
+        x[w == word] = means[word] + x[w == word] @ roots[word].T  # p(x | w)
     return SyntheticBags(x, w, z)

@@ -1,4 +1,8 @@
-"""From patches back to pixels: equation 4 of Larlus and Jurie."""
+"""From patches back to pixels: equation 4 of Larlus and Jurie.
+
+p(pixel is figure)  is proportional to  the sum, over the patches that hold it,
+                                        of p(z[i] = figure) p(pixel | patch i)
+"""
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +13,7 @@ from lmvlib._support.checks import check_positive
 def pixel_map(
     frames: np.ndarray, values: np.ndarray, shape: tuple[int, ...], spread: float = 0.25
 ) -> np.ndarray:
-    """Average (n,) `values` over the (n, 3) `frames` that hold each pixel.
+    """Average (n,) `values` over the (n, 3) `frames` that hold each pixel: equation 4.
 
     p(pixel | patch) is a Gaussian about the patch's centre, with a standard
     deviation of `spread` times its size, and is zero outside it. The margin that

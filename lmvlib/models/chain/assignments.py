@@ -3,6 +3,12 @@
 There are M images, T topics and W words. Patch i has a word w[i] and a topic
 z[i]. Topic t belongs to class t mod C, and a labelled patch may take only the
 topics of its class.
+
+theta and phi are integrated out, so the state is w, z and two tables of counts. The
+steps that change it are in `topic_step.py` and `word_step.py`. Given the counts,
+
+    E[phi[t, w]]   = (n_wt + beta) / (n_t + W beta)
+    E[theta[m, t]] = (n_mt + alpha) / (n_m + T alpha)
 """
 
 import numpy as np

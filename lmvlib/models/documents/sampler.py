@@ -2,6 +2,17 @@
 
 Patch i has a word w[i] and lies in the K documents `documents[i]`. The sampler
 draws which of them, d[i], it belongs to, and its topic z[i]: GROUND or FIGURE.
+
+Each of the K is as likely as another beforehand, so the word at a place has the
+probability of equation 3:
+
+    p(w | place) = (1 / K) sum over d and z of phi[z, w] theta[d, z].
+
+A patch's draw picks one term of that sum, with theta and phi at their means given
+all the other patches:
+
+    theta[d, z] = (n_dz + alpha[z]) / (n_d + sum of alpha)
+    phi[z, w]   = (n_wz + b[w, z]) / (n_z + sum of b[:, z])
 """
 
 import numpy as np
@@ -131,12 +142,14 @@ def _sweep(
     adapt: float,
     u: np.ndarray,
 ) -> None:
+    """Draw each patch's d and z in proportion to their term in equation 3."""
     K = documents.shape[1]
     n_z, b_z, mass = n_wz.sum(axis=0), b.sum(axis=0), alpha.sum()
     # theta[d] is kept current, so a patch costs 2 divisions for it instead of K.
     theta = (n_dz + alpha) / (n_dz.sum(axis=1) + mass).reshape(-1, 1)
 
     def move(i: int, step: int) -> None:
+        """Add patch i to the counts, or remove it."""
         n_dz[d[i], z[i]] += step
         n_wz[w[i], z[i]] += step
         n_z[z[i]] += step
@@ -156,6 +169,7 @@ def _sweep(
             object_ += theta[documents[i, k], FIGURE]
         if labels[i] == UNLABELLED:
             weight = object_ * phi(i, FIGURE)
+            # The denominator is K times equation 3.
             figure[i] = weight / (weight + ground * phi(i, GROUND))
         # ...then the document given the topic, from what is left of the same u.
         if u[i] < figure[i]:

@@ -1,4 +1,13 @@
-"""Latent Dirichlet allocation by collapsed Gibbs sampling."""
+"""Latent Dirichlet allocation, the baseline of Larlus and Jurie's section 5.3.1.
+
+    theta[m] ~ Dir(alpha)      image m's topic proportions
+    phi[t]   ~ Dir(beta)       topic t's distribution over the words
+    z[i]     ~ theta[m]        the topic of patch i, in image m
+    w[i]     ~ phi[z[i]]       its word
+
+Only the words are seen. The fit samples z, in `sampler.py`, and reads theta and phi
+from the last sweep's counts.
+"""
 
 from typing import Any, Self
 

@@ -1,4 +1,14 @@
-"""Larlus and Jurie's latent mixture vocabulary."""
+"""Larlus and Jurie's latent mixture vocabulary: LDA with one more layer.
+
+    theta[m] ~ Dir(alpha)                 image m's topic proportions
+    phi[t]   ~ Dir(beta)                  topic t's distribution over the words
+    z[i]     ~ theta[m]                   the topic of patch i, in image m
+    w[i]     ~ phi[z[i]]                  its word
+    x[i]     ~ N(mu[w[i]], Sigma[w[i]])   its descriptor
+
+Only the descriptors are seen. Their probability, equation 1, has an integral over
+theta with no closed form, so the fit samples instead, in `sampler.py`.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Self

@@ -1,4 +1,13 @@
-"""The Normal-Wishart prior on a word's mean and covariance, and its posterior."""
+"""The Normal-Wishart prior on a word's mean and covariance, and its posterior.
+
+A word with n descriptors, of mean xbar and scatter S about it, has a posterior of
+the prior's form, with
+
+    kappa' = kappa + n
+    nu'    = nu + n
+    mean'  = mean + (n / kappa') (xbar - mean)
+    psi'   = psi + S + (kappa n / kappa') (xbar - mean) (xbar - mean)^T
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,11 @@
-"""Gaussian words, and the density of descriptors under chosen ones."""
+"""Gaussian words, and the density of descriptors under chosen ones.
+
+If the inverse covariance is U U^T, with U triangular, and y = (x - mean) U, then
+
+    log N(x | mean, covariance) = sum(log diag U) - (D log(2 pi) + |y|^2) / 2.
+
+So a density costs one product of a vector and a triangular matrix.
+"""
 
 from typing import Self
 
@@ -12,8 +19,7 @@ class Gaussians:
     """W Gaussians in D dimensions.
 
     `means` is (W, D). `factors` is (W, D, D): upper triangular U, for which the
-    inverse covariance is U U^T. Then with y = (x - mean) U,
-    log N(x) = sum(log diag U) - (D log(2 pi) + |y|^2) / 2.
+    inverse covariance is U U^T.
     """
 
     def __init__(self, means: np.ndarray, factors: np.ndarray) -> None:
@@ -85,8 +91,9 @@ def _log_density(
             i0, i1 = pairs[p, 0], pairs[min(p + 1, last), 0]
             i2, i3 = pairs[min(p + 2, last), 0], pairs[min(p + 3, last), 0]
             i4, i5 = pairs[min(p + 4, last), 0], pairs[min(p + 5, last), 0]
-            s0 = s1 = s2 = s3 = s4 = s5 = splat(0)
+            s0 = s1 = s2 = s3 = s4 = s5 = splat(0)  # each row's y^2, summed by lane
             for column in range(0, width, LANES):
+                # Sixteen entries of y = x U - mean U, for each of the six.
                 y0 = y1 = y2 = y3 = y4 = y5 = load(U, D * width + column)
                 for j in range(min(column + LANES, D)):  # U is zero below this row
                     u = load(U, j * width + column)

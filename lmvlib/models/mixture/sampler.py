@@ -1,4 +1,13 @@
-"""The Gibbs sampler of Larlus and Jurie's section 2.2."""
+"""The Gibbs sampler of Larlus and Jurie's section 2.2.
+
+A sweep has three steps, each given the results of the other two:
+
+    words      w[i] in proportion to N(x[i] | w) (n_wt + beta)   chain/word_step.py
+    topics     z[i] from equation 2                              chain/topic_step.py
+    Gaussians  from their Normal-Wishart posterior               full_covariance.py
+
+The densities N(x[i] | w) are nearly all of the cost; see `shortlist.py`.
+"""
 
 from typing import Any
 

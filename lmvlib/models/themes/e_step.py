@@ -1,10 +1,16 @@
-"""The variational E-step of the theme models: Fei-Fei and Perona's equations 10, 11.
+"""The variational E-step of the theme models: Fei-Fei and Perona's equations 9 to 11.
 
-Equation 11 gives phi[t, k] = beta[k, t] * weight[k] / norm[t] for every patch of
-word t, with weight = exp(digamma(gamma)). So phi is never stored, and a step is
-two products of a matrix and a vector. All steps but the last run in float32. The
-last runs in float64 and gives the bound, which is exact for whatever weights it is
-handed: rounding can loosen the bound a little, but cannot break it.
+An image's posterior is replaced by q = Dir(pi | gamma) prod Mult(z[n] | phi[n]). Then
+
+    log p(x | c) = L(gamma, phi) + KL(q || posterior),                   equation 9
+
+so L is a lower bound. Each of two updates maximises it with the other part fixed:
+
+    gamma[k]  = theta[k] + sum over n of phi[n, k]                       equation 10
+    phi[n, k] is proportional to beta[k, x[n]] exp(E[log pi[k]])         equation 11
+
+Patches with the same word t share a row of phi. `plain_e_step` alternates the two
+for one image. `e_step` does the same for many, and is the one that the model calls.
 """
 
 import math
@@ -12,11 +18,48 @@ import math
 import numpy as np
 from numba import njit
 from scipy import sparse
+from scipy.special import softmax, xlogy
 
 from lmvlib._support.simd import LANES, load, splat, store, total
+from lmvlib.models.themes.dirichlet import expected_log, log_density
 
 FLOOR = 1e-15  # a product of two such numbers is still a normal float32
 _FAST = {"contract", "reassoc", "nsz"}
+
+
+def update_gamma(counts: np.ndarray, theta: np.ndarray, phi: np.ndarray) -> np.ndarray:
+    """Equation 10: (K,) gamma, from (T,) counts, (K,) theta and (T, K) phi."""
+    return theta + counts @ phi
+
+
+def update_phi(beta: np.ndarray, gamma: np.ndarray) -> np.ndarray:
+    """Equation 11: (T, K) phi, from (K, T) positive beta and (K,) gamma."""
+    return softmax(np.log(beta.T) + expected_log(gamma), axis=1)
+
+
+def lower_bound(
+    counts: np.ndarray,
+    beta: np.ndarray,
+    theta: np.ndarray,
+    gamma: np.ndarray,
+    phi: np.ndarray,
+) -> float:
+    """L of equation 9: the mean under q of log p(pi, z, x) - log q(pi, z)."""
+    log_pi = expected_log(gamma)
+    of_pi = log_density(theta, log_pi) - log_density(gamma, log_pi)
+    of_words = (phi * (log_pi + np.log(beta.T)) - xlogy(phi, phi)).sum(axis=1)
+    return float(of_pi + counts @ of_words)
+
+
+def plain_e_step(
+    counts: np.ndarray, beta: np.ndarray, theta: np.ndarray, n_steps: int
+) -> tuple[float, np.ndarray]:
+    """One image's bound and (K,) gamma, after `n_steps` of equations 11 and 10."""
+    gamma = theta + counts.sum() / len(theta)  # the patches start evenly shared
+    for _ in range(n_steps):
+        phi = update_phi(beta, gamma)
+        gamma = update_gamma(counts, theta, phi)
+    return lower_bound(counts, beta, theta, gamma, phi), gamma
 
 
 def e_step(
@@ -28,6 +71,12 @@ def e_step(
     tol: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fit q to each of I images under each of R Dirichlet priors.
+
+    Equation 11 gives phi[t, k] = beta[k, t] * weight[k] / norm[t], with weight =
+    exp(digamma(gamma)). So phi is never stored, and a step is two products of a
+    matrix and a vector. All steps but the last run in float32. The last runs in
+    float64 and gives the bound, which is exact for whatever weights it is handed:
+    rounding can loosen the bound a little, but cannot break it.
 
     `counts` is (I, T), `beta` (K, T) and positive, `theta` (R, K). `theme_counts`,
     (I, R, K), is gamma - theta: it holds the start and receives the result. Steps
@@ -90,6 +139,7 @@ def _e_step(
                 _ascend(block, counts, theta[r], m, max_steps - 1, tol)
             exp_digamma(theta[r] + m, weight)
             bound = _last_step(beta, words, counts, weight, m, word_counts)
+            # L of equation 9. After equation 10 its terms in E[log pi] cancel.
             bounds[i, r] = bound + _log_beta(theta[r] + m) - log_normaliser[r]
     return bounds, word_counts
 
@@ -137,6 +187,7 @@ def _ascend(
         exp_digamma(gamma, weight)
         for k in range(n_themes):
             short[k] = max(weight[k], FLOOR)
+        # Equation 11: each word's norm, and then its share of the patches over that.
         for j in range(0, width, 2 * LANES):  # two sums at once hide the latency
             left = right = splat(0)
             for k in range(n_themes):
@@ -147,6 +198,7 @@ def _ascend(
             store(ratio, j + LANES, right)
         for j in range(width):
             ratio[j] = share[j] / ratio[j]
+        # Equation 10: each theme's expected number of patches.
         moved = 0.0
         for k in range(n_themes):
             left = right = splat(0)

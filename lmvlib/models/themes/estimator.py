@@ -1,4 +1,15 @@
-"""Fei-Fei and Perona's theme models, fitted by variational EM."""
+"""Fei-Fei and Perona's theme models, as a classifier.
+
+The model is in `generative.py`, and its fit in `em.py`. An image x goes to the
+category with the largest
+
+    p(c | x), proportional to p(x | c) p(c)                              equation 7
+
+    p(x | c) = the integral over pi of Dir(pi | theta[c])
+               times the product over patches of (pi @ beta)[x[n]]       equation 8
+
+That integral has no closed form, so the bound of `e_step.py` stands in for it.
+"""
 
 import warnings
 from typing import Any, Self
@@ -21,6 +32,7 @@ from lmvlib._support.checks import (
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib.models.labels import encode_labels
 from lmvlib.models.themes.em import VariationalEM, infer, themes_of
+from lmvlib.models.themes.generative import draw_image
 
 
 class ThemeModel(ClassifierMixin, BaseEstimator):
@@ -141,13 +153,14 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         return self._infer(counts)[0]
 
     def predict(self, counts: Any) -> np.ndarray:
-        """Each image's category with the highest bound."""
+        """Each image's category with the highest bound: the decision of equation 7."""
         best = self.log_likelihood(counts).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, counts: Any) -> np.ndarray:
         """p(c | x) by equation 7, (n_images, C), with bounds for likelihoods.
 
+        The prior p(c) of equation 3 is uniform, and so cancels.
         The model takes overlapping patches as independent evidence, so on real
         images these probabilities are overconfident.
         """
@@ -172,8 +185,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         rng, codes = make_rng(random_state), self._codes(y)
         counts = np.zeros((len(codes), self.beta_.shape[-1]), np.int64)
         for i, c in enumerate(codes):
-            words = rng.dirichlet(self.theta_[c]) @ themes_of(self.beta_, c)
-            counts[i] = rng.multinomial(n_patches, words / words.sum())
+            theta, beta = self.theta_[c], themes_of(self.beta_, c)
+            counts[i] = draw_image(theta, beta, n_patches, rng)
         return counts
 
     def __sklearn_tags__(self) -> Tags:

@@ -23,6 +23,7 @@ import lmvlib.models.chain.topic_step
 from lmvlib.models.chain import assignments
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.fold_in import fold_in
+from lmvlib.models.chain.topic_step import plain_topic_step
 from lmvlib.models.lda import parallel_sweep
 from lmvlib.models.lda.estimator import GibbsLDA
 
@@ -141,6 +142,14 @@ problem = cache(Problem)
 def test_the_sampled_posterior_is_the_exact_one(name, source):
     p = problem(name).p_value(source(problem(name)))
     assert p > 1e-4
+
+
+@pytest.mark.parametrize("name", ["unlabelled", "more topics than classes"])
+def test_the_plain_step_has_the_exact_posterior_too(monkeypatch, name):
+    monkeypatch.setattr(
+        assignments, "topic_step", lambda *a: plain_topic_step(*a[:9], a[-1])
+    )
+    assert problem(name).p_value(problem(name).chain(3000)) > 1e-4
 
 
 @pytest.fixture

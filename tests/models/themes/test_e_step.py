@@ -6,7 +6,7 @@ from scipy.special import digamma, gammaln, softmax
 from sklearn.decomposition import LatentDirichletAllocation
 
 import lmvlib.models.themes.e_step as variational
-from lmvlib.models.themes.e_step import e_step, exp_digamma
+from lmvlib.models.themes.e_step import e_step, exp_digamma, plain_e_step
 
 
 def run(counts, beta, theta, max_steps):
@@ -114,3 +114,14 @@ def test_e_step_agrees_with_scikit_learn():
 def test_shapes_are_checked_before_the_kernel_runs():
     with pytest.raises(ValueError, match="do not fit together"):
         run(np.ones((2, 5)), np.ones((3, 4)), np.ones(3), 1)
+
+
+@pytest.mark.parametrize("n_steps", [1, 2, 30])
+def test_the_kernel_takes_the_plain_steps(n_steps):
+    rng = np.random.default_rng(0)
+    counts, theta = rng.poisson(2, 40).astype(float), rng.uniform(0.2, 3, 5)
+    beta, m = rng.dirichlet(np.ones(40), 5), np.full((1, 1, 5), counts.sum() / 5)
+    bound, gamma = plain_e_step(counts, beta, theta, n_steps)
+    found, _ = e_step(sparse.csr_array(counts[None]), beta, theta[None], m, n_steps, 0)
+    np.testing.assert_allclose(found, bound, rtol=1e-6)
+    np.testing.assert_allclose(theta + m[0, 0], gamma, rtol=1e-4)
