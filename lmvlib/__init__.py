@@ -6,6 +6,7 @@ from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.extractor import Extractor
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.images import read_image
+from lmvlib.models.chain.draws import sample_chains
 from lmvlib.models.documents.estimator import MultiDocumentModel
 from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
@@ -28,5 +29,6 @@ __all__ = [
     "ThemeModel",
     "load",
     "read_image",
+    "sample_chains",
     "save",
 ]

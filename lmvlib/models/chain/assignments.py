@@ -13,14 +13,17 @@ steps that change it are in `topic_step.py` and `word_step.py`. Given the counts
 
 import numpy as np
 from numba import njit
+from scipy import sparse
 from scipy.special import gammaln
 
-from lmvlib._support.checks import check_integer, check_prior
+from lmvlib._support.checks import check_choice, check_integer, check_prior
+from lmvlib.models.chain.starting_topics import image_topics
 from lmvlib.models.chain.topic_step import topic_step
 from lmvlib.models.chain.word_step import word_step
 from lmvlib.models.labels import UNLABELLED
 
 f32 = np.float32
+TOPIC_INITS = "random", "images"
 
 
 def check_topics(n_topics: int, n_classes: int, alpha: float, beta: float) -> None:
@@ -36,8 +39,9 @@ class Assignments:
     """Every patch's word and topic, and the counts of Larlus and Jurie's equation 2.
 
     `w` and `labels` are (N,), image after image; `n_patches` is (M,). Topics
-    start uniformly at random among those that a patch's label allows. (W, T) `n_wt`
-    and (M, T) `n_mt` count how often each word and each image has each topic.
+    start uniformly at random among those that a patch's label allows, or with
+    `topic_init="images"` as in `starting_topics.py`. (W, T) `n_wt` and (M, T) `n_mt`
+    count how often each word and each image has each topic.
     """
 
     def __init__(
@@ -52,8 +56,10 @@ class Assignments:
         alpha: float,
         beta: float,
         rng: np.random.Generator,
+        topic_init: str = "random",
     ) -> None:
         check_topics(n_topics, n_classes, alpha, beta)
+        check_choice("topic_init", topic_init, TOPIC_INITS)
         if not len(w) == len(labels) == np.sum(n_patches) or np.min(n_patches) < 0:
             raise ValueError("w and labels must have an entry for each of n_patches")
         if np.any((w < 0) | (w >= n_words) | (labels < -1) | (labels >= n_classes)):
@@ -73,8 +79,30 @@ class Assignments:
             own = labels == c
             self.z[own] = rng.choice(topics.astype(np.int32), np.count_nonzero(own))
         self.fixed = n_topics == n_classes and bool(np.all(labels >= 0))
+        if topic_init == "images" and len(w) and not self.fixed:
+            self._start_whole_images(rng)
 
         self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, n_words, n_topics)
+
+    def _start_whole_images(self, rng: np.random.Generator) -> None:
+        """Give each patch its image's topic, where its label allows that."""
+        starts = np.unique(self.starts)  # without the empty images
+        counts = sparse.csr_array(
+            (np.ones(len(self.w)), self.w.copy(), starts.astype(np.int32)),
+            shape=(len(starts) - 1, self.W),
+        )
+        counts.sum_duplicates()
+        # An image has a class if all of its patches have the same.
+        least, most = (
+            f.reduceat(self.labels, starts[:-1]) for f in (np.minimum, np.maximum)
+        )
+        allowed = self.allowed[np.where(least == most, least, UNLABELLED)] > 0
+        z = image_topics(counts, allowed, rng).repeat(np.diff(starts))
+        np.copyto(self.z, z, where=self.allowed[self.labels, z] > 0)
+
+    def estimates(self) -> dict[str, np.ndarray]:
+        """`phi` and `theta`, by name."""
+        return {"phi": self.phi(), "theta": self.theta()}
 
     def phi(self) -> np.ndarray:
         """(T, W): the posterior mean of each topic's word distribution."""

@@ -1,23 +1,29 @@
 """The one way in which the Gibbs samplers start, sweep, trace and stop.
 
 A `Chain` holds a state and redraws it. A `GibbsEstimator` starts a chain on its
-data, traces it for `n_sweeps`, and keeps estimates from the last state.
+data, or `n_init` of them, traces each for `n_sweeps`, and keeps the estimates of the
+one that ends likeliest.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from tqdm import trange
 
 from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.rollback import unchanged_on_error
+from lmvlib.models.restarts import Restartable
 
 
 class Chain(ABC):
     """A Markov chain that owns its state and its generator, so it can always go on."""
+
+    rng: np.random.Generator
+    mean: dict[str, Any]
 
     @abstractmethod
     def sweep(self) -> None:
@@ -34,17 +40,30 @@ class Chain(ABC):
             self.sweep()
             yield number
 
-    def trace(self, n_sweeps: int, verbose: bool = False) -> np.ndarray:
-        """Sweep, and return the (n_sweeps,) log probabilities after each sweep."""
-        return np.array(
-            [self.log_probability() for _ in self.sweeps(n_sweeps, verbose)]
-        )
+    def estimates(self) -> dict[str, np.ndarray]:
+        """Posterior means given the present state, by name."""
+        return {}
+
+    def trace(
+        self, n_sweeps: int, verbose: bool = False, n_average: int = 1
+    ) -> np.ndarray:
+        """Sweep, and return the (n_sweeps,) log probabilities after each sweep.
+
+        `mean` is then the mean of `estimates` over the last `n_average` sweeps.
+        """
+        trace, self.mean = [], {}
+        for number in self.sweeps(n_sweeps, verbose):
+            trace.append(self.log_probability())
+            if number >= n_sweeps - n_average:
+                for name, value in self.estimates().items():
+                    self.mean[name] = self.mean.get(name, 0) + value / n_average
+        return np.array(trace)
 
 
 Start = Callable[[np.random.Generator], Chain]
 
 
-class GibbsEstimator(BaseEstimator, ABC):
+class GibbsEstimator(Restartable, ABC):
     """An estimator that is fitted by a chain. A subclass says how it starts and ends.
 
     Attributes
@@ -54,29 +73,46 @@ class GibbsEstimator(BaseEstimator, ABC):
     """
 
     n_sweeps: int
+    n_average: int = 1
     random_state: Any
     verbose: bool
 
     @abstractmethod
-    def _prepare(self, X: Any, y: Any, rng: np.random.Generator) -> Start | None:
-        """Check the data, and do the work that any number of chains could share.
+    def _read(self, X: Any, y: Any) -> Any:
+        """Check the settings and the data, and return the data in one fixed form."""
 
-        Return a function that starts a new chain at each call, or None if the
-        data leave nothing to sample and the estimates are already set.
-        """
+    @abstractmethod
+    def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
+        """Do the work that chains can share, and return a function that starts one."""
 
     @abstractmethod
     def _keep(self, chain: Any) -> None:
         """Set the fitted attributes from the state of a chain."""
 
     def _fit(self, X: Any, y: Any) -> Self:
-        check_integer("n_sweeps", self.n_sweeps)
-        rng = make_rng(self.random_state)
         with unchanged_on_error(self):
-            self.log_probability_ = np.empty(0)
-            if start := self._prepare(X, y, rng):
-                chain = start(rng)
-                self.log_probability_ = chain.trace(self.n_sweeps, self.verbose)
-                self._keep(chain)
-            self.seed_ = int(rng.integers(2**31))
+            self._run(self._read(X, y), make_rng(self.random_state))
         return self
+
+    def _run(self, data: Any, rng: np.random.Generator) -> None:
+        check_integer("n_sweeps", self.n_sweeps)
+        check_integer("n_average", self.n_average)
+        if self.n_average > self.n_sweeps:
+            raise ValueError(f"n_average must be at most n_sweeps={self.n_sweeps}")
+        chain, self.log_probability_ = self._best_run(
+            data,
+            lambda: partial(self._prepare(data, rng), rng),
+            lambda chain: chain.trace(self.n_sweeps, self.verbose, self.n_average),
+            fitted=hasattr(self, "seed_"),
+        )
+        self._keep(chain)
+        # A chain that will go on must not lose a random number to the seed.
+        rng = deepcopy(chain.rng) if self.warm_start else rng
+        self.seed_ = int(rng.integers(2**31))
+
+
+class TopicEstimator(GibbsEstimator):
+    """One whose chain has the topic layer of `assignments.py`."""
+
+    topic_init: str = "random"
+    classes_: np.ndarray

@@ -159,15 +159,22 @@ class MultiDocumentModel(GibbsEstimator):
             check_positive("prior_strength", self.prior_strength)
         check_squares(self.document_sizes, self.overlap)
 
-    def _prepare(self, X: Any, y: Any, rng: np.random.Generator) -> Start | None:
+    def _read(self, X: Any, y: Any) -> tuple[Any, ...]:
         self.check_settings()
         images = _check_images(X, self.n_words)
         topics = _check_topics(y, [len(image.w) for image in images])
         w = np.concatenate([image.w for image in images])
-        W = self.n_words or int(w.max()) + 1
-        if UNLABELLED not in topics:
-            self._keep_counts(count_topics(w, topics, W))
-            return None
+        return images, w, topics, self.n_words or int(w.max()) + 1
+
+    def _run(self, data: Any, rng: np.random.Generator) -> None:
+        _, w, topics, W = data
+        if UNLABELLED in topics:
+            return super()._run(data, rng)
+        self._keep_counts(count_topics(w, topics, W))  # there is nothing to sample
+        self.log_probability_, self.seed_ = np.empty(0), int(rng.integers(2**31))
+
+    def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
+        images, w, topics, W = data
         # No two images share a document, so each one's are numbered after the last's.
         documents = thread_map(self._cover, [image for image in images if len(image.w)])
         firsts = np.cumsum([0] + [d.max() + 1 for d in documents])

@@ -9,6 +9,7 @@ Only the words are seen. The fit samples z, in `sampler.py`, and reads theta and
 from the last sweep's counts.
 """
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -21,12 +22,13 @@ from lmvlib._support.checks import check_counts, check_prior
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.fold_in import fold_in
-from lmvlib.models.chain.running import GibbsEstimator, Start
+from lmvlib.models.chain.held_out import log_likelihood
+from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import encode_labels, likeliest_class
 from lmvlib.models.lda.sampler import TopicSampler
 
 
-class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator):
+class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator):
     """LDA on word counts, sampled with Larlus and Jurie's equation 2.
 
     Large counts are swept on several cores, with the same posterior and the same
@@ -40,6 +42,17 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
         Passes over the words, in `fit` and again for each new image.
     alpha, beta
         Symmetric Dirichlet priors on theta and on phi.
+    topic_init
+        "random" is the paper's start. "images" is ours: each whole image starts in
+        one topic, from a clustering that respects the labels. It suits topics that
+        should become classes.
+    n_init
+        Run this many chains, and keep the one whose log probability ends highest.
+    warm_start
+        Keep the chain, so that another fit on the same data adds `n_sweeps` to it:
+        20 sweeps and then 30 give the fit of 50.
+    n_average
+        `phi_` and `theta_` are means over this many last sweeps.
     verbose
         Show a progress bar.
 
@@ -58,6 +71,10 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
         n_sweeps: int = 50,
         alpha: float = 0.5,
         beta: float = 0.1,
+        topic_init: str = "random",
+        n_init: int = 1,
+        warm_start: bool = False,
+        n_average: int = 1,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -65,6 +82,10 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
         self.n_sweeps = n_sweeps
         self.alpha = alpha
         self.beta = beta
+        self.topic_init = topic_init
+        self.n_init = n_init
+        self.warm_start = warm_start
+        self.n_average = n_average
         self.random_state = random_state
         self.verbose = verbose
 
@@ -84,47 +105,74 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
         """TOPIC-BAYES: the class whose topics take the largest share of an image."""
         return likeliest_class(self._infer(X), self.classes_)
 
+    def score(self, X: Any, y: Any = None) -> float:
+        """The log likelihood a token of held-out counts, given phi. `y` is ignored.
+
+        It is that of the sequence of words, estimated as in `chain/held_out.py`.
+        """
+        scored = self._map(
+            lambda p: (log_likelihood(p, self.alpha, self.seed_), len(p)), X
+        )
+        total, n_tokens = scored.sum(axis=0)
+        if n_tokens == 0:
+            raise ValueError("counts holds only zeros: there is nothing to score")
+        return float(total / n_tokens)
+
+    def perplexity(self, X: Any) -> float:
+        """exp(-score): the model is as unsure as a fair die with this many sides."""
+        return float(np.exp(-self.score(X)))
+
     @property
     def _n_features_out(self) -> int:
         """The columns of `transform`, for `get_feature_names_out`."""
         return len(self.phi_)
 
-    def _prepare(self, X: Any, y: Any, rng: np.random.Generator) -> Start:
+    def _read(self, X: Any, y: Any) -> tuple[Any, ...]:
         counts = self._check(X, reset=True)
         n_patches = counts.sum(axis=1)
         self.classes_, labels = encode_labels(y, np.ones(len(n_patches), int))
+        w = np.repeat(counts.indices.astype(np.int32), counts.data)  # one a patch
+        return w, n_patches, np.repeat(labels, n_patches), counts.shape[1]
+
+    def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
+        w, n_patches, labels, n_words = data
 
         def start(rng: np.random.Generator) -> TopicSampler:
             state = Assignments(
-                np.repeat(counts.indices, counts.data),  # a count of n is n patches
+                w,
                 n_patches,
-                np.repeat(labels, n_patches),
-                n_words=counts.shape[1],
+                labels,
+                n_words=n_words,
                 n_topics=self.n_topics,
                 n_classes=len(self.classes_),
                 alpha=self.alpha,
                 beta=self.beta,
                 rng=rng,
+                topic_init=self.topic_init,
             )
             return TopicSampler(state, rng)
 
         return start
 
     def _keep(self, chain: TopicSampler) -> None:
-        self.phi_, self.theta_ = chain.state.phi(), chain.state.theta()
+        self.phi_, self.theta_ = chain.mean["phi"], chain.mean["theta"]
 
     def _infer(self, X: Any) -> np.ndarray:
         """`transform`, but an array whatever `set_output` says."""
+        return self._map(lambda p: fold_in(p, self.alpha, self.n_sweeps, self.seed_), X)
+
+    def _map(self, summary: Callable[[np.ndarray], Any], X: Any) -> np.ndarray:
+        """Summarise each image's (n_patches, T) probabilities p(word | topic)."""
         check_is_fitted(self, "phi_")
         check_prior("alpha", self.alpha)  # set_params may have changed it since the fit
         counts = self._check(X, reset=False)
 
-        def theta(m: int) -> np.ndarray:
+        def apply(m: int) -> Any:
             row = slice(counts.indptr[m], counts.indptr[m + 1])
             w = np.repeat(counts.indices[row], counts.data[row])
-            return fold_in(self.phi_.T[w], self.alpha, self.n_sweeps, self.seed_)
+            return summary(self.phi_.T[w])
 
-        return np.array(thread_map(theta, range(counts.shape[0]), self.verbose))
+        return np.array(thread_map(apply, range(counts.shape[0]), self.verbose))
 
     def _check(self, X: Any, reset: bool) -> sparse.csr_array:
         counts = check_counts(self, X, reset)

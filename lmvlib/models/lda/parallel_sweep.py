@@ -7,7 +7,7 @@ neither are independent, and can be drawn at once.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from math import isqrt
 
 import numba
@@ -53,9 +53,15 @@ class BlockedSweep:
         turn = np.resize(np.r_[:G, G - 1 : -1 : -1], state.W)  # to and fro, for balance
         self.groups = [commonest[turn == g] for g in range(G)]
         self.u = [np.empty(state.n_wt[words].sum()) for words in self.groups]
-        # A block takes milliseconds, too few to start threads for each.
         self.n_threads = min(numba.get_num_threads(), G)
-        self.pool = ThreadPoolExecutor(max(self.n_threads - 1, 1))
+
+    @cached_property
+    def pool(self) -> ThreadPoolExecutor:
+        """A block takes milliseconds, too few to start threads for each."""
+        return ThreadPoolExecutor(max(self.n_threads - 1, 1))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "pool"}
 
     def __call__(self, rng: np.random.Generator) -> None:
         """Redraw every z[i] once."""

@@ -26,3 +26,7 @@ class TopicSampler(Chain):
     def log_probability(self) -> float:
         """log p(w, z), with theta and phi integrated out."""
         return self.state.log_probability()
+
+    def estimates(self) -> dict[str, np.ndarray]:
+        """phi and theta, given the present counts."""
+        return self.state.estimates()

@@ -11,6 +11,7 @@ theta with no closed form, so the fit samples instead, in `sampler.py`.
 """
 
 from collections.abc import Callable, Iterable
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -25,11 +26,14 @@ from lmvlib._support.checks import (
     check_integer,
     check_prior,
     check_words,
+    make_rng,
 )
+from lmvlib._support.rollback import unchanged_on_error
 from lmvlib._support.threads import blocks
-from lmvlib.models.chain.assignments import Assignments, check_topics
+from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
 from lmvlib.models.chain.fold_in import fold_in
-from lmvlib.models.chain.running import GibbsEstimator, Start
+from lmvlib.models.chain.held_out import log_likelihood
+from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import (
     UNLABELLED,
     class_shares,
@@ -41,6 +45,7 @@ from lmvlib.models.mixture.gaussians import Gaussians
 from lmvlib.models.mixture.projection import principal_axes, project
 from lmvlib.models.mixture.sampler import ScheduledSampler, relative
 from lmvlib.models.mixture.starting_words import kmeans_start, per_class_start
+from lmvlib.models.mixture.unlabelled import choose_weight, thin_out
 from lmvlib.models.words.bags import map_bags
 from lmvlib.models.words.nearest_centers import NearestCenters
 
@@ -48,7 +53,7 @@ Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class LatentMixtureVocabulary(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, GibbsEstimator
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 ):
     """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
 
@@ -80,6 +85,23 @@ class LatentMixtureVocabulary(
     shortlist
         A patch tries the words with this many nearest means, and one other. A
         new image's patch tries twice as many. None tries all words.
+    unlabelled_weight
+        Beside labelled patches, fit only this share of the unlabelled ones, which
+        can make a classifier worse as well as better. "auto" tries 0, 0.25 and 1 by
+        cross-validation on the labelled images, at the cost of nine more fits.
+    topic_init
+        "random" is the paper's start. "images" is ours: each whole image starts in
+        one topic, from a clustering that respects the labels. It suits topics that
+        should become classes.
+    n_init
+        Run this many chains, and keep the one whose log probability ends highest.
+        They share the starting words.
+    warm_start
+        Keep the chain, and its copy of the descriptors, so that another fit on the
+        same data adds `n_sweeps` to it. It goes on exactly, under the shortlist that
+        the first fit froze halfway. One longer fit would freeze it later.
+    n_average
+        `phi_` and `theta_` are means over this many last sweeps.
     verbose
         Show a progress bar.
 
@@ -93,7 +115,10 @@ class LatentMixtureVocabulary(
     center_, components_ : (n_features,) and (D, n_features), or None; see `project`
     prior_ : the NormalWishart that was used
     classes_ : the labels that `y` held
+    unlabelled_weight_ : the share of the unlabelled patches that was fitted
     """
+
+    unlabelled_weight: float | str = 1.0  # for pickles of the first release
 
     def __init__(
         self,
@@ -109,6 +134,11 @@ class LatentMixtureVocabulary(
         prior_strength: float = 150.0,
         prior: NormalWishart | None = None,
         shortlist: int | None = 16,
+        unlabelled_weight: float | str = 1.0,
+        topic_init: str = "random",
+        n_init: int = 1,
+        warm_start: bool = False,
+        n_average: int = 1,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -123,6 +153,11 @@ class LatentMixtureVocabulary(
         self.prior_strength = prior_strength
         self.prior = prior
         self.shortlist = shortlist
+        self.unlabelled_weight = unlabelled_weight
+        self.topic_init = topic_init
+        self.n_init = n_init
+        self.warm_start = warm_start
+        self.n_average = n_average
         self.random_state = random_state
         self.verbose = verbose
 
@@ -132,8 +167,14 @@ class LatentMixtureVocabulary(
         `y` gives each image a label, or an array with a label for each patch. A
         label confines a patch to its class's topics; None or -1 leaves it free.
         """
-        with threadpool_limits(1, user_api="blas"):  # our own threads fill the cores
-            return self._fit(bags, y)
+        # Our own threads fill the cores, so BLAS gets one.
+        with threadpool_limits(1, user_api="blas"), unchanged_on_error(self):
+            bags, labels = data = self._read(bags, y)
+            self._run(data, make_rng(self.random_state))
+            if self.unlabelled_weight_ < 1:  # their proportions need all their patches
+                free = [m for m, a in enumerate(labels) if np.all(a == UNLABELLED)]
+                self.theta_[free] = self.topic_proportions([bags[m] for m in free])
+        return self
 
     def project(self, bag: np.ndarray) -> np.ndarray:
         """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
@@ -178,12 +219,52 @@ class LatentMixtureVocabulary(
         """
         return likeliest_class(self.topic_proportions(bags), self.classes_)
 
+    def score_samples(self, bags: Iterable[Any]) -> np.ndarray:
+        """(n_images,) held-out log density a patch, or 0 for an empty bag.
+
+        This is equation 1, estimated as in `chain/held_out.py`, over all the words.
+        It is a density of `project(bag)`, so compare models of one `n_components`.
+        """
+        check_is_fitted(self, "means_")
+        self._check_settings()
+        W = len(self.means_)
+
+        def score(bag: np.ndarray) -> Any:
+            X = project(bag, self.center_, self.components_)
+            by_topic, total = np.empty((len(X), len(self.phi_))), 0.0
+            for rows in blocks(len(X), 512):
+                words = np.tile(np.arange(W), (len(X[rows]), 1))
+                log_N = gaussians.log_density(X[rows], words)
+                total += log_N.max(axis=1).sum(dtype=float)  # which `relative` removes
+                by_topic[rows] = relative(log_N) @ self.phi_.T
+            total += log_likelihood(by_topic, self.alpha, self.seed_)
+            return total / max(len(X), 1)
+
+        with threadpool_limits(1, user_api="blas"):
+            gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
+            return np.array(map_bags(score, bags, self.n_features_in_, self.verbose))
+
+    def score(self, bags: Iterable[Any], y: Any = None) -> float:
+        """The accuracy of `predict` on the images that `y` labels.
+
+        Without `y`, the mean of `score_samples`.
+        """
+        if y is None:
+            return float(self.score_samples(bags).mean())
+        predicted = self.predict(bags)
+        classes, codes = encode_labels(y, np.ones(len(predicted), int))
+        if len(classes) == 0 or len(self.classes_) == 0:
+            raise ValueError("an accuracy needs labels, both in `fit` and in y")
+        known = codes != UNLABELLED
+        return float(np.mean(predicted[known] == classes[codes[known]]))
+
     @property
     def _n_features_out(self) -> int:
         """The columns of `transform`, for `get_feature_names_out`."""
         return len(self.means_)
 
-    def _prepare(self, bags: Any, y: Any, rng: np.random.Generator) -> Start:
+    def _read(self, bags: Any, y: Any) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The bags, and the class numbers of each one's patches."""
         self._check_settings()
         bags = check_bags(bags)
         check_words(self.n_words, bags)
@@ -191,14 +272,28 @@ class LatentMixtureVocabulary(
         if self.prior and len(self.prior.mean) != D:
             raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
         n_patches = np.array([len(bag) for bag in bags])
-        classes, labels = encode_labels(y, n_patches)
-        T = (len(classes) or 10) if self.n_topics is None else self.n_topics
-        check_topics(T, len(classes), self.alpha, self.beta)
+        self.classes_, labels = encode_labels(y, n_patches)
+        self.n_features_in_ = bags[0].shape[1]
+        return bags, np.split(labels, n_patches.cumsum()[:-1])
 
-        self.classes_, self.n_features_in_ = classes, bags[0].shape[1]
+    def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
+        C = len(self.classes_)
+        T = (C or 10) if self.n_topics is None else self.n_topics
+        check_topics(T, C, self.alpha, self.beta)
+        bags, by_image = data
+        mixed = C > 0 and any(UNLABELLED in a for a in by_image)
+        weight = self.unlabelled_weight if mixed else 1.0
+        if weight == "auto":
+            weight = choose_weight(self, bags, by_image, rng)
+        self.unlabelled_weight_ = float(weight)
+        if self.unlabelled_weight_ < 1:
+            bags, by_image = thin_out(bags, by_image, self.unlabelled_weight_, rng)
+            check_words(self.n_words, bags)
+        n_patches, labels = np.array(list(map(len, bags))), np.concatenate(by_image)
+
         self.center_, self.components_ = principal_axes(bags, self.n_components, rng)
         X = np.concatenate([project(b, self.center_, self.components_) for b in bags])
-        w = self._starting_words(X, labels, len(classes), rng)
+        w = self._starting_words(X, labels, C, rng)
         self.prior_ = self.prior or pooled_prior(X, w, self.prior_strength)
 
         def start(rng: np.random.Generator) -> ScheduledSampler:
@@ -208,10 +303,11 @@ class LatentMixtureVocabulary(
                 labels,
                 n_words=self.n_words,
                 n_topics=T,
-                n_classes=len(classes),
+                n_classes=C,
                 alpha=self.alpha,
                 beta=self.beta,
                 rng=rng,
+                topic_init=self.topic_init,
             )
             given = X, state, self.prior_, rng, self.covariance_type
             return ScheduledSampler(*given, size=self.shortlist, n_sweeps=self.n_sweeps)
@@ -220,12 +316,20 @@ class LatentMixtureVocabulary(
 
     def _keep(self, chain: ScheduledSampler) -> None:
         self.means_, self.covariances_ = chain.posterior.expected()
-        self.phi_, self.theta_ = chain.state.phi(), chain.state.theta()
+        self.phi_, self.theta_ = chain.mean["phi"], chain.mean["theta"]
         self.word_counts_ = chain.state.n_wt.copy()
 
     def _check_settings(self) -> None:
         check_integer("n_sweeps", self.n_sweeps)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
+        check_choice("topic_init", self.topic_init, TOPIC_INITS)
+        weight = self.unlabelled_weight
+        if weight != "auto" and not (
+            isinstance(weight, Real) and 0 <= float(weight) <= 1
+        ):
+            raise ValueError(
+                f"unlabelled_weight must be 'auto' or from 0 to 1, got {weight!r}"
+            )
         kinds = ("full", "diag", "spherical")
         check_choice("covariance_type", self.covariance_type, kinds)
         for name in ("alpha", "beta", "prior_strength"):

@@ -60,6 +60,10 @@ class Sampler(Chain):
         """log p(X, w, z), with theta, phi and the Gaussians integrated out."""
         return self.state.log_probability() + self.posterior.log_evidence()
 
+    def estimates(self) -> dict[str, np.ndarray]:
+        """phi and theta, given the present counts."""
+        return self.state.estimates()
+
     def sample_gaussians(self) -> None:
         """Draw the means and covariances from their Normal-Wishart posterior."""
         given = self.prior, self.X, self.state.w, self.state.W

@@ -45,7 +45,7 @@ class VariationalEM:
         init: str,
     ) -> None:
         self.K, self.smoothing, self.n_steps = n_themes, smoothing, n_steps
-        self.keep_precision = precision is not None
+        self.keep_precision, self.objective = precision is not None, -np.inf
         if share_themes:
             self.beta = self._start(sparse.vstack(groups, format="csr"), init, rng)
         else:
@@ -60,19 +60,20 @@ class VariationalEM:
             for rows in blocks(group.shape[0], BLOCK)
         ]
 
-    def run(self, max_iter: int, tol: float, verbose: bool) -> tuple[np.ndarray, bool]:
-        """Each iteration's objective, and whether a gain fell below `tol` a patch."""
+    def run(self, max_iter: int, tol: float, verbose: bool) -> np.ndarray:
+        """Return each iteration's objective. Stop at a gain below `tol` a patch."""
         trace: list[float] = []
-        converged, least = False, tol * self.n_patches
+        self.converged, least = False, tol * self.n_patches
         with tqdm(total=max_iter, disable=not verbose, unit="step") as bar:
-            while len(trace) < max_iter and not converged:
+            while len(trace) < max_iter and not self.converged:
                 objective, word_counts, log_pi = self.expect()
                 self.maximise(word_counts, log_pi)
                 trace.append(objective)
-                converged = len(trace) > 1 and abs(trace[-1] - trace[-2]) < least
+                self.converged = abs(objective - self.objective) < least
+                self.objective = objective
                 bar.update()
             bar.total = len(trace)  # a fit that has converged is complete
-        return np.array(trace), converged
+        return np.array(trace)
 
     def expect(self) -> tuple[float, np.ndarray, np.ndarray]:
         """The E-step: the objective, the expected word counts, and E[log pi].

@@ -12,12 +12,13 @@ That integral has no closed form, so the bound of `e_step.py` stands in for it.
 """
 
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.special import logsumexp, softmax
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
@@ -31,11 +32,12 @@ from lmvlib._support.checks import (
 )
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib.models.labels import encode_labels
+from lmvlib.models.restarts import Restartable
 from lmvlib.models.themes.em import VariationalEM, infer, themes_of
 from lmvlib.models.themes.generative import draw_image
 
 
-class ThemeModel(ClassifierMixin, BaseEstimator):
+class ThemeModel(ClassifierMixin, Restartable):
     """Classify images by their word counts, through a layer of themes.
 
     An image of category c draws theme proportions pi from Dir(theta[c]). Each
@@ -67,6 +69,10 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
     init : "images" or "random"
         Each theme starts as the overall word frequencies, either averaged with
         those of one random image or multiplied by noise.
+    n_init : int
+        Run EM from this many starts, and keep the one whose objective ends highest.
+    warm_start : bool
+        Keep EM's state, so that another fit on the same data continues from it.
     random_state : int, Generator or None
         Seeds the start.
     verbose : bool
@@ -84,7 +90,7 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         What EM raises, after each E-step: the sum of the training images' bounds
         plus `smoothing * log(beta).sum()`.
     n_iter_ : int
-        The number of EM iterations run; `max_iter` if `tol` was not reached.
+        The number of EM iterations run; a warm start adds to it.
     """
 
     def __init__(
@@ -98,6 +104,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         tol: float = 1e-5,
         n_steps: int = 1,
         init: str = "images",
+        n_init: int = 1,
+        warm_start: bool = False,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -109,6 +117,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         self.tol = tol
         self.n_steps = n_steps
         self.init = init
+        self.n_init = n_init
+        self.warm_start = warm_start
         self.random_state = random_state
         self.verbose = verbose
 
@@ -122,7 +132,8 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         self._check_parameters()
         with unchanged_on_error(self):
             groups = self._by_category(counts, y)
-            em = VariationalEM(
+            start = partial(
+                VariationalEM,
                 groups,
                 make_rng(self.random_state),
                 n_themes=self.n_themes,
@@ -132,10 +143,18 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
                 n_steps=self.n_steps,
                 init=self.init,
             )
-            self.bound_trace_, converged = em.run(self.max_iter, self.tol, self.verbose)
+            em, self.bound_trace_ = self._best_run(
+                [
+                    (g.data, np.int64(g.indices), np.int64(g.indptr), g.shape)
+                    for g in groups
+                ],
+                lambda: start,
+                lambda em: em.run(self.max_iter, self.tol, self.verbose),
+                fitted=hasattr(self, "beta_"),
+            )
             self.theta_, self.beta_ = em.theta, em.beta
             self.n_iter_ = len(self.bound_trace_)
-            if not converged:
+            if not em.converged:
                 warnings.warn(
                     f"ThemeModel stopped at max_iter={self.max_iter} before its gain "
                     f"fell below tol={self.tol}: raise max_iter or tol",
@@ -151,6 +170,16 @@ class ThemeModel(ClassifierMixin, BaseEstimator):
         bound is exact with one theme, and 0 for an image without patches.
         """
         return self._infer(counts)[0]
+
+    def score_samples(self, counts: Any) -> np.ndarray:
+        """(n_images,) a lower bound on log p(x) a patch, over all the categories.
+
+        An image without patches gets 0. `score` is the accuracy.
+        """
+        bounds = self.log_likelihood(counts)
+        n_patches = self._check_counts(counts, reset=False).sum(axis=1)
+        log_p = logsumexp(bounds, axis=1) - np.log(len(self.classes_))
+        return np.divide(log_p, n_patches, np.zeros(len(log_p)), where=n_patches > 0)
 
     def predict(self, counts: Any) -> np.ndarray:
         """Each image's category with the highest bound: the decision of equation 7."""

@@ -23,7 +23,7 @@ Y = [0, 1, None]
 @each_model
 def test_a_chain_run_in_two_parts_is_the_fit(model, X):
     model, rng = clone(model).set_params(n_sweeps=9), np.random.default_rng(0)
-    chain = model._prepare(X, Y, rng)(rng)
+    chain = model._prepare(model._read(X, Y), rng)(rng)
     trace = np.r_[chain.trace(1), chain.trace(8)]
     model.set_params(random_state=0).fit(X, Y)
     assert_array_equal(trace, model.log_probability_)
@@ -31,7 +31,8 @@ def test_a_chain_run_in_two_parts_is_the_fit(model, X):
 
 @each_model
 def test_chains_from_one_preparation_share_no_state(model, X):
-    start = clone(model)._prepare(X, Y, np.random.default_rng(0))
+    model = clone(model)
+    start = model._prepare(model._read(X, Y), np.random.default_rng(0))
     a, b, again = (start(np.random.default_rng(seed)).trace(4) for seed in (1, 2, 1))
     assert_array_equal(a, again)
     assert not np.array_equal(a, b)

@@ -1,0 +1,80 @@
+"""Draws from several chains, to see whether they agree."""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.base import clone
+from threadpoolctl import threadpool_limits
+
+from lmvlib._support.checks import check_integer, make_rng
+from lmvlib.models.chain.running import TopicEstimator
+
+
+def sample_chains(
+    model: TopicEstimator,
+    X: Any,
+    y: Any = None,
+    n_chains: int = 4,
+    n_draws: int = 200,
+    random_state: Any = 0,
+    *,
+    thin: int = 1,
+    align: bool = True,
+) -> dict[str, np.ndarray]:
+    """Run chains of a GibbsLDA or LatentMixtureVocabulary, and keep their draws.
+
+    Each chain drops `model.n_sweeps` sweeps, then keeps one in every `thin`. A
+    vocabulary's chains share their starting words. `model` is left as it is. The
+    result suits ArviZ, and a mean over its first two axes is a posterior mean.
+
+    Returns
+    -------
+    dict
+        "log_probability", (n_chains, n_draws); "phi", (n_chains, n_draws, T, W);
+        and "theta", (n_chains, n_draws, n_images, T). The last two are means given
+        each draw's counts. With `align`, a topic has one number in all the draws.
+    """
+    if not isinstance(model, TopicEstimator):
+        raise ValueError(
+            f"model must be a GibbsLDA or LatentMixtureVocabulary, got {model!r}"
+        )
+    for name, n in ("n_chains", n_chains), ("n_draws", n_draws), ("thin", thin):
+        check_integer(name, n)
+    model, rng = clone(model), make_rng(random_state)
+    draws: dict[str, np.ndarray] = {}
+    with threadpool_limits(1, user_api="blas"):
+        start = model._prepare(model._read(X, y), rng)
+        for c, own in enumerate(rng.spawn(n_chains)):
+            chain = start(own)
+            chain.trace(model.n_sweeps, model.verbose)
+            for sweep in chain.sweeps(n_draws * thin, model.verbose):
+                if (sweep + 1) % thin:
+                    continue
+                draw = {"log_probability": chain.log_probability(), **chain.estimates()}
+                for name, value in draw.items():
+                    if name not in draws:
+                        draws[name] = np.empty((n_chains, n_draws, *np.shape(value)))
+                    draws[name][c, sweep // thin] = value
+    if align:
+        align_topics(draws["phi"], draws["theta"], len(model.classes_))
+    return draws
+
+
+def align_topics(phi: np.ndarray, theta: np.ndarray, n_classes: int = 0) -> None:
+    """Renumber each draw's topics, in place, to agree best with the other draws.
+
+    The posterior is the same for any numbering that keeps each topic in its class,
+    so each chain picks its own. A draw is matched first to the very first draw, and
+    then to the mean of all, by the overlap of the topics' words and images.
+    """
+    T = phi.shape[2]
+    classes = np.arange(T) % max(n_classes, 1)
+    for part in np.s_[:1, :1], np.s_[:, :]:
+        words, images = (np.sqrt(a[part].mean(axis=(0, 1))) for a in (phi, theta))
+        for draw in np.ndindex(phi.shape[:2]):
+            overlap = words @ np.sqrt(phi[draw]).T
+            overlap += images.T @ np.sqrt(theta[draw]) * T / len(images)
+            overlap[classes[:, None] != classes] = -np.inf
+            order = linear_sum_assignment(overlap, maximize=True)[1]
+            phi[draw], theta[draw] = phi[draw][order], theta[draw][:, order]
