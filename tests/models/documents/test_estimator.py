@@ -45,7 +45,7 @@ def test_known_topics_are_counted(fitted):
 
 def test_neighbours_correct_a_misleading_word():
     methods = {"method": ["patch", "multi-document"]}
-    model = MultiDocumentModel(document_sizes=(50,), pull=8, random_state=0)
+    model = MultiDocumentModel(document_sizes=(50,), random_state=0)
     search = GridSearchCV(model, methods, cv=2)
     alone, together = search.fit(IMAGES, TOPICS).cv_results_["mean_test_score"]
     assert alone == pytest.approx(0.75, abs=0.03) and together > 0.8
