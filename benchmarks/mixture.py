@@ -46,7 +46,7 @@ def against_gaussian_mixture() -> dict[str, Any]:
     model = LatentMixtureVocabulary(W, n_sweeps=1, init="kmeans").fit(bags, y)
     X = np.concatenate([model.project(bag) for bag in bags])
     n_patches, rng = np.array([len(bag) for bag in bags]), np.random.default_rng(0)
-    sizes = {"n_words": W, "n_topics": 6, "n_classes": 6}
+    sizes: dict[str, Any] = {"n_words": W, "n_topics": 6, "n_classes": 6}
     w, labels = kmeans_start(X, W, rng), y.repeat(n_patches)
     state = Assignments(w, n_patches, labels, **sizes, alpha=0.5, beta=0.1, rng=rng)
     with threadpool_limits(1, user_api="blas"):  # as in fit

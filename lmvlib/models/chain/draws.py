@@ -51,10 +51,11 @@ def sample_chains(
             for sweep in chain.sweeps(n_draws * thin, model.verbose):
                 if (sweep + 1) % thin:
                     continue
-                draw = {"log_probability": chain.log_probability(), **chain.estimates()}
+                draw = chain.estimates()
+                draw["log_probability"] = np.array(chain.log_probability())
                 for name, value in draw.items():
                     if name not in draws:
-                        draws[name] = np.empty((n_chains, n_draws, *np.shape(value)))
+                        draws[name] = np.empty((n_chains, n_draws, *value.shape))
                     draws[name][c, sweep // thin] = value
     if align:
         align_topics(draws["phi"], draws["theta"], len(model.classes_))
