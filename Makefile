@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 override LMV_DATA := $(if $(filter ~%,$(LMV_DATA)),$(LMV_DATA),$(abspath $(LMV_DATA)))
 export LMV_DATA
 
-.PHONY: book test test-pages test-install lint refresh reproduce bench data lab clean
+.PHONY: book test test-pages test-install lint refresh reproduce accept check bench data lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -32,6 +32,9 @@ refresh: .venv/installed
 
 reproduce: .venv/installed
 	$(BIN)/python -m tools.chapters reproduce $(CHAPTER) $(if $(ALL),--all)
+
+accept check: .venv/installed
+	$(BIN)/python -m tools.chapters $@ $(CHAPTER)
 
 bench: .venv/installed
 	$(INSTALL) ".[bench]" || echo "A peer did not install; it will be reported as missing."

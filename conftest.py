@@ -13,9 +13,10 @@ settings.load_profile("book")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> object:
-    """Start each notebook's kernel with the data hidden."""
+    """Start each notebook's kernel with the data hidden, and its claims binding."""
     with pytest.MonkeyPatch.context() as patch:
         if item.path.suffix == ".ipynb":
             patch.setitem(os.environ, "LMV_DATA", NO_DATA)
             patch.setitem(os.environ, "LMV_RECORDS", "")
+            patch.setitem(os.environ, "LMV_STRICT", "1")
         return (yield)

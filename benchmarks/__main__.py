@@ -19,24 +19,20 @@ from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
 from lmvlib.study.records import grid
-from lmvlib.study.versions import VERSIONS
 from tools.chapters import chapters, execute
 
 ALL = joblib.cpu_count()
 BOTH = sorted({1, min(2, ALL)})
-BIRDS = ("sift", "dense", "kmeans")
-SCENES = ("sift", "patches", "scenes", "kmeans")
 
 
 class Job(NamedTuple):
     function: Callable[..., dict[str, Any]]
     settings: list[dict[str, Any]]
     data: str | None
-    uses: tuple[str, ...]
 
 
 def _on_birds(function: Callable[..., Any], **axes: Any) -> Job:
-    return Job(function, grid(threads=ALL, **axes), "birds", (*BIRDS, "mixture"))
+    return Job(function, grid(threads=ALL, **axes), "birds")
 
 
 JOBS = {
@@ -45,27 +41,15 @@ JOBS = {
     "scaling": _on_birds(mixture.scaling, times=[1, 3, 10]),
     "streaming": _on_birds(mixture.streaming, n_images=[300, 3000]),
     "cores": _on_birds(system.cores),
-    "kmeans": Job(
-        kmeans.against_faiss, grid(threads=ALL, seed=range(3)), "birds", BIRDS
-    ),
+    "kmeans": _on_birds(kmeans.against_faiss, seed=range(3)),
     "sift": Job(
-        sift.against_peers,
-        grid(threads=1, sizes=[[16, 24, 36, 56], None]),
-        None,
-        ("sift", "dense"),
+        sift.against_peers, grid(threads=1, sizes=[[16, 24, 36, 56], None]), None
     ),
-    "lda": Job(lda.against_peers, grid(threads=BOTH), "scenes", (*SCENES, "lda")),
-    "themes": Job(
-        themes.against_sklearn, grid(threads=BOTH), "scenes", (*SCENES, "themes")
-    ),
-    "scenes": Job(themes.scenes, grid(threads=ALL), "scenes", (*SCENES, "themes")),
-    "segment": Job(
-        segment.one_image,
-        grid(threads=BOTH),
-        "voc2005",
-        (*BIRDS, "mixture", "segmenter"),
-    ),
-    "startup": Job(system.startup, grid(threads=ALL), None, ()),
+    "lda": Job(lda.against_peers, grid(threads=BOTH), "scenes"),
+    "themes": Job(themes.against_sklearn, grid(threads=BOTH), "scenes"),
+    "scenes": Job(themes.scenes, grid(threads=ALL), "scenes"),
+    "segment": Job(segment.one_image, grid(threads=BOTH), "voc2005"),
+    "startup": Job(system.startup, grid(threads=ALL), None),
 }
 STEPS = "steps"  # its code stands in the chapter "Making it fast"
 
@@ -86,11 +70,10 @@ def record(name: str) -> None:
     """Replace one job's records, once all its settings have run."""
     job, folder = JOBS[name], records.RESULTS / f"bench_{name}"
     digest = data_digest(job.data) if job.data else None
-    versions = {"experiment": 1} | {key: VERSIONS[key] for key in job.uses}
     with tempfile.TemporaryDirectory() as new:
         for setting in job.settings:
             records.write(
-                Path(new, name), partial(_measure, name), setting, versions, digest
+                Path(new, name), partial(_measure, name), setting, digest=digest
             )
         shutil.rmtree(folder, ignore_errors=True)
         shutil.move(Path(new, name), folder)

@@ -29,4 +29,4 @@ def scene_counts() -> tuple[np.ndarray, np.ndarray]:
         return KMeansVocabulary(174, random_state=0).fit_transform(bags)
 
     key = "benchmark", train.paths, features.get_params()
-    return cached(key, count, uses=["patches", "sift", "kmeans"]), train.target
+    return cached(key, count), train.target

@@ -1,4 +1,4 @@
-"""Execute chapters: python -m tools.chapters {refresh,reproduce} [NAME ...]."""
+"""Execute chapters: python -m tools.chapters ACTION [NAME ...]."""
 
 import argparse
 import os
@@ -78,22 +78,24 @@ def pair_problem(chapter: Path) -> str | None:
 def execute(chapter: Path, records: str) -> int:
     """Run a chapter as a script with LMV_RECORDS set, and return its exit status."""
     env = os.environ | {"LMV_RECORDS": records, "MPLBACKEND": "agg"}
+    env["LMV_STRICT"] = "1" if records == "check" else ""
     return subprocess.run([sys.executable, "-P", chapter], cwd=ROOT, env=env).returncode
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["refresh", "reproduce"])
+    parser.add_argument("action", choices=["refresh", "reproduce", "accept", "check"])
     parser.add_argument("names", nargs="*", help="chapters; all if none is named")
     parser.add_argument("--all", action="store_true", help="redo existing records too")
     args = parser.parse_args()
+    mode = {"reproduce": "all" if args.all else "missing"}.get(args.action, args.action)
     for chapter in chapters(args.names):
         if args.action == "refresh":
             print(f"Refreshing {chapter.stem}", flush=True)
             refresh(chapter)
         elif "records.run(" in chapter.read_text(encoding="utf-8"):
-            print(f"Reproducing {chapter.stem}", flush=True)
-            if execute(chapter, "all" if args.all else "missing"):
+            print(f"Running {chapter.stem}", flush=True)
+            if execute(chapter, mode):
                 sys.exit(f"{chapter.stem} failed; its finished records are kept")
 
 

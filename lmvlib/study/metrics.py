@@ -44,8 +44,35 @@ def paired_interval(a: Any, b: Any) -> tuple[float, float, float]:
     return float(np.mean(a - b)), float(low), float(high)
 
 
+def paired_bootstrap(a: Any, b: Any) -> tuple[float, float, float]:
+    """Mean of `a - b`, and its 95% interval when the test images are drawn again.
+
+    Each is (n_images,) scores of the same images, such as 100 for right and 0 for
+    wrong, or (n_runs, n_images), whose runs are averaged first.
+    """
+    a, b = (np.atleast_2d(np.asarray(x, float)).mean(axis=0) for x in (a, b))
+    if a.shape != b.shape:
+        raise ValueError(f"a scores {len(a)} images, and b {len(b)}")
+    draws = np.random.default_rng(0).choice(a - b, (2000, len(a))).mean(axis=1)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return float(np.mean(a - b)), float(low), float(high)
+
+
+def match(ours: Any, published: float, margin: float = 3.0) -> str:
+    """Judge a number: our runs' mean "matches", or is "higher" or "lower"."""
+    gap = float(np.mean(ours)) - published
+    if not np.isfinite(gap):
+        raise ValueError(f"cannot compare {ours} with {published}")
+    return "matches" if abs(gap) <= margin else "higher" if gap > 0 else "lower"
+
+
+def judge(mean: float, low: float, high: float) -> str:
+    """Judge the claim that a difference is positive, from its mean and interval."""
+    return "holds" if low > 0 else "fails" if high < 0 else "inconclusive"
+
+
 def verdict(ours: Any, published: float, margin: float = 3.0) -> str:
-    """Compare our runs' mean with a published percentage, within `margin` points."""
+    """`match`, in the words "reproduced", "exceeded" and "not reproduced"."""
     gap = float(np.mean(ours)) - published
     if abs(gap) <= margin:
         return "reproduced"

@@ -1,12 +1,17 @@
 """Drawings that several chapters need, kept out of their story."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Circle, Ellipse, Rectangle
+
+from lmvlib.study.page import subplots
 
 
 def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> None:
@@ -38,6 +43,32 @@ def draw_gaussian(ax: Axes, mean: np.ndarray, cov: np.ndarray, **style: Any) -> 
     angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
     width, height = 4 * np.sqrt(variances)
     ax.add_patch(Ellipse(tuple(mean), width, height, angle=angle, fill=False, **style))
+
+
+def draw_curves(
+    ax: Axes, runs: pd.DataFrame, x: str, by: str, y: str = "accuracy", **style: Any
+) -> None:
+    """Plot the runs' mean `y` ± one deviation against `x`, for each value of `by`."""
+    for marker, (name, group) in zip(cycle("os^Dv"), runs.groupby(by, sort=False)):
+        values = group.groupby(x)[y].agg(["mean", "std"])
+        options = {"marker": marker, "ms": 4, "capsize": 2, "label": name} | style
+        ax.errorbar(values.index, values["mean"], values["std"], **options)
+
+
+def gallery(
+    images: Sequence[np.ndarray],
+    titles: Sequence[str],
+    columns: int,
+    height: float = 1.7,
+) -> tuple[Figure, np.ndarray]:
+    """A figure of grey images in rows `height` inches high, and its flat axes."""
+    rows = -(-len(images) // columns)
+    figure, axes = subplots(rows, columns, figsize=(7, height * rows), squeeze=False)
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for ax, image, title in zip(axes.flat, images, titles):
+        draw_image(ax, image, title.replace("_", " "))
+    return figure, axes.ravel()
 
 
 def draw_confusion(ax: Axes, values: np.ndarray, names: Sequence[str]) -> None:

@@ -1,8 +1,8 @@
-"""From the 13 scene categories to word counts and classifiers, for two chapters."""
+"""Steps of the experiments on the scenes, for programs that import them.
 
-from collections.abc import Iterator
-from functools import partial
-from pathlib import Path
+The chapters write out their own, where a reader can change them.
+"""
+
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
 
-from lmvlib.datasets import data_home, read_image, split_scenes
+from lmvlib.datasets import data_home, split_scenes
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.models.kmeans import KMeansVocabulary
 from lmvlib.models.themes import ThemeModel
+from lmvlib.study.bags import patch_bags
 from lmvlib.study.storage import cached
 
 USES = ["patches", "sift", "scenes", "kmeans", "themes"]
 
-# What the search on validation images chose. The chapter asserts that it did.
 DAMPING = 0.03
 _EM = dict(n_themes=40, smoothing=0.1, init="images", max_iter=100, n_steps=1, tol=1e-5)
 METHODS: dict[str, dict[str, Any]] = {
@@ -29,23 +29,6 @@ METHODS: dict[str, dict[str, Any]] = {
     "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
     "SVM": dict(power=0.5, C=1),
 }
-
-
-def _bags(features: PatchFeatures, paths: list[Path]) -> Iterator[np.ndarray]:
-    """Each image's descriptors, kept on disk in half precision."""
-
-    def describe(path: Path) -> np.ndarray:
-        image = read_image(path)
-        detect = partial(features.detect, image)
-        if features.detector in ("saliency", "dog"):  # slow, and used twice
-            frames = cached((path, features.detector), detect, ["patches"])
-        else:
-            frames = detect()
-        return features.describe(image, frames).astype(np.float16)
-
-    for path in paths:
-        key = path, features.get_params()
-        yield cached(key, partial(describe, path), ["patches", "sift"])
 
 
 def encode(
@@ -67,14 +50,14 @@ def encode(
             test = test.subset(test.ranks(seed) < n_test)
         half = train.subset(train.ranks(seed) < n_train / 2)
         words = KMeansVocabulary(n_words, min_size=5, random_state=seed)
-        words.fit(_bags(features, half.paths))
+        words.fit(patch_bags(features, half.paths))
         return [words] + [
-            (words.transform(_bags(features, part.paths)), part.target)
+            (words.transform(patch_bags(features, part.paths)), part.target)
             for part in (train, test)
         ]
 
     key = seed, n_train, n_test, n_words, features.get_params()
-    return cached((data_home(), key), compute, USES)
+    return cached((data_home(), key), compute)
 
 
 def classifier(method: str, options: dict[str, Any], seed: int) -> Any:

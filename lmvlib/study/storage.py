@@ -1,6 +1,9 @@
 """Where the book keeps results and cached work."""
 
+import pickle
+import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -8,6 +11,7 @@ import joblib
 import pooch
 
 from lmvlib._files import replacing
+from lmvlib.study.fingerprints import fingerprint
 from lmvlib.study.versions import VERSIONS
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -19,13 +23,25 @@ if not BOOK.is_dir():
 Value = TypeVar("Value")
 
 
-def cached(key: Any, compute: Callable[[], Value], uses: Sequence[str]) -> Value:
-    """Return `compute()`, kept on disk under `key` and the versions of `uses`.
+def cached(key: Any, compute: Callable[[], Value], uses: Sequence[str] = ()) -> Value:
+    """Return `compute()`, kept on disk under `key` and the code that it reaches.
 
-    `key` must hold everything else that the value depends on.
+    `key` must hold the local variables that the value depends on. A damaged entry
+    is computed again. `uses` is no longer needed.
     """
-    path = CACHE / "work" / joblib.hash((key, {name: VERSIONS[name] for name in uses}))
-    if not path.exists():
-        with replacing(path) as temporary:
-            joblib.dump(compute(), temporary)
-    return joblib.load(path)
+    code = fingerprint(compute, closures=False)
+    versions = [VERSIONS[name] for name in uses]
+    path = CACHE / "work" / joblib.hash((key, code, versions))
+    # A flipped bit would unpickle without complaint, so the file has a checksum.
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        if file.read(8) == _checksum(stored := file.read()):
+            return pickle.loads(stored)
+    value = compute()
+    stored = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    with replacing(path) as temporary, open(temporary, "wb") as file:
+        file.writelines([_checksum(stored), stored])
+    return value
+
+
+def _checksum(stored: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(stored)
