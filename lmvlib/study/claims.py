@@ -6,8 +6,8 @@ from typing import Any
 from lmvlib.study.page import say
 
 
-def claim(sentence: str, *conditions: Any) -> bool:
-    """Back a statement of the text with conditions on results; return if all hold.
+def claim(sentence: str, *conditions: Any) -> None:
+    """Back a statement of the text with conditions on results.
 
     `sentence` completes "The text describes the recorded run, in which ...". If a
     condition is false the reader gets that as a note, since an edit may well change
@@ -16,9 +16,8 @@ def claim(sentence: str, *conditions: Any) -> bool:
     if not conditions:
         raise ValueError("a claim needs a condition after its sentence")
     if all(conditions):
-        return True
+        return
     if os.environ.get("LMV_STRICT"):
         raise AssertionError(f"it is not true that {sentence}")
     say(f"""> **Your run differs.** The text describes the recorded run, in which
         {sentence}. In this run that does not hold.""")
-    return False

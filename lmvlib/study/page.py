@@ -91,6 +91,11 @@ def say(text: str) -> None:
     display(Markdown(" ".join(text.split())))
 
 
+def live(text: str) -> None:
+    """`say`, for numbers that vary between processors: the tests do not compare it."""
+    say(f"**Live.** {text}")
+
+
 def listing(function: Callable[..., Any]) -> None:
     """Display the code of a function that several chapters import."""
     display(Markdown(f"```python\n{inspect.getsource(function)}```"))
