@@ -203,6 +203,8 @@ SPREADS = [0.15, 0.25, 0.5, 1.0]
 DEFAULT = dict(sizes=SIZES[2], n_patches=10_000, words=["learnt", 500])
 VALIDATE = dict(data="voc2005", name="bikes", held_out="validation")
 MASKS, BOXES = (1, 0), (0, 1)
+TINY = dict(sizes=SIZES[2], n_patches=300, words=["learnt", 10])
+CHECK = VALIDATE | dict(shares=MASKS, model=TINY, seed=0)
 search = records.run(
     "segment_search",
     segment,
@@ -216,6 +218,12 @@ search = records.run(
         seed=0,
     ),
     uses=USES,
+    check=CHECK
+    | dict(
+        model=TINY | {"words": ["k-means", 10]},
+        variants=({"method": SINGLE, "spread": 0.5},),
+    ),
+    tolerance={"mean": 0.02},
 )
 found = 100 * np.reshape(search["mean"].tolist(), (4, 3, 4))
 table(
@@ -263,6 +271,8 @@ changes = records.run(
         seed=0,
     ),
     uses=USES,
+    check=CHECK | dict(variants=(OURS,)),
+    tolerance={"mean": 0.02},
 )
 rates = 100 * np.array(changes["mean"][0])
 table(
@@ -353,6 +363,8 @@ blind = records.run(
     average_mask,
     records.grid(data="voc2005", name=OBJECTS),
     uses=[],
+    check=dict(data="voc2005", name="people"),
+    tolerance={"mean": 0.001},
 )
 N = len(TEST["seed"])
 
@@ -589,6 +601,8 @@ why = records.run(
         seed=0,
     ),
     uses=USES,
+    check=dict(data="voc2005", name="bikes", model=TINY, seed=0),
+    tolerance={"pixels": 0.1},
 )
 patches, pixels, shuffled, blurred = (
     100 * np.array([np.mean(v, axis=0) for v in why[key]])
@@ -675,6 +689,8 @@ weak = records.run(
         **TEST,
     ),
     uses=USES,
+    check=CHECK | dict(held_out="test", shares=BOXES, variants=({},)),
+    tolerance={"mean": 0.02},
 )
 SETTINGS = [
     "all masks",
