@@ -297,6 +297,9 @@ search = records.run(
             method=list(METHODS), seed=range(3), n_words=200
         )
     ],
+    check=dict(data="birds", features={"n_patches": 50}, alpha=0.05)
+    | dict(method=BASELINE, n_words=30, seed=0),
+    tolerance={"bayes": 5},
     uses=USED,
 )
 scores = search.bayes.to_numpy().reshape(len(tried), 2, 3)
@@ -489,6 +492,9 @@ restarts = records.run(
     validate,
     records.grid(**fixed, n_sweeps=50, seed=range(3))
     + records.grid(**fixed, n_sweeps=300, seed=0),
+    check=dict(data="eth80", features={"n_patches": 50}, draw=1)
+    | dict(method=PAPER, n_words=30, n_sweeps=10, seed=0),
+    tolerance={"bayes": 5},
     uses=USED,
 )
 short = restarts.bayes[:15].to_numpy().reshape(5, 3)
@@ -556,6 +562,9 @@ found = records.run(
         dict(data=data, features=features, n_words=1000, seed=0)
         for data, features in FEATURES.items()
     ],
+    check=dict(data="eth80", n_words=20, seed=0)
+    | {"features": FEATURES["eth80"] | {"n_patches": 100}},
+    tolerance={"contrast": 0.05},
     uses=USED,
 )
 fig, axes = subplots(2, 2, figsize=(7, 5.6), height_ratios=[4, 6])
@@ -622,6 +631,10 @@ sweep = records.run(
         topics_a_class=EACH,
         seed=range(3),
     ),
+    check=dict(data="birds", features={"n_patches": 50}, n_labels=198)
+    | dict(method=PAPER, n_words=30, n_sweeps=10, seed=0)
+    | {"topics_a_class": 2},
+    tolerance={"bayes": 5},
     uses=USED,
 )
 CURVES = RULES | {"words": "SVM on the words"}
