@@ -1,6 +1,9 @@
 """The book as a whole: its pairs of files, its records and its README."""
 
+import os
 import re
+import subprocess
+import sys
 
 import jupytext
 import nbformat
@@ -62,7 +65,7 @@ def test_no_output_shows_a_local_path_or_a_computation_in_progress(chapter):
         for output in cell.get("outputs", []):
             text = re.sub(r"base64,[^\"]*", "", str(output))
             assert str(ROOT) not in text and "site-packages" not in text
-            assert not re.search(r"computing \d+ runs", text)
+            assert not re.search(r"computing \d+ runs|Your run differs", text)
             assert output.get("name") != "stderr"
 
 
@@ -73,22 +76,62 @@ def test_records_are_current_and_used(folder):
     assert len(records.load(folder.name))  # raises if one is stale
     text = "".join(chapter.read_text(encoding="utf-8") for chapter in chapters())
     assert f'"{folder.name}"' in text
+    # A chapter's run proves that the code of the records it asks for is current.
+    codes = [records.read(path).get("code") for path in folder.glob("*.json")]
+    assert all(code == codes[0] for code in codes)
+    assert bool(codes[0]) != folder.name.startswith("bench_")
 
 
-@pytest.mark.parametrize(
-    "chapter",
-    [c for c in chapters() if re.search(r"\bcheck=", c.read_text(encoding="utf-8"))],
-    ids=lambda p: p.stem,
-)
-def test_cheap_records_come_out_the_same_again(chapter, capfd):
+def experiments(chapter):
+    text = chapter.read_text(encoding="utf-8")
+    names = re.findall(r'records\.run\(\s*"(\w+)"', text)
+    return {name for name in names if not name.startswith("bench_")}
+
+
+def need_data(chapter):
     text = chapter.read_text(encoding="utf-8")
     try:
         for name in re.findall(r'"(birds|butterflies|scenes|eth80|voc2005)"', text):
             data_folder(name)
     except FileNotFoundError as error:
         pytest.skip(str(error))
+
+
+def test_every_experiment_stands_in_a_chapter():
+    folders = {path.name for path in records.RESULTS.iterdir()}
+    run = set().union(*map(experiments, chapters()))
+    assert run == {name for name in folders if not name.startswith("bench_")}
+
+
+@pytest.mark.parametrize(
+    "chapter", list(filter(experiments, chapters())), ids=lambda p: p.stem
+)
+def test_every_experiment_has_a_check_that_comes_out_again(chapter, capfd):
+    need_data(chapter)
     assert execute(chapter, "check") == 0
-    assert "Checked a record" in capfd.readouterr().out
+    checked = re.findall(r"Checked a record of (\w+)", capfd.readouterr().out)
+    assert set(checked) == experiments(chapter)
+
+
+def test_a_reader_edits_the_birds_experiment_and_undoes_it(tmp_path):
+    [chapter] = chapters(["by_words"])
+    need_data(chapter)
+    text = chapter.read_text(encoding="utf-8").replace("QUICK = False", "QUICK = True")
+    edited = text.replace("FunctionTransformer(np.sqrt)", "FunctionTransformer()")
+
+    def run(source):
+        start = f"""from pathlib import Path; from lmvlib.study import records
+records.LOCAL = Path({str(tmp_path / "local")!r})"""
+        end = "print('\\nTABLE', runs[runs.data == 'birds'].accuracy.tolist())"
+        (tmp_path / "chapter.py").write_text(f"{start}\n{source}\n{end}", "utf-8")
+        env = os.environ | {"LMV_RECORDS": "", "LMV_STRICT": "", "MPLBACKEND": "agg"}
+        command = [sys.executable, "-Xutf8", tmp_path / "chapter.py"]
+        output = subprocess.check_output(command, env=env, encoding="utf-8")
+        return "words_accuracy: computing" in output, output.split("TABLE")[1]
+
+    (computed, first), (recomputed, second) = run(text), run(edited)
+    assert computed and recomputed and first != second
+    assert run(text) == (False, first)
 
 
 def test_the_readme_repeats_the_opening_pages_results():

@@ -185,7 +185,7 @@ class _Shelf:
         self.changed: dict[str, None] = {}
 
     def fits(self, record: Record) -> bool:
-        if record["versions"]["experiment"] != self.versions["experiment"]:
+        if record["versions"].get("experiment") != self.versions["experiment"]:
             self.changed["version"] = None
             return False
         if self.code is not None and record["format"] > 1:

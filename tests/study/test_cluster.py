@@ -32,7 +32,8 @@ def count(seed):
     bags = DenseSIFT(20).transform(make_tiles(n_per_class=1, seed=seed)[0])
     return {"counts": KMeansVocabulary(5, random_state=seed).fit_transform(bags)}
 
-records.run("counts", count, records.grid(seed=range(4)), uses=[])
+seeds = range(int(os.environ.get("N_SEEDS", 4)))
+records.run("counts", count, records.grid(seed=seeds), uses=[])
 """
 
 
@@ -98,6 +99,12 @@ def test_a_killed_run_resumes(client, halfway, serial, tmp_path):
     assert start(tmp_path, LMV_SCHEDULER=client.scheduler.address).wait(300) == 0
     assert results(tmp_path) == serial
     assert all(path.stat().st_mtime_ns == t for path, t in finished.items())
+
+
+def test_a_single_record_goes_to_a_worker_too(client, tmp_path):
+    address = client.scheduler.address
+    assert start(tmp_path, LMV_SCHEDULER=address, N_SEEDS="1").wait(300) == 0
+    assert began(tmp_path, 0)[0] in client.run(os.getpid).values()
 
 
 def test_features_are_extracted_by_the_workers(client):

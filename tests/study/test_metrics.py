@@ -5,11 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from scipy.stats import bootstrap
 
 from lmvlib.study.metrics import (
     break_even_precision,
     equal_error_accuracy,
+    judge,
+    match,
     matched_accuracy,
+    paired_bootstrap,
     paired_interval,
     verdict,
 )
@@ -62,3 +66,31 @@ def test_break_even_precision_is_the_precision_of_the_top_items():
     expected = present[np.argsort(-scores)[:80]].mean()
     assert break_even_precision(present, scores) == pytest.approx(expected)
     assert break_even_precision(present, 0 * scores) == pytest.approx(80 / 500)
+
+
+@pytest.mark.parametrize(
+    ("gap", "word"),
+    [(-3.1, "lower"), (-3, "matches"), (3, "matches"), (3.1, "higher"), (20, "higher")],
+)
+def test_a_number_matches_only_inside_the_margin(gap, word):
+    assert match([49 + gap, 51 + gap], 50) == word
+
+
+def test_no_runs_are_no_match():
+    with pytest.raises(ValueError, match="cannot compare"):
+        match([np.nan], 50)
+
+
+@pytest.mark.parametrize(
+    ("found", "word"),
+    [((2, 1, 3), "holds"), ((2, 0, 4), "inconclusive"), ((-2, -3, -1), "fails")],
+)
+def test_a_claim_needs_an_interval_clear_of_zero(found, word):
+    assert judge(*found) == word
+
+
+def test_the_bootstrap_agrees_with_scipys():
+    a, b = 100 * (np.random.default_rng(1).random((2, 3, 400)) < [[[0.8]], [[0.7]]])
+    gaps = a.mean(axis=0) - b.mean(axis=0)
+    theirs = bootstrap([gaps], np.mean, method="percentile", rng=0).confidence_interval
+    np.testing.assert_allclose(paired_bootstrap(a, b), [gaps.mean(), *theirs], atol=0.4)
