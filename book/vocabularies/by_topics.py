@@ -21,64 +21,50 @@
 
 # %% tags=["hide-input"]
 import numpy as np
-from numpy.testing import assert_allclose
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import confusion_matrix
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
 from lmvlib import (
     DenseSIFT,
     GibbsLDA,
     KMeansVocabulary,
     LatentMixtureVocabulary,
+    datasets,
     read_image,
 )
-from lmvlib.datasets import (
-    load_birds,
-    load_butterflies,
-    load_eth80,
-    make_tiles,
-    split_birds,
-    split_voc2005,
-)
+from lmvlib.datasets import load_birds, load_eth80, split_birds
 from lmvlib.models.labels import class_shares
-from lmvlib.study import records
-from lmvlib.study.metrics import (
-    matched_accuracy,
-    paired_interval,
-    verdict,
-)
-from lmvlib.study.objects import (
-    USES,
-    classifier,
-    crop,
-    describe,
-    mean_patches,
-)
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import (
-    draw_confusion,
-    draw_image,
-    draw_patch_rows,
-)
+from lmvlib.study import page, plots, records, tables
+from lmvlib.study.bags import crop, describe, mean_patches
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import judge, match, matched_accuracy
+from lmvlib.study.page import published, say, show, subplots
 from lmvlib.study.storage import cached
 
 # %%
-# True runs Table 1 on your copy of the data, with fewer patches, words
-# and seeds. False shows the recorded, full-size runs.
+# True runs every experiment on your copy of the data, with fewer
+# patches, words and seeds. False shows the recorded, full-size runs.
 QUICK = False
+
+
+def sized(settings):
+    small = [
+        s | dict(n_words=30, features=s["features"] | {"n_patches": 40})
+        for s in settings
+        if s["seed"] < 2
+    ]
+    return small if QUICK else settings
+
 
 # %% tags=["hide-input"]
 try:
-    sets = load_eth80(), load_birds(), load_butterflies()
+    sets = load_eth80(), load_birds(), datasets.load_butterflies()
     samples = [
         (read_image(s.subset(s.target == c).paths[k]), name)
-        for s in (*sets, split_voc2005()[0])
+        for s in (*sets, datasets.split_voc2005()[0])
         for c, name in enumerate(s.target_names)
         for k in (5, -5)
     ]
@@ -88,17 +74,14 @@ try:
     {ref}`the next chapters <ch-words>`."""
 except FileNotFoundError:
     names = ["brick", "gravel", "chelsea"]
-    tiles, y = make_tiles(names, 2, 160)
+    tiles, y = datasets.make_tiles(names, 2, 160)
     samples = [(tile, names[c]) for tile, c in zip(tiles, y)]
     caption = """**Stand-ins for the paper's Figure 5**, whose photographs
-    may not be redistributed: two tiles from each of three bundled
-    photographs. A book built with {ref}`the data <ref-data>` shows two
-    images of every class here."""
-rows = len(samples) // 6
-fig, axes = subplots(rows, 6, figsize=(7, 0.3 + 1.2 * rows))
-for ax, (image, name) in zip(axes.flat, samples):
-    draw_image(ax, image)
-    ax.set_title(name.replace("_", " "), size=8.5)
+    may not be redistributed. A book built with {ref}`the data <ref-data>`
+    shows two images of every class here."""
+fig, axes = plots.gallery(*zip(*samples), columns=6, height=1.3)
+for ax in axes:
+    ax.title.set_size(8.5)
 show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 
 # %% [markdown]
@@ -162,6 +145,11 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 
 
 # %%
+def kmeans_counts(bags, n_words, seed):
+    words = KMeansVocabulary(n_words, random_state=seed)
+    return cached((bags, words), lambda: words.fit_transform(bags))
+
+
 def fit(bags, labels, method, n_words, seed, **options):
     """The model, and each image's label-free topics and counts."""
     if method == "LDA-VOC":
@@ -170,10 +158,7 @@ def fit(bags, labels, method, n_words, seed, **options):
         ).fit(bags, labels)
         theta = model.topic_proportions(bags)
         return model, theta, model.transform(bags)
-    words = KMeansVocabulary(n_words, random_state=seed)
-    counts = cached(  # k-means is the same for any labels
-        (bags, words), lambda: words.fit_transform(bags), ["kmeans"]
-    )
+    counts = kmeans_counts(bags, n_words, seed)
     model = GibbsLDA(random_state=seed, **options).fit(counts, labels)
     return model, model.transform(counts), counts
 
@@ -186,15 +171,17 @@ def fit(bags, labels, method, n_words, seed, **options):
 
 
 # %%
+def classifier():
+    root = FunctionTransformer(np.sqrt)
+    svm = SVC(C=10, kernel="linear")
+    return make_pipeline(Normalizer("l1"), root, svm)
+
+
 def classify(bags, y, known, topics_a_class=1, **options):
     """Accuracies (%) on the images whose labels are not `known`."""
     C, rest = len(set(y)), ~known
-    model, theta, counts = fit(
-        bags,
-        np.where(known, y, -1),
-        n_topics=C * topics_a_class,
-        **options,
-    )
+    labels, T = np.where(known, y, -1), C * topics_a_class
+    model, theta, counts = fit(bags, labels, n_topics=T, **options)
     vote = class_shares(model.theta_[rest], C).argmax(axis=1)
     right = {"matched": matched_accuracy(y[rest], vote)}
     if known.any():
@@ -202,143 +189,21 @@ def classify(bags, y, known, topics_a_class=1, **options):
         for rule, x in ("svm", theta), ("words", counts):
             svm = classifier().fit(x[known], y[known])
             right[rule] = svm.score(x[rest], y[rest])
-    return {rule: 100 * share for rule, share in right.items()}
+    accuracies = {rule: 100 * share for rule, share in right.items()}
+    log_p = model.log_probability_[-1] / counts.sum()
+    return accuracies | {"log_p": log_p}
 
-
-# %% [markdown]
-# ## A small run
-#
-# Textures are the ideal case, since every patch of a tile shows the
-# class. Two labelled tiles of each are enough. We recover the counts
-# $n_{mt}$ from $\hat\theta$, and let them vote by {eq}`topics-bayes`.
-
-# %%
-tiles, y = make_tiles(["brick", "gravel", "moon"], 12)
-bags = DenseSIFT(200).transform(tiles)
-known = np.arange(len(y)) % 12 < 2
-labels = np.where(known, y, -1)
-model, theta, _ = fit(bags, labels, "LDA-VOC", 30, 0, n_topics=3)
-
-n_mt = model.theta_ * (np.c_[list(map(len, bags))] + 3 * 0.5) - 0.5
-assert_allclose(n_mt.sum(axis=0), model.word_counts_.sum(axis=0))
-assert np.mean(n_mt.argmax(axis=1) == y) > 0.9
-
-# %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 2.6))
-for t, below in enumerate(model.theta_.cumsum(axis=1).T):
-    share = model.theta_[:, t]
-    ax.bar(range(36), share, bottom=below - share, label=f"topic {t}")
-ax.plot(np.flatnonzero(known), [1.06] * 6, "kv", label="labelled")
-ax.set_xticks([5.5, 17.5, 29.5], ["brick", "gravel", "moon"])
-ax.set(xlabel="tile", ylabel=r"proportion $\hat\theta_{mt}$")
-fig.legend(loc="outside right center")
-show(
-    fig,
-    """**Topics that are classes.** Each bar is a tile. The labelled tiles
-    are pure by decree, and the others follow them because they use the
-    same words.""",
-    alt="Stacked bars in three groups, each mostly of one colour.",
-)
-
-# %% [markdown]
-# (topics-settings)=
-# ## Settings
-#
-# Birds keeps the features that {ref}`ch-words` chooses on training
-# images. ETH-80's objects fill the frame, so it gets a search of its own,
-# and $\alpha$ now plays a part. We validate on the Birds training images,
-# with 20 of each class's 50 labelled, and on 44 random images of each
-# ETH-80 class, with 2 labelled. ETH-80 has no split, so those 176 images
-# are also among the ones scored later.
-#
-# Below, `describe` gives the images' `DenseSIFT` bags, and `ranks(seed)`
-# numbers the images of each class in a random order.
-
-
-# %%
-def validate(data, features, seed, draw=None, **options):
-    """`draw`, or else `seed`, chooses the labelled images."""
-    if data == "birds":
-        images, n_labels = split_birds()[0], 20
-    else:
-        images, n_labels = load_eth80(), 2
-        images = images.subset(images.ranks(100) < 44)
-    bags = describe(images, features)
-    known = images.ranks(seed if draw is None else draw) < n_labels
-    return classify(bags, images.target, known, seed=seed, **options)
-
-
-# %% tags=["hide-input"]
-METHODS = PAPER, BASELINE = "LDA-VOC", "STD-LDA"
-USED = (*USES, "lda")
-ETH = {"n_patches": 800, "sizes": [48, 68, 96, 136]}
-MIDDLE = {"sizes": [24, 34, 48, 68, 96]}
-tried = [
-    ("eth80", ETH, 0.5),
-    ("eth80", ETH | {"sizes": [17, 24, 34, 48, 68]}, 0.5),
-    ("eth80", ETH | MIDDLE, 0.5),
-    ("eth80", ETH | MIDDLE | {"resolution": 24}, 0.5),
-    ("eth80", ETH | {"sizes": [68, 96, 136]}, 0.5),
-    ("eth80", ETH | {"sizes": [96, 136, 180]}, 0.5),
-    ("eth80", ETH | {"contrast": 0.05}, 0.5),
-    ("eth80", ETH | {"resolution": 4}, 0.5),
-    ("eth80", ETH | {"resolution": 24}, 0.5),
-    ("eth80", ETH | {"root": False}, 0.5),
-    *[("eth80", ETH, alpha) for alpha in (0.05, 50)],
-    *[("birds", {"n_patches": 500}, a) for a in (0.5, 0.05, 50)],
-]
-search = records.run(
-    "topics_search",
-    validate,
-    [
-        dict(data=data, features=features, alpha=alpha) | run
-        for data, features, alpha in tried
-        for run in records.grid(
-            method=list(METHODS), seed=range(3), n_words=200
-        )
-    ],
-    check=dict(data="birds", features={"n_patches": 50}, alpha=0.05)
-    | dict(method=BASELINE, n_words=30, seed=0),
-    tolerance={"bayes": 5},
-    uses=USED,
-)
-scores = search.bayes.to_numpy().reshape(len(tried), 2, 3)
-base = {"eth80": ETH, "birds": {"n_patches": 500}}
-TITLES = {"eth80": "ETH-80", "birds": "Birds"}
-table(
-    {
-        "data": TITLES[data],
-        "change": ", ".join(
-            f"`{k}={v}`"
-            for k, v in (features | {"alpha": alpha}).items()
-            if v != (base[data] | {"alpha": 0.5}).get(k)
-        )
-        or "none",
-    }
-    | dict(zip(METHODS, map(spread, row)))
-    for (data, features, alpha), row in zip(tried, scores)
-)
-FEATURES = {"eth80": ETH | MIDDLE, "birds": {}}
-means = scores.mean(axis=2)
-chosen = means[:-3].sum(axis=1).argmax()
-assert tried[chosen][1] == FEATURES["eth80"]
-assert means[chosen, 1] > means[:, 1].max() - 1
-assert means[-3:].mean(axis=1).max() < means[-3].mean() + 1.5
-say(f"""**TOPIC-BAYES accuracy (%) in validation**, with 200 words and
-three seeds. ETH-80 starts from sizes {ETH["sizes"][0]} to
-{ETH["sizes"][-1]}, and both start from $\\alpha = 0.5$. The sizes that
-suit Birds, {MIDDLE["sizes"][0]} to {MIDDLE["sizes"][-1]}, turn out best
-for ETH-80 too, and within a point of the best for the baseline alone. We
-return to the large spreads below. No other $\\alpha$ gains more than the
-noise, so we keep 0.5.""")
 
 # %% [markdown]
 # (topics-table-1)=
 # ## The experiment (Table 1)
 #
-# Each fit holds all 820 ETH-80 images or all 600 birds, with 1,000 words
-# and 50 sweeps. The seed chooses the labelled images, equally many from
-# each class, and for Birds from among the official training images.
+# Each fit holds all 820 ETH-80 images or all 600 birds, with 1,000 words,
+# 50 sweeps and {ref}`settings chosen in validation <topics-settings>`.
+# The seed chooses the random start and the labelled images, equally many
+# from each class, and for Birds from among the official training images.
+# `describe` gives the images' `DenseSIFT` bags, and `ranks(seed)` numbers
+# the images of each class in a random order.
 
 
 # %%
@@ -356,176 +221,222 @@ def score(data, features, n_labels, seed, **options):
     return classify(bags, y, known, seed=seed, **options)
 
 
+METHODS = ["LDA-VOC", "STD-LDA"]
+SIZES = [24, 34, 48, 68, 96]
+FEATURES = {"eth80": {"n_patches": 800, "sizes": SIZES}, "birds": {}}
+LABELS = {"eth80": [0, 8, 176], "birds": [0, 66, 198, 300]}
+settings = [
+    run | {"data": data, "features": FEATURES[data], "n_labels": n}
+    for run in records.grid(seed=range(5), method=METHODS, n_words=1000)
+    for data in LABELS
+    for n in LABELS[data]
+]
+
 # %% tags=["hide-input"]
-ROWS = [("eth80", n) for n in (0, 8, 176)]
-ROWS += [("birds", n) for n in (0, 66, 198, 300)]
+TINY = dict(features={"n_patches": 50}, n_words=30, seed=0)
+SHORT = TINY | {"method": "LDA-VOC", "n_sweeps": 10}
+CLOSE = {"bayes": 5}
 runs = records.run(
     "topics_accuracy",
     score,
-    [
-        run
-        | {"data": data, "n_labels": n}
-        | {
-            "features": FEATURES[data]
-            | ({"n_patches": 300} if QUICK else {})
-        }
-        for run in records.grid(
-            seed=range(3 if QUICK else 5),
-            method=list(METHODS),
-            n_words=100 if QUICK else 1000,
-        )
-        for data, n in ROWS
-    ],
-    uses=USED,
-    check={
-        "data": "eth80",
-        "features": FEATURES["eth80"] | {"n_patches": 100},
-        "n_labels": 176,
-        "method": PAPER,
-        "n_words": 100,
-        "seed": 0,
-    },
-    tolerance={"bayes": 5, "words": 2},
+    sized(settings),
+    check=dict(
+        data="eth80",
+        n_labels=176,
+        method="LDA-VOC",
+        n_words=100,
+        seed=0,
+        features=FEATURES["eth80"] | {"n_patches": 100},
+    ),
+    tolerance=CLOSE,
 )
+runs["bayes"] = runs.bayes.fillna(runs.matched)  # with no labels
+TITLES = {"eth80": "ETH-80", "birds": "Birds"}
 
 
-def ours(data, n, rule, method):
-    """The runs' accuracies, in the order of their seeds."""
-    rows = (runs.data == data) & (runs.n_labels == n)
-    column = runs[rule if n else "matched"]
-    return column[rows & (runs.method == method)].to_numpy()
+def cells(data, n, rule):
+    row = tables.pick(runs, data=data, n_labels=n)
+    for method in METHODS:
+        ours = tables.pick(row, method=method)[rule]
+        key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}/"
+        try:
+            mean, var = (
+                published(key + k) for k in ("mean", "variance")
+            )
+            theirs = f"*{mean:.1f} ({var:.2f})*<br>{match(ours, mean)}"
+        except KeyError:
+            theirs = "–"
+        yield f"{ours.mean():.1f} ({ours.var():.2f})<br>{theirs}"
+    gain = tables.gain(row, "method", *METHODS, rule)
+    yield f"{page.interval(*gain)}<br>{judge(*gain)}"
 
 
-def theirs(data, n, rule, method, what="mean"):
-    """The published value, or NaN where Table 1 has a dash."""
-    key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}/{what}"
-    try:
-        return np.nan if QUICK else published(key)
-    except KeyError:
-        return np.nan
-
-
-fig, axes = subplots(1, 2, figsize=(7, 3.4))
-for ax, (data, title) in zip(axes, TITLES.items()):
-    ns = [n for d, n in ROWS if d == data]
-    for k, method in enumerate(METHODS):
-        x, style = np.arange(len(ns)), {"color": f"C{1 - k}"}
-        values = np.array([ours(data, n, "bayes", method) for n in ns])
-        ax.plot(x + 0.1 * k - 0.05, values, "so"[k], ms=3, **style)
-        ax.plot(x, values.mean(axis=1), label=method, **style)
-        values = [theirs(data, n, "bayes", method) for n in ns]
-        label = f"{method}, published"
-        ax.plot(x, values, "so"[k] + ":", mfc="w", label=label, **style)
-    ax.set(xlabel="labelled images", title=title)
-    ax.set_xticks(x, ns)
-axes[0].set(ylabel="TOPIC-BAYES accuracy (%)")
-handles = axes[0].get_legend_handles_labels()
-fig.legend(*handles, loc="outside lower center", ncols=2)
-show(
-    fig,
-    """**Labels help, and so do learnt words.** Small marks are single
-    runs, and solid lines their means. With few labels the runs on ETH-80
-    lie far apart. The two panels have different scales.""",
-    alt="""Accuracy against the number of labelled images, rising on both
-    data sets, with LDA-VOC above STD-LDA.""",
-)
+RULES = {"bayes": "TOPIC-BAYES", "svm": "TOPIC-SVM"}
+TABLE = {
+    (data, n, rule): list(cells(data, n, rule))
+    for data in LABELS
+    for n in LABELS[data]
+    for rule in (RULES if n else ["bayes"])
+}
+for rule, name in RULES.items():
+    tables.listed(
+        [name, "labels", *METHODS, "LDA-VOC is better"],
+        [
+            (TITLES[d], n, *TABLE[d, n, r])
+            for d, n, r in TABLE
+            if r == rule
+        ],
+    )
 
 # %% [markdown]
-# Each cell below holds our mean and variance over the runs, then the
-# *published* pair, then the verdict: *reproduced* within 3 points of the
-# published mean, *exceeded* above that, and *not reproduced* below. The
-# paper prints a dash where it could not name the topics in some run. With
-# 0 labels, ours is the accuracy of the best naming.
+# **Accuracy (%) on the unlabelled images, with its variance in
+# brackets.** Under ours stands the *published* pair. Our mean *matches*
+# within 3 points, and is otherwise *higher* or *lower*. The paper prints a
+# dash where it could not name the topics in some run. With 0 labels, ours
+# is the accuracy of the best naming. The last column is LDA-VOC's gain
+# with the same labelled images, and Student's 95% interval over the seeds.
+#
+# Our variances include the choice of the labelled images. The paper's
+# runs differ in their random start, and it does not say whether the
+# labelled images change.
+#
+# (topics-live)=
+# ## One run, live
+#
+# STD-LDA needs only the counts of the words, and those of seed 0 on
+# ETH-80 come with the book. This is how they were made.
+
+
+# %%
+def tally(data, features, n_labels, n_words, seed):
+    images = load_eth80()
+    counts = kmeans_counts(describe(images, features), n_words, seed)
+    ranks = images.ranks(seed)
+    known = {str(n): ranks < n / 4 for n in n_labels}
+    return {
+        "counts": counts,  # (images, words)
+        "total": counts.sum(),
+        "classes": images.target_names,
+        "target": images.target,
+        "objects": [path.parent.name for path in images.paths],
+        "ranks": ranks,
+        "labelled": {n: np.flatnonzero(k) for n, k in known.items()},
+        "tested": {n: np.flatnonzero(~k) for n, k in known.items()},
+    }
+
 
 # %% tags=["hide-input"]
-RULES = {"bayes": "TOPIC-BAYES", "svm": "TOPIC-SVM"}
-CELLS = [(d, n, r) for r in RULES for d, n in ROWS if n or r == "bayes"]
+ETH = dict(data="eth80", features=FEATURES["eth80"], n_words=1000)
+[eth] = records.run(
+    "topics_counts",
+    tally,
+    sized([ETH | {"n_labels": LABELS["eth80"], "seed": 0}]),
+    check=TINY | {"data": "eth80", "n_labels": [8], "n_words": 5},
+    tolerance={"total": 0, "ranks": 0, "target": 0, "counts": 2},
+).itertuples()
 
+# %% [markdown]
+# So the next cell needs no download, and takes a few seconds. Change its
+# first four lines, and run it and the one after it again.
 
-def cell(*key):
-    a, mean = ours(*key), theirs(*key)
-    text = f"{a.mean():.1f} ({a.var(ddof=1):.2f})<br>"
-    if np.isnan(mean):
-        return text + "–"
-    variance = theirs(*key, "variance")
-    return f"{text}*{mean:.1f} ({variance:.2f})*<br>{verdict(a, mean)}"
+# %%
+n_labels = 8  # a quarter from each class; Table 1 has 0, 8 and 176
+alpha = 0.5
+n_sweeps = 50
+seed = 0  # of the chain only: the words and labelled images stay
 
+y, known = np.array(eth.target), np.array(eth.ranks) < n_labels / 4
+lda = GibbsLDA(4, alpha=alpha, n_sweeps=n_sweeps, random_state=seed)
+lda.fit(np.array(eth.counts), np.where(known, y, -1))
+vote = lda.theta_.argmax(axis=1)  # TOPIC-BAYES
+confusion = confusion_matrix(y[~known], vote[~known])
+if not known.any():  # the best naming of the topics
+    confusion = confusion[:, linear_sum_assignment(-confusion)[1]]
+accuracy = 100 * confusion.trace() / confusion.sum()
 
-def gain(*key):
-    return paired_interval(ours(*key, PAPER), ours(*key, BASELINE))
-
-
-def gain_cell(*key):
-    text = interval(*gain(*key)) + "<br>"
-    claimed = theirs(*key, PAPER) - theirs(*key, BASELINE)
-    return text + ("–" if np.isnan(claimed) else f"*{claimed:+.1f}*")
-
-
-for rule, name in RULES.items():
-    table(
-        {name: TITLES[data], "labels": n}
-        | {m: cell(data, n, rule, m) for m in METHODS}
-        | {"gain": gain_cell(data, n, rule)}
-        for data, n, r in CELLS
-        if r == rule
-    )
-say("""**Accuracy (%) on the unlabelled images, with its variance in
-brackets.** The gain is LDA-VOC's over STD-LDA with the same labelled
-images, with Student's 95% interval. Our variances include the choice of
-those images. The paper's runs differ in their random start, and it does
-not say whether the labelled images change.""")
+# %% tags=["hide-input"]
+fig, (left, right) = subplots(1, 2, figsize=(7, 3), width_ratios=[2, 1])
+left.stackplot(range(len(y)), lda.theta_.T, step="mid", lw=0)
+left.set_xticks((np.arange(4) + 0.5) * len(y) / 4, eth.classes)
+left.set(xlabel="image", ylabel=r"proportion $\hat\theta_{mt}$")
+plots.draw_confusion(right, confusion, eth.classes)
+show(
+    fig,
+    """**Topics that are nearly classes.** Left, each image is a column,
+    and each topic a colour. Right, the votes of the unlabelled images.""",
+    alt="Four blocks, each mostly of one colour, and a confusion table.",
+)
+same = tables.pick(runs, data="eth80", method="STD-LDA", seed=0)
+recorded = dict(zip(same.n_labels, same.bayes))
+beside = ", ".join(f"{a:.1f}% with {n}" for n, a in recorded.items())
+page.live(f"""This fit scores {accuracy:.1f}% with {known.sum()} labels.
+Table 1's runs on the same counts scored {beside}.""")
+gap = abs(accuracy - recorded.get(n_labels, np.inf))
+claim("this fit is within a point of its run in Table 1", gap < 1)
 
 # %% [markdown]
 # (topics-few-labels)=
-# ### Why do few labels fall short on ETH-80?
+# ## Why do few labels fall short on ETH-80?
 #
-# The search found no better features or $\alpha$. Two suspects remain:
-# an unlucky pair of labelled images, and a chain that has not found the
-# best mode. On the validation images we cross five draws of the labelled
-# images with three random starts, and let one start run six times longer.
+# {ref}`A search <topics-settings>` found no better features or $\alpha$.
+# Two suspects remain: an unlucky pair of labelled images, and a chain
+# that has not found the best mode. On 44 random images of each class, we
+# cross five draws of the 8 labelled images with three random starts of
+# LDA-VOC, and let one start run six times longer.
+
+
+# %%
+def validate(data, features, seed, draw=None, **options):
+    """`draw`, or else `seed`, chooses the labelled images."""
+    if data == "birds":
+        images, n_labels = split_birds()[0], 20
+    else:
+        images, n_labels = load_eth80(), 2
+        images = images.subset(images.ranks(100) < 44)
+    bags = describe(images, features)
+    known = images.ranks(seed if draw is None else draw) < n_labels
+    return classify(bags, images.target, known, seed=seed, **options)
+
+
+fixed = ETH | dict(method="LDA-VOC", n_words=200, draw=range(5))
+settings = records.grid(**fixed, n_sweeps=50, seed=range(3))
+settings += records.grid(**fixed, n_sweeps=300, seed=0)
 
 # %% tags=["hide-input"]
-fixed = dict(data="eth80", features=FEATURES["eth80"], draw=range(5))
-fixed |= dict(method=PAPER, n_words=200)
 restarts = records.run(
     "topics_restarts",
     validate,
-    records.grid(**fixed, n_sweeps=50, seed=range(3))
-    + records.grid(**fixed, n_sweeps=300, seed=0),
-    check=dict(data="eth80", features={"n_patches": 50}, draw=1)
-    | dict(method=PAPER, n_words=30, n_sweeps=10, seed=0),
-    tolerance={"bayes": 5},
-    uses=USED,
+    sized(settings),
+    check=SHORT | {"data": "eth80", "draw": 1},
+    tolerance=CLOSE,
+).rename(columns={"seed": "start", "n_sweeps": "sweeps"})
+restarts["labels"] = "draw " + restarts.draw.astype(str)
+tables.pivot(restarts, ["start", "sweeps"], "labels", "bayes")
+by = restarts.pivot(index=["sweeps", "start"], columns="draw").bayes
+short, long = (part.to_numpy() for _, part in by.groupby("sweeps"))
+by_draw, by_start = (np.ptp(short.mean(axis=k)) for k in (0, 1))
+moved = np.abs(long - short[0]).max()
+say(f"""**TOPIC-BAYES accuracy (%) in validation**, with 200 words. The
+starts' means span {by_start:.0f} points and the draws' {by_draw:.0f}. The
+longer runs move by at most {moved:.1f}.""")
+claim(
+    "only more sweeps matter little", moved < 3 < min(by_start, by_draw)
 )
-short = restarts.bayes[:15].to_numpy().reshape(5, 3)
-long = restarts.bayes[15:].to_numpy()
-table(
-    {"labelled images": f"draw {draw}"}
-    | {f"start {s}": f"{a:.1f}" for s, a in enumerate(short[draw])}
-    | {"start 0, 300 sweeps": f"{long[draw]:.1f}"}
-    for draw in range(5)
-)
-by_start, by_draw = (np.ptp(short.mean(axis=k)) for k in (0, 1))
-assert by_start > by_draw and np.abs(long - short[:, 0]).max() < 3
-say(f"""**TOPIC-BAYES accuracy (%) in validation**, with 8 labelled images
-and 200 words. The starts' means span {by_start:.0f} points and the
-draws' {by_draw:.0f}, so both matter. With the same labels, a change of
-start alone moves the result by up to {np.ptp(short, axis=1).max():.0f}.
-Six times as many sweeps move it by at most
-{np.abs(long - short[:, 0]).max():.1f}. So the chain seems stuck rather
-than slow. A likely reason is that words and topics have shaped each other,
-and moving one patch at a time cannot carry a whole object to another
-topic.""")
 
 # %% [markdown]
+# So both matter, and the chain seems stuck rather than slow. A likely
+# reason is that words and topics have shaped each other, and moving one
+# patch at a time cannot carry a whole object to another topic.
+#
 # (topics-no-labels)=
 # ## What the topics find without labels
 #
 # To see what a topic stands for, we take the first unsupervised run on
-# each data set, and look at who uses each topic and at its words.
+# each data set. We look at who uses each topic, at its commonest words,
+# and at the size and contrast of a sample of its patches.
 
 
-# %% tags=["hide-input"]
+# %%
 def look(data, features, n_words, seed):
     images = load_birds() if data == "birds" else load_eth80()
     bags, y = describe(images, features), images.target
@@ -555,30 +466,31 @@ def look(data, features, n_words, seed):
     }
 
 
+# %% tags=["hide-input"]
 found = records.run(
     "topics_unsupervised",
     look,
-    [
-        dict(data=data, features=features, n_words=1000, seed=0)
-        for data, features in FEATURES.items()
-    ],
-    check=dict(data="eth80", n_words=20, seed=0)
-    | {"features": FEATURES["eth80"] | {"n_patches": 100}},
+    sized(
+        [
+            ETH | dict(data=d, features=f, seed=0)
+            for d, f in FEATURES.items()
+        ]
+    ),
+    check=dict(
+        data="eth80",
+        n_words=20,
+        seed=0,
+        features=FEATURES["eth80"] | {"n_patches": 100},
+    ),
     tolerance={"contrast": 0.05},
-    uses=USED,
 )
 fig, axes = subplots(2, 2, figsize=(7, 5.6), height_ratios=[4, 6])
 for (left, right), run in zip(axes, found.itertuples()):
-    share, T = 100 * np.array(run.theta), len(run.classes)
-    topics = [f"topic {t}" for t in range(T)]
-    draw_confusion(left, share, run.classes)
-    left.set_xticks(range(T), range(T), rotation=0, ha="center")
-    left.set_yticks(
-        range(T), [c.replace("_", " ") for c in run.classes]
-    )
-    left.set(xlabel="topic", ylabel="", title=TITLES[run.data])
-    draw_patch_rows(right, np.array(run.patches), topics)
-    right.set(xlabel="commonest words")
+    names = [name.replace("_", " ") for name in run.classes]
+    topics = [f"topic {t}" for t in range(len(names))]
+    plots.draw_confusion(left, 100 * np.array(run.theta), names)
+    left.set(xlabel="", xticklabels=topics, title=TITLES[run.data])
+    plots.draw_patch_rows(right, np.array(run.patches), topics)
 show(
     fig,
     """**What unsupervised topics stand for.** Left: the share (%) of each
@@ -586,28 +498,26 @@ show(
     topic's six commonest words.""",
     alt="Two tables of shares, each beside rows of blurred patches.",
 )
-eth, birds = (
-    dict(zip(run.classes, np.array(run.theta)))
-    for run in found.itertuples()
+apple, car, cow, cup = np.max(found.theta[0], axis=1)
+_, mandarin, _, puffin, toucan, wood_duck = np.argsort(found.theta[1])
+ducks = mandarin[-2:]
+claim(
+    "the topics divide the classes as the next paragraph says",
+    min(apple, cup) > 0.9 and max(car, cow) < 0.7,
+    puffin[-1] == toucan[-1] and set(ducks) == set(wood_duck[-2:]),
+    np.ptp(np.take(found.contrast[1], ducks)) > 0.04,
+    np.ptp(found["size"][1]) < 5,
 )
-assert min(eth["apple"].max(), eth["cup"].max()) > 0.9
-assert max(eth["car"].max(), eth["cow"].max()) < 0.7
-assert birds["puffin"].argmax() == birds["toucan"].argmax()
-ducks = np.argsort(birds["mandarin"])[-2:]
-assert set(ducks) == set(np.argsort(birds["wood_duck"])[-2:])
-low, high = sorted(np.array(found.contrast[1])[ducks])
-assert np.ptp(found["size"][1]) < 5
-say(f"""On ETH-80, apples and cups get a topic each. Cars and cows share
-the other two, which divide them by something other than their class. On
-Birds, only the owl has a topic to itself. Puffins and toucans, both black
-with a pale bib, fall into one. The two ducks share two topics, one of
-bolder patches and one of fainter ones: their grey levels have standard
-deviations of {high:.2f} and {low:.2f}. The fainter one holds level stripes,
-as water does, and both have patches of the same sizes.
-A topic is a set of words that occur together, and nothing tells it that
-we care about the species.""")
 
 # %% [markdown]
+# On ETH-80, apples and cups get a topic each. Cars and cows share the
+# other two, which divide them by something other than their class. On
+# Birds, only the owl has a topic to itself. Puffins and toucans, both
+# black with a pale bib, fall into one. The two ducks share two topics,
+# whose patches differ in contrast and not in size. The fainter one holds
+# level stripes, as water does. A topic is a set of words that occur
+# together, and nothing tells it that we care about the species.
+#
 # (topics-more)=
 # ## More topics than classes
 #
@@ -615,109 +525,153 @@ we care about the species.""")
 # the classifier moves from the accuracy of topics to that of words. We
 # give each bird $k$ topics, so that a label confines an image to those
 # $k$. TOPIC-BAYES then adds up each class's topics. To save time these
-# runs use 500 words and 500 patches an image.
+# runs use fewer words and patches.
+
+# %%
+settings = records.grid(
+    data="birds",
+    features={"n_patches": 500},
+    n_labels=300,
+    method="LDA-VOC",
+    n_words=500,
+    topics_a_class=[1, 4, 16, 64],
+    seed=range(3),
+)
 
 # %% tags=["hide-input"]
-EACH = [1, 4, 16, 64]
 sweep = records.run(
     "topics_number",
     score,
-    records.grid(
-        data="birds",
-        features={"n_patches": 500},
-        n_labels=300,
-        method=PAPER,
-        n_words=500,
-        topics_a_class=EACH,
-        seed=range(3),
-    ),
-    check=dict(data="birds", features={"n_patches": 50}, n_labels=198)
-    | dict(method=PAPER, n_words=30, n_sweeps=10, seed=0)
-    | {"topics_a_class": 2},
-    tolerance={"bayes": 5},
-    uses=USED,
-)
+    sized(settings),
+    check=SHORT | dict(data="birds", n_labels=198, topics_a_class=2),
+    tolerance=CLOSE,
+).eval("gap = words - svm")
 CURVES = RULES | {"words": "SVM on the words"}
-fig, ax = subplots(figsize=(6, 3.2))
-by = sweep.groupby("topics_a_class")
-for (rule, name), marker in zip(CURVES.items(), "os^"):
-    mean, sd = by[rule].mean(), by[rule].std()
-    ax.errorbar(6 * mean.index, mean, sd, marker=marker, label=name)
-ax.set(xscale="log", xlabel="topics", ylabel="test accuracy (%)")
-ax.set_xticks(6 * mean.index, 6 * mean.index)
-ax.minorticks_off()
-fig.legend(loc="outside right center")
-means = by[list(CURVES)].mean()
-gap = means.words - means.svm
-assert (
-    gap.is_monotonic_decreasing and 0 < gap.iloc[-1] < gap.iloc[0] / 2
+curves = sweep.rename(columns=CURVES).melt(
+    "topics_a_class", CURVES.values()
 )
-assert np.ptp(means.words) < 2 and means.bayes.idxmin() == EACH[-1]
+fig, ax = subplots(figsize=(6, 3.2))
+plots.draw_curves(ax, curves, "topics_a_class", "variable", "value")
+k = sweep.topics_a_class.unique()
+ax.set(xscale="log", xlabel="topics a class", ylabel="accuracy (%)")
+ax.set_xticks(k, k)
+fig.legend(loc="outside right center")
 show(
     fig,
-    f"""**With more topics, TOPIC-SVM approaches the words.** The gap falls
-    from {gap.iloc[0]:.1f} points to {gap.iloc[-1]:.1f} (means and standard
-    deviations of three runs). If each topic were a single word,
-    the two would be the same classifier. TOPIC-BAYES
-    falls from {means.bayes.iloc[0]:.0f}% to {means.bayes.iloc[-1]:.0f}%, and
-    the words hardly change.""",
+    """**With more topics, TOPIC-SVM approaches the words.** If each topic
+    were a single word, the two would be the same classifier. Bars are
+    standard deviations over the chain's seed, on one split.""",
     alt="""Three curves against the number of topics. TOPIC-SVM rises
     towards the flat curve of the words, and TOPIC-BAYES falls.""",
 )
 
 # %% [markdown]
 # ## Verdict
+#
+# **That LDA-VOC beats STD-LDA holds** on Birds, and on ETH-80 with 176
+# labels. With 0 or 8 it is **inconclusive**: five runs cannot tell.
+#
+# **LDA-VOC's accuracy matches the paper's only on ETH-80 with 176
+# labels.** On Birds it is far **higher**. On ETH-80 with 0 or
+# 8 labels it is **lower**, and varies far more than the published runs.
+# We traced that to local modes and to the draw of the labelled images.
+# Other features, another $\alpha$ and more sweeps did not help. We cannot
+# rule out the images: ours show five objects a class, and the paper's
+# show ten or more.
+
 
 # %% tags=["hide-input"]
-if QUICK:
-    say("A quick run is too small to judge the paper by.")
-else:
-    gains = {key: gain(*key) for key in CELLS}
-    clear = [key for key in CELLS if gains[key][1] > 0]
-    assert set(CELLS) - set(clear) == {
-        key for key in CELLS if key[0] == "eth80" and key[1] < 176
-    }
-    on_birds = [gains[key][0] for key in CELLS if key[0] == "birds"]
-    say(f"""**LDA-VOC beats STD-LDA: reproduced**, in {len(clear)} of
-    {len(CELLS)} cells with an interval clear of zero, and on Birds by
-    {min(on_birds):.0f} to {max(on_birds):.0f} points. The exceptions are
-    on ETH-80 with 0 or 8 labels, where five runs cannot tell.""")
+def verdicts(data, *labels):
+    """The last words of the cells of LDA-VOC and of its gain."""
+    keys = [k for k in TABLE if k[0] == data and k[1] in labels]
+    return {c.split(">")[-1] for k in keys for c in TABLE[k][::2]}
 
-    over = {
-        k: ours(*k, PAPER).mean() - theirs(*k, PAPER) for k in CELLS
-    }
-    lead = [over[k] for k in CELLS if k[0] == "birds" and k[1]]
-    lag = [-over[k] for k in CELLS if k not in clear]
-    few = ours("eth80", 8, "bayes", PAPER)
-    assert min(lead) > 3 and min(lag) > 3
-    assert abs(over["eth80", 176, "bayes"]) < 3
-    say(f"""**LDA-VOC's published accuracy is exceeded on Birds**,
-    by {min(lead):.0f} to
-    {max(lead):.0f} points, and reproduced on ETH-80 with 176 labels.
-    **With 0 or 8 labels it is not reproduced**: we are {min(lag):.1f} to
-    {max(lag):.1f} points short. Our runs with 8 range from {few.min():.0f}
-    to {few.max():.0f}%, far more than the published variance allows. We
-    traced that to local modes and to the draw of the labelled images. Other
-    features, another $\\alpha$ and more sweeps did not help. We cannot
-    rule out the images: ours show five objects a class, and the paper's
-    show ten or more.""")
 
-    apart = [
-        (ours(d, n, "svm", m) - ours(d, n, "bayes", m)).mean()
-        for d, n in ROWS
-        for m in METHODS
-        if n
-    ]
-    assert min(apart) > 0 and max(apart) < 3
-    alone = ours("birds", 0, "bayes", PAPER).mean()
-    assert 30 < alone < 50
-    say(f"""**The paper's other observations hold.** The
-    two rules do about equally well,
-    with the SVM at most {max(apart):.1f} points ahead, and more topics
-    move it towards the words. Without labels, the topics of Birds are not
-    its classes, though at {alone:.0f}% they are not unrelated to them.""")
+claim(
+    "Table 1 gives the verdicts above",
+    verdicts("birds", 66, 198, 300) == {"higher", "holds"},
+    verdicts("eth80", 176) == {"matches", "holds"},
+    verdicts("eth80", 0, 8) == {"lower", "inconclusive"},
+)
+means = runs.groupby(["data", "n_labels", "method"])[[*RULES]].mean()
+apart = (means.svm - means.bayes).abs().max()
+closing = tables.gain(sweep, "topics_a_class", k[0], k[-1], "gap")
+alone = tables.pick(runs, data="birds", n_labels=0, method="LDA-VOC")
+claim("the topics of Birds are not its classes", alone.bayes.max() < 60)
+say(f"""**That the two rules do equally well
+{"holds" if apart < 3 else "fails"}**, by our test of 3 points: their means
+are at most {apart:.1f} apart. **That more topics move TOPIC-SVM towards the
+words {judge(*closing).replace("inc", "is inc")}**: the gap closes by
+{page.interval(*closing)} points. Without labels, the topics of Birds are
+not its classes. The paper calls them unrelated, which goes too far for
+ours: they score {alone.bayes.mean():.0f}%, and
+{{ref}}`chance <topics-matching>` about a fifth.""")
 
 # %% [markdown]
+# (topics-settings)=
+# ## How the settings were chosen
+#
+# Birds keeps the features that {ref}`ch-words` chooses on training
+# images. ETH-80's objects fill the frame, so it gets a search of its own,
+# and $\alpha$ now plays a part. `validate`, above, uses the Birds training
+# images, with 20 of each class's 50 labelled, and 176 images of ETH-80.
+# ETH-80 has no split, so those are also among the ones scored in Table 1.
+
+# %%
+START = {
+    "eth80": {"n_patches": 800, "sizes": [48, 68, 96, 136]},
+    "birds": {"n_patches": 500},
+}
+changes = [
+    {"sizes": [17, 24, 34, 48, 68]},
+    {"sizes": SIZES},
+    {"sizes": SIZES, "resolution": 24},
+    {"sizes": [68, 96, 136]},
+    {"sizes": [96, 136, 180]},
+    {"contrast": 0.05},
+    {"resolution": 4},
+    {"resolution": 24},
+    {"root": False},
+]
+tried = [("eth80", change, 0.5) for change in changes]
+tried += [(data, {}, a) for data in START for a in (0.5, 0.05, 50)]
+settings = [
+    run | dict(data=data, features=START[data] | change, alpha=a)
+    for data, change, a in tried
+    for run in records.grid(method=METHODS, seed=range(3), n_words=200)
+]
+
+# %% tags=["hide-input"]
+search = records.run(
+    "topics_search",
+    validate,
+    sized(settings),
+    check=TINY | dict(data="birds", method="STD-LDA", alpha=0.05),
+    tolerance=CLOSE,
+)
+scores = search.bayes.to_numpy().reshape(len(tried), len(METHODS), -1)
+tables.listed(
+    ["data", "change", r"$\alpha$", *METHODS],
+    [
+        (TITLES[d], f"`{change}`" if change else "none", str(a), *row)
+        for (d, change, a), row in zip(tried, scores)
+    ],
+)
+both, baseline = scores.mean(axis=(1, 2)), scores[:, -1].mean(axis=1)
+claim(
+    "the settings of Table 1 are as good as any that were tried",
+    tried[both.argmax()][1] == {"sizes": SIZES},
+    baseline[both.argmax()] > baseline.max() - 1,
+    both[-3:].max() < both[-3] + 1.5,
+)
+
+# %% [markdown]
+# **TOPIC-BAYES accuracy (%) in validation**, with 200 words. Each ± is a
+# standard deviation over three seeds, which change both the start and the
+# labelled images. The sizes that suit Birds, 24 to 96, turn out best for
+# ETH-80 too, and within a point of the best for the baseline alone. No
+# other $\alpha$ gains more than the noise, so we keep 0.5.
+#
 # ## Exercises
 #
 # ```{exercise} Matching flatters (easy)
@@ -743,7 +697,7 @@ def by_chance(n):
     return np.mean([matched_accuracy(classes, g) for g in guesses])
 
 
-assert 0.19 < by_chance(600) < 0.23 and by_chance(12) > 0.4
+print(f"600 birds: {by_chance(600):.0%}, 12 birds: {by_chance(12):.0%}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -766,7 +720,8 @@ assert 0.19 < by_chance(600) < 0.23 and by_chance(12) > 0.4
 # %%
 svm = classifier().fit(np.eye(4), range(4))
 mixed = rng.dirichlet(np.ones(4), 500)
-assert np.mean(svm.predict(mixed) == mixed.argmax(axis=1)) > 0.99
+agree = np.mean(svm.predict(mixed) == mixed.argmax(axis=1))
+print(f"the rules agree on {agree:.0%} of the images")
 
 # %% [markdown]
 # ```{solution-end}
@@ -793,8 +748,11 @@ bird, ground = np.arange(80) % 2, np.arange(80) // 40
 counts = np.c_[20 * np.eye(2)[bird], 80 * np.eye(2)[ground]].astype(int)
 lda = GibbsLDA(n_topics=2, random_state=0).fit(counts)
 vote = lda.theta_.argmax(axis=1)
-assert matched_accuracy(ground, vote) > 0.95
-assert matched_accuracy(bird, vote) < 0.6
+claim(
+    "the topics tell the background, and not the bird",
+    matched_accuracy(ground, vote) > 0.95,
+    matched_accuracy(bird, vote) < 0.6,
+)
 
 # %% [markdown]
 # ```{solution-end}

@@ -34,82 +34,68 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.special import gammaln, multigammaln, softmax
 from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import DenseSIFT, LatentMixtureVocabulary, NormalWishart
+from lmvlib import LatentMixtureVocabulary, NormalWishart
 from lmvlib.datasets import make_bags, split_birds
 from lmvlib.models.sampler import Sampler
 from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import Posterior
-from lmvlib.study import records
+from lmvlib.study import page, records
+from lmvlib.study.bags import describe
+from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
-from lmvlib.study.objects import classifier
-from lmvlib.study.page import (
-    COLORS,
-    play,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
+from lmvlib.study.page import COLORS, published, say, show, subplots
 from lmvlib.study.plots import draw_gaussian
+
+# %%
+# True runs the last experiment on your copy of Birds, with fewer
+# patches and words. False shows the recorded, full-size runs.
+QUICK = False
+SIZES = {"n_patches": 60, "n_words": 30} if QUICK else {"n_words": 200}
 
 
 # %% tags=["hide-input"]
-def start_chain(bags, w, y, W, T, alpha, beta, prior, seed=0):
+def start_chain(bags, w, y, W, T, alpha, beta, prior):
     """The library's sampler, started from words `w` of our choosing."""
-    M, n, D = bags.shape
-    rng = np.random.default_rng(seed)
-    state = Assignments(
-        np.ravel(w),
-        np.full(M, n),
-        np.full(M * n, -1) if y is None else np.repeat(y, n),
-        n_words=W,
-        n_topics=T,
-        n_classes=0 if y is None else T,
-        alpha=alpha,
-        beta=beta,
-        rng=rng,
-    )
+    (M, n, D), rng = bags.shape, np.random.default_rng(0)
+    labels = np.full(M * n, -1) if y is None else np.repeat(y, n)
+    sizes = dict(n_words=W, n_topics=T, n_classes=0 if y is None else T)
+    options = sizes | dict(alpha=alpha, beta=beta, rng=rng)
+    state = Assignments(np.ravel(w), np.full(M, n), labels, **options)
     return Sampler(np.float32(bags).reshape(-1, D), state, prior, rng)
 
 
 y = np.arange(40) % 2
 arms = [[[4, r], [r, 0.55]] for r in (1.4, -1.4)]
 cross = make_bags(np.eye(2)[y], np.eye(2), np.zeros((2, 2)), arms, 30)
-w = KMeans(2, n_init=3, random_state=0).fit_predict(
-    np.vstack(cross.bags)
-)
+halves = KMeans(2, n_init=3, random_state=0).fit(np.vstack(cross.bags))
 vague = NormalWishart(np.zeros(2), 0.1, 4, np.eye(2))
-chain = start_chain(cross.bags, w, y, 2, 2, 0.5, 0.1, vague)
-
-history, right = [], []
+chain = start_chain(
+    cross.bags, halves.labels_, y, 2, 2, 0.5, 0.1, vague
+)
+history = []
 for _ in range(301):
     history.append((chain.state.w.copy(), chain.gaussians))
-    same = np.mean(chain.state.w == cross.words.ravel())
-    right.append(max(same, 1 - same))
     chain.sweep()
-assert right[0] < 0.6 and right[-1] > 0.95
+same = np.mean(chain.state.w == cross.words.ravel())
+claim("the words end as the two arms", max(same, 1 - same) > 0.95)
 
 
 def draw_sweep(sweep):
-    fig, (ax, trace) = subplots(
-        1, 2, figsize=(7, 2.7), width_ratios=[2, 1]
-    )
+    fig, ax = subplots(figsize=(6, 2.9))
     w, drawn = history[sweep]
     ax.scatter(*chain.X.T, c=np.array(COLORS)[w], s=5, lw=0)
     for word in zip(drawn.means, drawn.covariances()):
         draw_gaussian(ax, *word, color="0.2")
     ax.set(xlim=(-6.5, 6.5), xlabel="first coordinate")
     ax.set(ylim=(-3, 3), ylabel="second coordinate")
-    trace.plot(right, color="0.6", lw=1)
-    trace.plot(sweep, right[sweep], "ko")
-    trace.set(xlabel="sweep", ylabel="patches with their true word")
     return fig
 
 
-play(
+page.play(
     draw_sweep,
     [0, 1, 2, 3, 5, *range(10, 100, 10), *range(100, 301, 25)],
     "sweep",
@@ -573,7 +559,7 @@ for seed in range(200):
     rng, twin = np.random.default_rng(seed), np.random.default_rng(seed)
     G = chain.gaussians
     mu, Sigma = G.means, G.covariances()
-    word_step(X, words, state.z, n_wt, mu, Sigma, 0.5, rng)
+    word_step(X, words, state.z, n_wt, mu, Sigma, tiny["beta"], rng)
     density = np.exp(G.log_density(X, both))
     state.sample_words(slice(4), both, density, twin.random(4))
     assert np.array_equal(state.w, words)
@@ -630,8 +616,8 @@ exact = sharing(states, softmax(log_p))
 
 chains = gibbs(X, m, w, **tiny, rng=rng), library_states(chain)
 plain, library = (sharing(itertools.islice(c, 4000)) for c in chains)
-assert_allclose(plain, exact, atol=0.07)
-assert_allclose(library, exact, atol=0.07)
+error = np.abs([plain - exact, library - exact]).max()
+claim("both samplers come within 0.07 of the posterior", error < 0.07)
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7, 2.8), sharey=True)
@@ -733,50 +719,32 @@ topics = linear_sum_assignment(cdist(phi, model.phi_[:, words]))[1]
 phi_hat = model.phi_[topics][:, words]
 theta_hat = model.theta_[:, topics]
 
-assert_allclose(model.means_[words], means, atol=0.2)
-assert_allclose(model.covariances_[words], covariances, atol=0.3)
-assert_allclose(phi_hat, phi, atol=0.08)
-assert np.abs(theta_hat - theta).mean() < 0.1
-
+claim(
+    "the best chain recovers the words and the topics",
+    np.abs(model.means_[words] - means).max() < 0.2,
+    np.abs(model.covariances_[words] - covariances).max() < 0.3,
+    np.abs(phi_hat - phi).max() < 0.08,
+    np.abs(theta_hat - theta).mean() < 0.1,
+)
 
 # %% tags=["hide-input"]
-def draw_traces(ax, traces, ylabel):
-    for trace in traces:
-        ax.plot(np.arange(1, len(trace) + 1), trace, lw=1)
-    ax.set(xlabel="sweep", ylabel=ylabel)
-
-
-fig, axes = subplots(2, 2, figsize=(7, 5.2))
-a, b, c, d = axes.flat
-traces = [fit.log_probability_ / 1000 for fit in fits]
-draw_traces(a, traces, "log probability / 1,000")
-a.set_title("five chains")
-b.scatter(*np.vstack(train.bags).T, c="0.75", s=2, lw=0)
-for word in zip(model.means_, model.covariances_):
-    draw_gaussian(b, *word, color=COLORS[3], lw=2)
-for word in zip(means, covariances):
-    draw_gaussian(b, *word, color="black", ls="--")
-b.set(xlabel="first coordinate", ylabel="second coordinate")
-b.set_title("true (dashed) and fitted words")
-for t in (0, 1):
-    places = np.arange(5) + 0.4 * t - 0.2
-    c.bar(places, phi_hat[t], 0.38, label=f"topic {t}")
-    c.hlines(phi[t], places - 0.19, places + 0.19, color="black")
-c.set(xlabel="word", ylabel=r"$\phi_{tw}$", ylim=(-0.01, 0.62))
-c.set_title(r"true (lines) and fitted $\phi$")
-c.legend(ncols=2, loc="upper center", borderaxespad=0)
-d.plot([0, 1], [0, 1], color="0.6", lw=1)
-d.plot(theta[:, 0], theta_hat[:, 0], ".")
-d.set(xlabel=r"true $\theta_{m0}$", ylabel=r"fitted $\theta_{m0}$")
-d.set_title("one dot for each image")
+fig, (left, right) = subplots(1, 2, width_ratios=(3, 2))
+left.scatter(*np.vstack(train.bags).T, c="0.75", s=2, lw=0)
+for k, word in enumerate(zip(model.means_, model.covariances_)):
+    draw_gaussian(left, *word, color=COLORS[3], lw=2)
+    draw_gaussian(left, means[k], covariances[k], ls="--")
+left.set(xlabel="first coordinate", ylabel="second coordinate")
+right.plot([0, 1], [0, 1], color="0.6", lw=1)
+right.plot(theta[:, 0], theta_hat[:, 0], ".", label=r"$\theta_{m0}$")
+right.plot(phi.ravel(), phi_hat.ravel(), "s", label=r"$\phi_{tw}$")
+right.set(xlabel="true", ylabel="fitted")
+right.legend()
 show(
     fig,
-    r"""**The best chain recovers all three layers.** The traces climb as
-    the random topics sort themselves out, and then wander. The dots
-    scatter because an image has only 60 patches to show its
-    $\theta$.""",
-    alt="""Traces that rise and level off; fitted ellipses on top of the
-    true ones; bars that match true levels; dots along a diagonal.""",
+    r"""**The best chain recovers all three layers.** Left, the true
+    (dashed) and the fitted words. Right, the topics and the images'
+    proportions, which scatter because an image has only 60 patches.""",
+    alt="Fitted ellipses on the true ones, and dots along a diagonal.",
 )
 
 # %% [markdown]
@@ -818,7 +786,8 @@ def topic_likelihood(model, bag):
     return (model.phi_ @ density).T  # (n_patches, T)
 
 
-s = stats.beta(0.5, 0.5).ppf((np.arange(1000) + 0.5) / 1000)
+quantiles = (np.arange(1000) + 0.5) / 1000
+s = stats.beta(model.alpha, model.alpha).ppf(quantiles)
 grid = np.column_stack([s, 1 - s])
 
 
@@ -830,8 +799,11 @@ def integrate(bag):
 new_theta = np.random.default_rng(2).dirichlet([0.5, 0.5], 30)
 unseen = make_bags(new_theta, phi, means, covariances, 60, seed=3).bags
 sampled = model.topic_proportions(unseen)
-assert_allclose(sampled, [integrate(b) for b in unseen], atol=0.04)
-assert np.abs(sampled[:, topics] - new_theta).mean() < 0.1
+claim(
+    "the sampled proportions agree with the integral and the truth",
+    np.abs(sampled - [integrate(bag) for bag in unseen]).max() < 0.04,
+    np.abs(sampled[:, topics] - new_theta).mean() < 0.1,
+)
 
 # %% [markdown]
 # An unseen image can also be described by its words instead of its
@@ -842,11 +814,9 @@ assert np.abs(sampled[:, topics] - new_theta).mean() < 0.1
 
 # %% tags=["remove-input"]
 claimed = int(published("lj/sweeps"))
-say(
-    f"""**The paper's claim** (section 5.2) is that the sampler
-    "converges" in fewer than {claimed} sweeps. The quotation marks are
-    the authors' own, and they do not say what they watched."""
-)
+say(f"""**The paper's claim** (section 5.2) is that the sampler
+"converges" in fewer than {claimed} sweeps. The quotation marks are the
+authors' own, and they do not say what they watched.""")
 
 # %% [markdown]
 # A chain has converged when it has forgotten its start, so that its
@@ -911,16 +881,22 @@ scores = np.array(
 )
 gaps = np.array([run[-1].log_probability_ - level for run in runs])
 
+
 # %% tags=["hide-input"]
+def draw_chains(ax, sweeps, chains, ylabel, style="-"):
+    ax.semilogx(sweeps, np.transpose(chains), style, lw=1, ms=3)
+    ax.axvline(claimed, color="black", ls=":", lw=1)
+    ax.set(xlabel="sweeps", ylabel=ylabel)
+    ax.set_xticks(ticks := [1, 10, claimed, sweeps[-1]], ticks)
+
+
 fig, (left, right) = subplots(1, 2, width_ratios=(3, 2))
 left.axhspan(-2 * noise, 2 * noise, color="0.85")
-draw_traces(left, gaps, "log probability - converged level")
-right.plot(stops, scores.T, "o-", lw=1, ms=4)
-right.set(xlabel="sweep", ylabel="log density of an unseen patch")
-for ax in (left, right):
-    ax.axvline(claimed, color="black", ls=":", lw=1)
-    ax.set_xscale("log")
-    ax.set_xticks([10, *stops], [10, *stops])
+sweeps = np.arange(stops[-1]) + 1
+draw_chains(left, sweeps, gaps, "log probability - converged level")
+draw_chains(
+    right, stops, scores, "log density of an unseen patch", "o-"
+)
 show(
     fig,
     f"""**At sweep {claimed} (dotted) most chains are still climbing.**
@@ -930,16 +906,14 @@ show(
     alt="""Six traces rise towards a grey band, and on average are
     still below it at sweep 50. Six held-out scores rise with them.""",
 )
-
-# %% tags=["hide-input"]
 start, early, late = gaps[:, [0, claimed - 1, -1]].mean(axis=0)
-assert early > start / 2  # most of the climb is done,
-assert early < -2 * noise  # but the band is not reached,
-assert np.median(gaps[:, claimed - 1]) < -2 * noise  # nor by most,
-assert late > early  # and more sweeps come closer.
-
-first_gain, later_gain = np.diff(scores.mean(axis=0)) / np.diff(stops)
-assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
+rates = np.diff(scores.mean(axis=0)) / np.diff(stops)
+claim(
+    "the chains do most of their climb early, but not all",
+    start / 2 < early < min(late, -2 * noise),
+    np.median(gaps[:, claimed - 1]) < -2 * noise,
+    0 < rates[-1] < rates[0] / 3,
+)
 
 # %% [markdown]
 # On average, 50 sweeps make most of the climb. But the chains' mean is
@@ -968,10 +942,17 @@ assert 0 < later_gain < first_gain / 3  # on unseen images, per sweep
 
 
 # %%
-def follow(data, stops, seed, **options):
+def classifier():
+    root = FunctionTransformer(np.sqrt)
+    svm = SVC(C=10, kernel="linear")
+    return make_pipeline(Normalizer("l1"), root, svm)
+
+
+def follow(data, stops, seed, n_patches=1500, **options):
     """Fit for each number of sweeps in `stops`, and score each fit."""
     train, valid = split_birds("validation")
-    seen, new = (DenseSIFT().transform(d.paths) for d in (train, valid))
+    features = {"n_patches": n_patches}
+    seen, new = describe(train, features), describe(valid, features)
     sample, N = [bag[::29] for bag in new], sum(map(len, seen))
     svm = classifier()
     result = {"accuracy": [], "density": [], "last": []}
@@ -988,102 +969,78 @@ def follow(data, stops, seed, **options):
     return result | {"trace": trace, "n_patches": N}
 
 
-# %% tags=["hide-input"]
 STOPS = (1, 5, 10, 20, 50, 150, 400)
-BIRDS = {"data": "birds", "n_words": 200, "shortlist": 16}
-BIRDS |= {"n_components": 48, "prior_strength": 150, "beta": 0.1}
+BIRDS = {"data": "birds", "shortlist": 16, "n_components": 48}
+BIRDS |= {"prior_strength": 150, "beta": 0.1}
+
+# %% tags=["hide-input"]
 birds = records.run(
     "gibbs_convergence",
     follow,
-    records.grid(**BIRDS, stops=STOPS, seed=range(3)),
-    uses=["sift", "dense", "kmeans", "mixture"],
-    check=BIRDS | {"stops": (5,), "seed": 0},
+    records.grid(**BIRDS, **SIZES, stops=STOPS, seed=range(3)),
+    check=BIRDS | dict(n_words=200, stops=(5,), seed=0),
     tolerance={"accuracy": 6, "density": 0.3, "last": 0.3},
 )
-
-traces, last, density, accuracy = (
-    np.array(birds[key].tolist())
-    for key in ("trace", "last", "density", "accuracy")
-)
+keys = "trace", "last", "density", "accuracy"
+traces, last, density, accuracy = (np.vstack(birds[k]) for k in keys)
 fig, (left, middle, right) = subplots(1, 3, figsize=(7, 3))
-draw_traces(left, traces, "log probability per patch")
-left.plot(STOPS, last.mean(axis=0), "kx", ms=5)
-middle.plot(STOPS, density.T, "o-", lw=1, ms=3)
-middle.set_ylabel("log density of a held-out patch")
-right.plot(STOPS, accuracy.T, "o-", lw=1, ms=3)
-right.set_ylabel("held-out accuracy (%)")
-for ax in (left, middle, right):
-    ax.axvline(claimed, color="black", ls=":", lw=1)
-    ax.set(xscale="log", xlabel="sweeps")
-    ticks = [1, 10, claimed, STOPS[-1]]
-    ax.set_xticks(ticks, ticks)
+sweeps = np.arange(STOPS[-1]) + 1
+draw_chains(left, sweeps, traces, "log probability per patch")
+draw_chains(middle, STOPS, density, "held-out log density", "o-")
+draw_chains(right, STOPS, accuracy, "held-out accuracy (%)", "o-")
 show(
     fig,
     f"""**On Birds the traces keep rising, but most of the gain has come
-    by sweep {claimed} (dotted).** Each colour is a seed. Left, the
-    traces of the longest fits; a cross marks where the fits of each
-    length end, on average. Middle and right, the scores of those
-    fits on held-out images.""",
+    by sweep {claimed} (dotted).** Each colour is a seed, on one split.
+    Left, the traces of the longest fits. Middle and right, the scores of
+    the fits of each length. The logarithms are positive because densities
+    can exceed one, and only their differences matter.""",
     alt="""Three plots against sweeps. The traces rise to the very end.
     Held-out density rises ever more slowly, and accuracy unevenly.""",
 )
-table(
-    {
-        "sweeps": n,
-        "log probability per patch": spread(last[:, k], 2),
-        "held-out log density": spread(density[:, k], 2),
-        "accuracy (%)": spread(accuracy[:, k]),
-    }
-    for k, n in enumerate(STOPS)
+at = np.abs(np.subtract(STOPS, claimed)).argmin()
+then = traces[:, STOPS[at] - 1]
+rise, freezing = (
+    np.mean(traces[:, -1] - then),
+    np.mean(then - last[:, at]),
 )
-
-# %% tags=["remove-input"]
-at, N = STOPS.index(claimed), birds.n_patches[0]
-frozen = traces[:, STOPS[-1] // 2 :]
-stretches = frozen.reshape(len(traces), -1, 25).mean(axis=2)
-assert np.all(np.diff(stretches) > 0)
-rise = traces[:, -1] - traces[:, claimed - 1]
-freezing = traces[:, claimed - 1] - last[:, at]
-assert 0 < freezing.mean() < rise.mean() / 3
 done = [
-    (v[at] - v[0]) / (v[-1] - v[0])
-    for v in (last.mean(axis=0), density.mean(axis=0))
+    np.ptp(v[[0, at]]) / np.ptp(v)
+    for v in (last.mean(0), density.mean(0))
 ]
-assert min(done) > 0.7 and max(done) < 1
-gain, low, high = paired_interval(accuracy[:, -1], accuracy[:, at])
-assert low < 0 < high
-say(
-    f"""The table gives the mean and standard deviation of
-    {len(birds)} seeds. The logarithms are positive because densities can
-    exceed one, and only their differences matter.
-    In the longest fits, the log probability rises
-    after sweep {claimed} by {rise.mean():.2f} for each of the {N:,}
-    patches. Even in the second half, where the sampler is exact, every
-    stretch of 25 sweeps averages higher than the one before, in every
-    chain. A fit of {claimed} sweeps freezes its shortlist earlier, but
-    that costs it only another {freezing.mean():.2f} a patch."""
-)
-say(
-    f"""Yet of the gain from 1 sweep to {STOPS[-1]}, the first {claimed}
-    give {done[0]:.0%} in log probability and {done[1]:.0%} in held-out
-    density. The rest change the accuracy by ${gain:+.1f}$ points, with
-    a 95% interval over the seeds of ${low:+.1f}$ to ${high:+.1f}$. With
-    so few seeds, we can neither tell that from no change nor rule out
-    a gain of several points."""
+gain = paired_interval(accuracy[:, -1], accuracy[:, at])
+say(f"""After sweep {STOPS[at]}, the log probability of the longest fits
+rises by another {rise:.2f} a patch. A fit that stops there freezes its
+shortlist earlier, which costs it only {freezing:.2f} more. Yet it has
+{done[0]:.0%} of the whole gain in log probability, and {done[1]:.0%} of that
+in held-out density. The later sweeps change the accuracy by
+{page.interval(*gain)} points, with a 95% interval over the seeds.""")
+eighths = np.array_split(traces[:, STOPS[-1] // 2 :], 8, axis=1)
+claim(
+    "the chains never stop rising, and the accuracy hardly gains",
+    np.all(
+        np.diff([part.mean(axis=1) for part in eighths], axis=0) > 0
+    ),
+    freezing < rise / 3 and min(done) > 0.7 and gain[1] < 0 < gain[2],
 )
 
 # %% [markdown]
+# Even in the second half, where the sampler is exact, every stretch of 25
+# sweeps averages higher than the one before, in every chain. The gain in
+# accuracy is inconclusive: with so few seeds, we can neither tell it from
+# none nor rule out several points.
+#
 # ## Verdict
 #
 # The paper's conditionals for topics and words follow exactly from its
 # model. With our reading of the Gaussian step, the sampler matches an
 # enumerated posterior and recovers known parameters.
 #
-# **Convergence within 50 sweeps is not reproduced**, if it means that
+# **The claim of convergence within 50 sweeps fails**, if it means that
 # the chain draws from the posterior. On Birds the chains are still
 # climbing after 400. The synthetic chains fall short at 50 too, with
 # the true prior, no PCA and no shortlist, so those choices of ours are
-# not needed to explain it. **As a rule for when to stop, the claim is fair**:
+# not needed to explain it. As a rule for when to stop, it is fair:
 # 50 sweeps bring most of the gain in fit, and eight times as many bring
 # no gain in accuracy that we can detect. This may be all that the
 # authors' quotation marks mean. We tried one data set and 200 words,
@@ -1141,7 +1098,8 @@ for b in (0.01, 5):
     )
     spare.set_params(beta=b).fit(unseen[:10])
     n_dead[b] = np.sum(spare.word_counts_.sum(axis=1) == 0)
-assert n_dead[0.01] >= 8 and n_dead[5] <= 3
+many, few = n_dead.values()
+claim("only the small beta leaves many words dead", many >= 8, few <= 3)
 
 # %% [markdown]
 # ```{solution-end}
@@ -1183,7 +1141,8 @@ for _ in range(1000):
 
 least = sharing(states, softmax(log_p))[0].min()
 print(f"exact: the least likely pair shares a word, p = {least:.2f}")
-assert sharing(visited)[0].min() < 0.3  # with estimates
+wrong = sharing(visited)[0].min()
+claim("with estimates, that probability is below 0.3", wrong < 0.3)
 
 # %% [markdown]
 # ```{solution-end}

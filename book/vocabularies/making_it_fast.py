@@ -25,6 +25,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import softmax
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
@@ -36,13 +38,26 @@ from lmvlib.models.sampler import Sampler, relative
 from lmvlib.models.start import kmeans_start
 from lmvlib.models.topics import Assignments
 from lmvlib.models.wishart import moments, pooled_prior
-from lmvlib.study import records
+from lmvlib.study import records, tables
+from lmvlib.study.bags import describe
+from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
-from lmvlib.study.objects import USES, classifier
-from lmvlib.study.page import say, show, spread, subplots, table
+from lmvlib.study.page import interval, say, show, subplots
+
+# %%
+# True runs the last two experiments on your copy of Birds, with fewer
+# words and patches. False shows the recorded, full-size runs.
+QUICK = False
+N_WORDS, N_PATCHES, EVERY = (200, 150, 5) if QUICK else (1000, 1500, 1)
+
+# %% [markdown]
+# The experiments and checks need a chain that we can look into. Here is
+# the library's labelled fit, taken apart. We run it on the bundled
+# photographs, and keep a sample `X` of the descriptors and the Gaussians
+# `G`.
 
 
-# %% tags=["hide-input"]
+# %%
 def run_chain(bags, y, W, n_sweeps, D=48):
     """The library's sampler after a labelled fit, step by step."""
     rng, T = np.random.default_rng(0), len(set(y))
@@ -67,19 +82,18 @@ def run_chain(bags, y, W, n_sweeps, D=48):
 tiles, y = make_tiles(n_per_class=8)
 chain = run_chain(DenseSIFT(200).transform(tiles), y, 100, 5)
 X, G = chain.X[::24], chain.gaussians
-everything = np.tile(np.arange(100), (len(X), 1))
+everything = np.tile(np.arange(len(G.means)), (len(X), 1))
 
+# %% tags=["hide-input"]
 distance = ((X[:, None] - G.means) ** 2).sum(axis=2)
 p = softmax(G.log_density(X, everything), axis=1)
 p = np.take_along_axis(p, distance.argsort(axis=1), axis=1)
-assert p[:, :16].sum(axis=1).mean() > 0.9
+near = p[:, :16].sum(axis=1).mean()
+claim("the nearest 16 words hold most of the density", near > 0.9)
 fig, ax = subplots(figsize=(7, 2.8))
-shown = ax.imshow(
-    p[:: len(p) // 40], cmap="Blues", aspect="auto", vmin=0, vmax=1
-)
+shown = ax.imshow(p[:: len(p) // 40], "Blues", aspect="auto")
 ax.axvline(15.5, color="C3")
-ax.set(xlabel="words, from the nearest mean to the farthest")
-ax.set(ylabel="patch")
+ax.set(xlabel="words, from the nearest mean outwards", ylabel="patch")
 fig.colorbar(shown, label="share of the density")
 show(
     fig,
@@ -97,10 +111,6 @@ show(
 # The naive word step takes one patch and applies all $W$ inverse
 # covariances to it. That reads $WD^2$ numbers, 18 MB, for every patch,
 # and uses each once. The processor spends its time waiting for memory.
-#
-# The checks in this chapter use the fit behind that figure. Its code
-# defines `run_chain`, which runs the library's sampler; `X`, a sample of
-# the descriptors; and `G`, the 100 Gaussians.
 
 
 # %%
@@ -149,7 +159,7 @@ def by_word(X, means, U):
 
 exact = by_patch(X, G.means, G.factors)
 scipy = stats.multivariate_normal(G.means[0], G.covariances()[0])
-constant = 48 / 2 * np.log(2 * np.pi)
+constant = X.shape[1] / 2 * np.log(2 * np.pi)
 assert_allclose(exact[:, 0] - constant, scipy.logpdf(X), atol=1e-4)
 single = by_word(X, np.float32(G.means), np.float32(G.factors))
 assert_allclose(single, exact, atol=1e-3)
@@ -269,7 +279,7 @@ def moves(pi, listed, bonus):
 
 
 pi, listed = np.array([0.4, 0.3, 0.2, 0.06, 0.04]), np.arange(5) < 2
-P = moves(pi, listed, bonus=5)
+P = moves(pi, listed, bonus=len(pi))
 assert_allclose(pi @ P, pi)
 assert np.all(P @ P > 0)  # any word to any word, in two steps
 
@@ -291,7 +301,7 @@ toy.gaussians = Gaussians(np.zeros((5, 1)), pi.reshape(5, 1, 1))
 toy.shortlist = np.tile(np.flatnonzero(listed), (50_000, 1))
 toy.sample_words()
 went = np.eye(5)[before].T @ np.eye(5)[many.w] / 10_000
-assert_allclose(went, P, atol=0.025)
+claim("the library moves as `P` does", np.abs(went - P).max() < 0.025)
 
 # %% [markdown]
 # The argument holds for *any* list that is not chosen by looking at
@@ -338,8 +348,8 @@ def plain_moments(X, w, W):
         yield len(x), mean, (x - mean).T @ (x - mean)
 
 
-ours = zip(*plain_moments(chain.X, state.w, 100))
-for plain, fast in zip(ours, moments(chain.X, state.w, 100)):
+ours = zip(*plain_moments(chain.X, state.w, state.W))
+for plain, fast in zip(ours, moments(chain.X, state.w, state.W)):
     assert_allclose(fast, plain, atol=1e-9)
 
 # %% [markdown]
@@ -526,10 +536,8 @@ def time_parts(data, W):
         renew = clock(lambda _: chain.refresh_shortlist(16))
         return clock(lambda _: chain.sweep()) + renew / 10
 
-    cores, A = (
-        numba.get_num_threads(),
-        np.ones((3000, 3000), np.float32),
-    )
+    cores = numba.get_num_threads()
+    A = np.ones((3000, 3000), np.float32)
     with threadpool_limits(1):
         parts = {"all cores": whole(), "cores": cores, "N": N}
         numba.set_num_threads(1)
@@ -569,7 +577,7 @@ def time_parts(data, W):
     "bench_steps",
     time_parts,
     [{"data": "birds", "W": 1000}],
-    uses=USES,
+    benchmark=True,
 ).to_dict("records")
 steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
 for name, change in {
@@ -596,9 +604,7 @@ seconds = np.array(list(steps.values()))
 
 fig, ax = subplots(figsize=(7, 3.4))
 bars = ax.barh(list(steps), seconds, log=True)
-ax.bar_label(
-    bars, [f"{s:,.{2 * (s < 10)}f} s" for s in seconds], padding=3
-)
+ax.bar_label(bars, fmt=lambda s: f" {s:,.{2 * (s < 10)}f} s")
 ax.set(xlabel="seconds a sweep", xlim=(seconds[-1] / 2, 4 * seconds[0]))
 ax.invert_yaxis()
 show(
@@ -608,14 +614,11 @@ show(
     logarithmic, so equal drops are equal ratios.""",
     alt="Horizontal bars that shorten from top to bottom.",
 )
-gains = seconds[:-1] / seconds[1:]
 say(f"""Together the steps gain a factor of
 {round(seconds[0] / seconds[-1], -2):,.0f}, and turn 50 sweeps from
 {50 * seconds[0] / 3600:.1f} hours into {50 * seconds[-1]:.0f} seconds.
-The largest single gain, {gains.max():.0f} times, comes from
-"{list(steps)[gains.argmax() + 1]}". The last bar times the library's
-whole sweep. On one core that takes {t["one core"]:.2f} s, close to the
-{seconds[-2]:.2f} s that its parts add up to.""")
+The last bar times the library's whole sweep. On one core that takes
+{t["one core"]:.2f} s, and its parts add up to {seconds[-2]:.2f} s.""")
 
 # %% [markdown]
 # ### How much is left?
@@ -652,9 +655,8 @@ fewer dimensions. {{ref}}`ch-words` tries both.""")
 
 # %%
 def missed_mass(data, every, W):
-    train, _ = split_birds()
-    bags = DenseSIFT().transform(train.paths[::every])
-    chain = run_chain(bags, train.target[::every], W, 50)
+    train = split_birds()[0].subset(slice(None, None, every))
+    chain = run_chain(describe(train), train.target, W, 50)
     X, state, G = chain.X, chain.state, chain.gaussians
     i = np.random.default_rng(0).choice(len(X), 5000, replace=False)
     n_wt = state.n_wt.T[state.z[i]] - np.eye(W)[state.w[i]]
@@ -670,6 +672,7 @@ def missed_mass(data, every, W):
         "S": sizes,
         "fresh": fresh,
         "frozen": off(chain.shortlist[i]),
+        "log_p": chain.log_probability() / len(X),
     }
 
 
@@ -677,27 +680,14 @@ def missed_mass(data, every, W):
 [mass] = records.run(
     "fast_missed_mass",
     missed_mass,
-    [{"data": "birds", "every": 1, "W": 1000}],
-    uses=USES,
+    [{"data": "birds", "every": EVERY, "W": N_WORDS}],
     check={"data": "birds", "every": 10, "W": 200},
     tolerance={"frozen": 1},
 ).itertuples()
-fig, ax = subplots(figsize=(7, 2.8))
-ax.loglog(mass.S, mass.fresh, "o-", label="list from the current means")
-ax.plot(16, mass.frozen, "s", label="list frozen 30 sweeps earlier")
-ax.set_xticks(mass.S, mass.S, minor=False)
-ax.set_xticks([], minor=True)
-ax.yaxis.set_major_formatter("{x:g}")
-ax.set(xlabel="words on the list", ylabel="mass off the list (%)")
-ax.legend()
-show(
-    fig,
-    f"""**What a shortlist misses**, on Birds with 1,000 words after 50
-    sweeps, averaged over 5,000 patches. A fresh list of 16 misses
-    {mass.fresh[4]:.1f}% of the conditional, and the library's frozen
-    list {mass.frozen:.1f}%.""",
-    alt="A falling curve on logarithmic axes, with one more marker.",
-)
+tables.listed(["listed", *mass.S], [["missed (%)", *mass.fresh]])
+say(f"""**The share of the conditional that a fresh list misses**, after 50
+sweeps with {mass.W:,} words, averaged over 5,000 patches. The library's
+list of 16, frozen 30 sweeps earlier, misses {mass.frozen:.1f}%.""")
 
 # %% [markdown]
 # ### Does it change the result?
@@ -710,10 +700,16 @@ show(
 
 
 # %%
+def classifier():
+    root = FunctionTransformer(np.sqrt)
+    svm = SVC(C=10, kernel="linear")
+    return make_pipeline(Normalizer("l1"), root, svm)
+
+
 def validate(data, W, n_patches, shortlist, seed):
     train, held = split_birds("validation")
-    sift = DenseSIFT(n_patches)
-    bags, new = sift.transform(train.paths), sift.transform(held.paths)
+    features = {"n_patches": n_patches}
+    bags, new = describe(train, features), describe(held, features)
     words = LatentMixtureVocabulary(
         W,
         n_sweeps=20,
@@ -733,42 +729,35 @@ def validate(data, W, n_patches, shortlist, seed):
     }
 
 
+settings = records.grid(
+    data="birds",
+    W=N_WORDS,
+    n_patches=N_PATCHES,
+    shortlist=[16, None],
+    seed=range(3),
+)
+
 # %% tags=["hide-input"]
 runs = records.run(
     "fast_accuracy",
     validate,
-    records.grid(
-        data="birds",
-        W=1000,
-        n_patches=1500,
-        shortlist=[16, None],
-        seed=range(3),
-    ),
-    uses=USES,
+    settings,
     check=dict(
         data="birds", W=200, n_patches=300, shortlist=16, seed=0
     ),
     tolerance={"accuracy": 7, "changed": 0.5, "log_p": 0.2},
 )
-short, full = runs[:3], runs[3:]
-table(
-    {
-        "words tried": name,
-        "accuracy (%)": spread(r.accuracy),
-        "log probability per patch": spread(r.log_p, 2),
-    }
-    for name, r in (("16 and a guest", short), ("all 1,000", full))
-)
-gap, low, high = paired_interval(short.accuracy, full.accuracy)
-assert low < 0 < high
+full, short = runs[runs.shortlist.isna()], runs.dropna()
+gain = paired_interval(short.accuracy, full.accuracy)
 behind = full.log_p.mean() - short.log_p.mean()
-assert behind > 0
-say(f"""**Three seeds of 20 sweeps, with 120 training and 180 validation
-images.** The shortlist changes the accuracy by {gap:+.1f} points, with a
-95% interval from {low:+.1f} to {high:+.1f}: within the noise. It does
-slow the climb, and leaves the log probability {behind:.2f} lower for each
-patch. In new images it gives {short.changed.mean():.1f}% of the patches
+say(f"""With 120 training and 180 validation images, the full sampler scores
+{full.accuracy.mean():.1f}%. The shortlist changes that by {interval(*gain)}
+points, with a 95% interval over three seeds: within the noise. It does slow
+the climb, and after 20 sweeps the log probability is {behind:.2f} lower for
+each patch. In new images it gives {short.changed.mean():.1f}% of the patches
 another word than the full search would.""")
+claim("the list costs no clear accuracy", gain[1] < 0 < gain[2])
+claim("the list slows the climb", behind > 0)
 
 # %% [markdown]
 # Two smaller approximations remain. In 32-bit floats a log density is
