@@ -12,35 +12,38 @@
 # word. This chapter compares the two, and then tries both layers at once,
 # which neither paper did.
 
+# %%
+# True runs the experiment on your copy of the data, with fewer images,
+# words and splits. False shows the recorded, full-size runs.
+QUICK = False
+
+PAPER = dict(n_train=100, n_words=174)
+SIZE = dict(n_train=10, n_test=10, n_words=30) if QUICK else PAPER
+SEEDS = range(2 if QUICK else 5)
+
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import digamma, softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import LinearSVC
 
 from lmvlib import (
     KMeansVocabulary,
     LatentMixtureVocabulary,
     PatchFeatures,
+    ThemeModel,
 )
 from lmvlib.datasets import split_scenes
-from lmvlib.study import records
+from lmvlib.study import plots, records, tables
+from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
-from lmvlib.study.page import (
-    interval,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_graph
-from lmvlib.study.scene_words import METHODS, USES, classifier
-
-# %%
-# True runs the experiment on your copy of the data, with fewer images,
-# words and splits. False shows the recorded, full-size runs.
-QUICK = False
+from lmvlib.study.page import interval, show, subplots
 
 # %% [markdown]
 # ## One skeleton
@@ -54,7 +57,7 @@ chains = {
 for ax, (title, (names, first, seen)) in zip(axes, chains.items()):
     nodes = {n: (1.3 * k, 0) for k, n in enumerate(names, first)}
     plate = {"patches": (2.15, -0.6, 4.4 + 1.3 * first, 0.4)}
-    draw_graph(ax, nodes, list(zip(names, names[1:])), seen, plate)
+    plots.draw_graph(ax, nodes, zip(names, names[1:]), seen, plate)
     ax.set_title(title)
 show(
     fig,
@@ -123,14 +126,17 @@ phi = np.array([[0.6, 0.3, 0.1], [0.2, 0.3, 0.5]])
 n = np.array([29, 18, 13])
 draws, q = gibbs(n, phi, rng), variational(n, phi)
 
-# %% tags=["hide-input"]
 theta = np.linspace(0, 1, 501)
 exact = softmax(np.log(np.column_stack([1 - theta, theta]) @ phi) @ n)
 mean = exact @ theta
 sd = np.sqrt(exact @ (theta - mean) ** 2)
-assert_allclose([draws.mean(), draws.std()], [mean, sd], atol=0.02)
-assert abs(q.mean() - mean) < 0.02 and q.std() < 0.6 * sd
+claim(
+    "Gibbs is right, and the variational answer is centred but narrow",
+    np.allclose([draws.mean(), draws.std()], [mean, sd], atol=0.02),
+    abs(q.mean() - mean) < 0.02 and q.std() < 0.6 * sd,
+)
 
+# %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 2.8))
 ax.hist(draws, 40, density=True, color="C5", label="Gibbs draws")
 ax.plot(theta, 500 * exact, "k", label="exact")
@@ -165,113 +171,110 @@ show(
 #
 # Nothing is tuned again. The classifiers keep the settings that
 # validation chose for k-means words, which if anything favours those.
+# Among them is the early stop of EM, so we silence its warning.
+
 
 # %%
-CLASSIFIERS = ["Model 1, ML", "Model 1, fixed", "texton", "SVM"]
+def classifiers(seed):
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    themes = dict(n_themes=40, max_iter=100, random_state=seed)
+    return {
+        "Theme Model 1, as in the paper": ThemeModel(
+            precision=None, smoothing=0.01, **themes
+        ),
+        "Theme Model 1, our fixed precision": ThemeModel(
+            precision=300, smoothing=0.1, **themes
+        ),
+        "texton model": ThemeModel(
+            1, share_themes=False, smoothing=0.1, random_state=seed
+        ),
+        "linear SVM": make_pipeline(
+            FunctionTransformer(np.sqrt),
+            Normalizer(),
+            LinearSVC(C=1, random_state=seed),
+        ),
+    }
 
 
-def combine(data, words, n_words, n_train, seed):
+def combine(data, words, n_words, n_train, seed, n_test=50):
     """Each classifier's accuracy on one split, with one vocabulary."""
     train, test = split_scenes(seed, n_train)
-    test = test.subset(test.ranks(seed) < 50)
+    test = test.subset(test.ranks(seed) < n_test)
     features = PatchFeatures("grid", "sift")
     bags = features.transform(train.paths)
 
     half = np.flatnonzero(train.ranks(seed) < n_train / 2)
-    model = (
-        KMeansVocabulary(n_words, random_state=seed)
-        if words == "k-means"
-        else LatentMixtureVocabulary(
+    if words == "k-means":
+        model = KMeansVocabulary(n_words, random_state=seed)
+    else:
+        model = LatentMixtureVocabulary(
             n_words, n_topics=13, init="kmeans", random_state=seed
         )
-    )
     labels = train.target[half] if words == "labelled" else None
     model.fit([bags[m] for m in half], labels)
 
     counts = model.transform(bags)
     new = model.transform(features.transform(test.paths))
-    fitted = [
-        classifier(name, METHODS[name], seed).fit(counts, train.target)
-        for name in CLASSIFIERS
+    accuracy = [
+        100 * c.fit(counts, train.target).score(new, test.target)
+        for c in classifiers(seed).values()
     ]
-    return {
-        "accuracy": [100 * f.score(new, test.target) for f in fitted]
-    }
+    result = {"accuracy": accuracy, "patches": new.sum()}
+    if words != "k-means":
+        result["log_p"] = (
+            model.log_probability_[-1] / counts[half].sum()
+        )
+    return result
 
 
-# %% tags=["hide-input"]
-WORDS = {
-    "k-means": "k-means",
-    "unlabelled": "learnt, no labels",
-    "labelled": "learnt with labels",
-}
+WORDS = ["k-means", "unlabelled", "labelled"]
+TINY = dict(n_train=6, n_words=30)
 runs = records.run(
     "together_accuracy",
     combine,
-    records.grid(
-        data="scenes",
-        words=list(WORDS),
-        n_words=60 if QUICK else 174,
-        n_train=30 if QUICK else 100,
-        seed=range(3 if QUICK else 5),
-    ),
-    uses=[*USES, "mixture"],
-    check=dict(
-        data="scenes", words="labelled", n_words=30, n_train=6, seed=0
-    ),
+    records.grid(data="scenes", words=WORDS, seed=SEEDS, **SIZE),
+    check=dict(data="scenes", words="labelled", seed=0, **TINY),
     tolerance={"accuracy": 5},
 )
-A = np.reshape(runs.accuracy.tolist(), (3, -1, len(CLASSIFIERS)))
-NAMES = [
-    "Theme Model 1, as in the paper",
-    "Theme Model 1, our fixed precision",
-    "texton model",
-    "linear SVM",
-]
-table(
-    {"accuracy (%)": name}
-    | {words: spread(a[:, k]) for words, a in zip(WORDS.values(), A)}
-    for k, name in enumerate(NAMES)
-)
-# (without or with labels, classifier, mean and interval)
+
+# %% tags=["hide-input"]
+A = np.reshape(runs.accuracy.tolist(), (len(WORDS), len(SEEDS), -1)).T
 gains = np.array(
-    [[paired_interval(*p) for p in zip(a.T, A[0].T)] for a in A[1:]]
+    [[paired_interval(b, a[:, 0]) for b in a.T[1:]] for a in A]
 )
-table(
-    {"gain over k-means": name}
-    | {
-        w: interval(*g[k])
-        for w, g in zip(list(WORDS.values())[1:], gains)
-    }
-    for k, name in enumerate(NAMES)
+rows = [
+    (name, a[:, 0], interval(*g[0]), interval(*g[1]))
+    for name, a, g in zip(classifiers(0), A, gains)
+]
+heads = ["k-means words (%)", "gain, no labels", "gain, with labels"]
+tables.listed(["13 scenes", *heads], rows)
+gain, low, means = gains[..., 0], gains[..., 1], A.mean(axis=1)
+claim(
+    "learnt words help every classifier, and labels add under a point",
+    low[:, 1].min() > 0 and low[1:, 0].min() > 0 > low[0, 0],
+    gain[:, 1].argmin() == 0 and np.diff(gain).max() < 1 < gain.min(),
 )
-say(f"""**13 scenes, by vocabulary**: mean ± standard deviation of
-{A.shape[1]} splits, and the paired gains with their 95% intervals.""")
-
-# %% tags=["remove-input"]
-mean = A.mean(axis=1)
-if not QUICK:  # these conclusions are those of the full-size runs
-    assert (gains[1, :, 1] > 0).all() and (gains[0, 1:, 1] > 0).all()
-    assert (
-        gains[0, 0, 1] < 0
-        and (gains[:, :, 0].argmax(axis=1) == 3).all()
-    )
-    assert (mean.argmax(axis=1) == 3).all()
-    assert abs(mean[:, 1] - mean[:, 2]).max() < 1
-    from_labels = mean[2] - mean[1]
-    assert from_labels.max() < gains[0, :, 0].min()
-    say(f"""**The two ideas combine.** On words learnt with labels, the paper's
-theme model gains {gains[1, 0, 0]:.1f} points, which five splits only just
-tell from zero, and the other classifiers gain more. Most of that needs no
-labels: they add at most {from_labels.max():.1f} points. So the credit
-belongs mainly to the Gaussian words, as {{ref}}`it did on objects
-<ch-why>`.
-
-Better words do not rescue the themes, however. With a fixed precision the
-theme model stays within a point of the texton model, which has no themes.
-The linear SVM leads on every vocabulary, and gains the most.""")
+claim(
+    "themes stay within a point of textons, and the SVM leads",
+    abs(means[1] - means[2]).max() < 1,
+    {*means.argmax(axis=0), *gain.argmax(axis=0)} == {3},
+)
 
 # %% [markdown]
+# The ± is a standard deviation over five seeds, each with its own split and
+# random starts. Gains are over k-means words on the same split, with 95%
+# intervals.
+#
+# **The two ideas combine.** On words learnt with labels every classifier
+# gains, and the paper's theme model least. Without labels its gain is
+# inconclusive, but the other three keep most of theirs: labels add less than
+# a point. So the credit belongs mainly to the Gaussian words, as
+# {ref}`it did on objects <ch-why>`.
+#
+# Better words do not rescue the themes, however. With a fixed precision the
+# theme model stays within a point of the texton model, which has no themes.
+# The linear SVM leads on every vocabulary, and gains the most.
+#
 # ## What to take away
 #
 # - **The words matter most.** In classification and in segmentation alike,
@@ -322,8 +325,12 @@ assert_allclose(variational(n, apart).args, [1 + n[2], 1 + n[:2].sum()])
 # %%
 same = phi[[0, 0]]
 flat = np.sqrt(1 / 12)
-assert abs(gibbs(n, same, rng, 20_000).std() - flat) < 0.03
-assert variational(n, same).std() < flat / 4
+narrow, wide = (
+    variational(n, same).std(),
+    gibbs(n, same, rng, 20_000).std(),
+)
+print(f"deviation: exact {flat:.2f}, variational {narrow:.2f}")
+claim("Gibbs finds the flat posterior", abs(wide - flat) < 0.03)
 
 # %% [markdown]
 # ```{solution-end}

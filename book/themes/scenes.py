@@ -10,69 +10,54 @@
 # {cite:t}`feifei2005` answer with one experiment on 13 categories of scene, then open the fitted
 # model to show what it learnt. This chapter repeats both: their Figures 1 and 4 to 9, and Table 2.
 #
-# We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways, and never mix their results.
+# A *theme* is a distribution over kinds of patch, learnt without a name: one may favour level
+# edges, and another fine texture. An image is a mixture of themes, and a category is a habit of
+# mixing them. We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways.
 #
 # - **ML** is the paper's. All of each category's Dirichlet parameters $\theta_c$ are
 #   learnt by maximum likelihood.
 # - **Fixed** is ours. The *precision* $\sum_k \theta_{ck}$, which says how closely a category's
 #   images keep to its mean mixture of themes, is set beforehand, and only that mean is learnt.
 #
-# Results on the scenes come from {ref}`records <ref-rerun>`. With the {ref}`data <ref-data>`,
-# `QUICK = True` computes the test results afresh on fewer images, words and splits.
+# The first fit runs live, and needs no download. The rest comes from {ref}`records <ref-rerun>`.
+# With the {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and
+# splits.
 
 # %%
 QUICK = False
 
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
+SEEDS = range(2 if QUICK else 5)
+SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
+DAMPINGS = [0.03, 0.3] if QUICK else [0, 0.01, 0.03, 0.1, 0.3]
+
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
 from scipy.cluster import hierarchy
+from sklearn import model_selection
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import confusion_matrix, pairwise_distances_argmin
-from sklearn.model_selection import (
-    StratifiedGroupKFold,
-    cross_val_score,
-)
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import LinearSVC
 
-from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
-from lmvlib.datasets import (
-    PHOTOGRAPHS,
-    data_folder,
-    has_data,
-    load_scenes,
-    make_tiles,
-    photograph,
-    read_image,
-    split_scenes,
-)
-from lmvlib.datasets.scenes import CATEGORIES
+from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel, datasets
+from lmvlib.datasets import data_home, photograph, split_scenes
 from lmvlib.features.pixels import pixel_descriptors
-from lmvlib.study import records
-from lmvlib.study.metrics import verdict
-from lmvlib.study.page import (
-    listing,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_confusion, draw_frames, draw_image
+from lmvlib.study import page, plots, records
+from lmvlib.study.bags import patch_bags
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import judge, match, paired_interval
+from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.scene_plots import draw_words
-from lmvlib.study.scene_words import (
-    DAMPING,
-    METHODS,
-    USES,
-    classifier,
-    encode,
-    significant,
-    word_distribution,
-)
+from lmvlib.study.storage import cached
+from lmvlib.study.tables import beside_paper, listed
 
-NAMES = list(CATEGORIES.values())
-DESCRIPTORS = ["pixels", "sift"]
+NAMES = list(datasets.scenes.CATEGORIES.values())
 LABEL = {"pixels": "pixels", "sift": "SIFT"}
-HAVE_SCENES = has_data("scenes")
 
 # %% [markdown]
 # (scenes-figure-1)=
@@ -84,26 +69,20 @@ HAVE_SCENES = has_data("scenes")
 # collected by {cite:t}`oliva2001`.
 
 # %% tags=["hide-input"]
-if HAVE_SCENES:
-    scenes = load_scenes()
+if datasets.has_data("scenes"):
+    scenes, titles = datasets.load_scenes(), NAMES
     firsts = scenes.subset(scenes.ranks() == 0).paths
-    gallery = dict(zip(NAMES, map(read_image, firsts)))
+    images = [datasets.read_image(path) for path in firsts]
     caption = "The first image of each of the 13 categories."
 else:
-    gallery = {n: photograph(n)[::2, ::2] for n in PHOTOGRAPHS}
+    titles = list(datasets.PHOTOGRAPHS)
+    images = [photograph(name)[::2, ::2] for name in titles]
     caption = """The scenes are not on this machine, so these are
-        scikit-image's photographs, reduced to a similar size. With
-        the data, this panel shows one scene of each category."""
-rows = -(-len(gallery) // 5)
-fig, axes = subplots(rows, 5, figsize=(7, 1.5 * rows))
-for ax in axes.flat:
-    ax.set_axis_off()
-for ax, (name, image) in zip(axes.flat, gallery.items()):
-    draw_image(ax, image, name)
+        scikit-image's photographs, reduced to a similar size."""
 show(
-    fig,
+    plots.gallery(images, titles, columns=5, height=1.5)[0],
     f"**The images (the paper's Figure 1).** {caption}",
-    alt=f"Grey photographs: {', '.join(gallery)}.",
+    alt=f"Grey photographs: {', '.join(titles)}.",
     photo=True,
 )
 
@@ -133,22 +112,6 @@ show(
 # Grey values run from 0 to 1. For SIFT, the same option sets the `contrast` below which a
 # descriptor fades.
 #
-# Here are the four steps, live, on a task that needs no download: which of five photographs was a
-# tile cut from? Training tiles come from the left halves, and test tiles from the right.
-
-# %%
-sources = ["brick", "grass", "gravel", "moon", "coins"]
-tiles, labels = make_tiles(sources, part="train")
-new_tiles, new_labels = make_tiles(sources, part="test")
-
-pipeline = make_pipeline(
-    PatchFeatures("grid", "sift"),
-    KMeansVocabulary(n_words=40, min_size=5, random_state=0),
-    ThemeModel(n_themes=10, random_state=0),
-).fit(tiles, labels)
-assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
-
-# %% [markdown]
 # (scenes-protocol)=
 # ## The protocol
 #
@@ -160,184 +123,128 @@ assert pipeline.score(new_tiles, new_labels) > 0.8  # chance is 0.2
 #
 # The paper's 174 codewords are what pruning left of its pixel codebook. It does not say how many it
 # started with, how small a cluster was pruned, or how large its SIFT codebook was. For both
-# descriptors we start with 174, and drop clusters of fewer than five patches. Both chapters get
-# their counts from this function, in `lmvlib.study.scene_words`:
-
-# %% tags=["remove-input"]
-listing(encode)
-
-# %% [markdown]
-# (scenes-choices)=
-# ## Choosing what the paper leaves open
-#
-# The paper gives no damping, no smoothing of the themes, no start and no length for EM, and our
-# variant needs a precision. We choose these on *validation* images: four-fold cross-validation
-# within the training images of one extra split, whose seed no reported run uses. The next chapter's
-# rivals are tuned here too: Theme Model 2, the texton model, and a linear support vector machine
-# (SVM) on a power of the counts, scaled to unit length.
-#
-# Two cautions. The search starts from the values of a prototype that had seen test images. And all
-# splits are drawn from the same 3,859 images, so one split's validation images are among another's
-# test images. Both can flatter the results a little.
-#
-# Below, `classifier` builds the named method with the given options, and `data` only tells the
-# record which data set was used.
+# descriptors we start with 174, and drop clusters of fewer than five patches. This function takes
+# steps 1 to 3.
 
 
 # %%
-def validate(data, method, options, **setting):
-    _, (counts, y), _ = encode(seed=1000, n_test=0, **setting)
-    # Identical files have identical counts: keep them in one fold.
-    groups = np.unique(counts, axis=0, return_inverse=True)[1]
-    scores = cross_val_score(
-        classifier(method, options, seed=1000),
-        counts,
-        y,
-        groups=groups,
-        cv=StratifiedGroupKFold(4, shuffle=True, random_state=0),
-        scoring="balanced_accuracy",
-    )
-    return {"accuracy": round(100 * scores.mean(), 2)}
+def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
+    """The codebook, then (counts, labels) to train and to test.
+
+    Numbers of images are per category. None tests on all the rest.
+    """
+    features = PatchFeatures(**patches)
+
+    def compute():
+        train, test = split_scenes(seed, n_train)
+        if n_test is not None:
+            test = test.subset(test.ranks(seed) < n_test)
+        half = train.subset(train.ranks(seed) < n_train / 2)
+        words = KMeansVocabulary(n_words, min_size=5, random_state=seed)
+        words.fit(patch_bags(features, half.paths))
+        return [words] + [
+            (words.transform(patch_bags(features, s.paths)), s.target)
+            for s in (train, test)
+        ]
+
+    key = seed, n_train, n_test, n_words, features.get_params()
+    return cached((data_home(), key), compute)  # kept on disk
 
 
 # %% [markdown]
-# The damping comes first. All methods must see the same counts, so we take the value with the best
-# mean over four of them.
+# The book keeps the counts of the first split as a record. Below, `data` names the data set that a
+# record needs, and `check` is a tiny run that the book's tests repeat.
+
+
+# %%
+def count_words(data, seed, **setting):
+    _, (train, y_train), (test, y_test) = encode(seed, **setting)
+    labels = {"y_train": y_train, "y_test": y_test}
+    return {
+        "train": train,
+        "test": test,
+        "patches": test.sum(),
+    } | labels
+
+
+DAMPING, DESCRIPTORS = 0.03, ["pixels", "sift"]
+BASE = dict(data="scenes", damping=DAMPING, descriptor="pixels", seed=0)
+TINY = dict(n_train=6, n_test=10, n_words=20)
+first_split = records.run(
+    "scenes_counts",
+    count_words,
+    [BASE | PAPER | dict(descriptor=d) for d in DESCRIPTORS],
+    check=BASE | TINY,
+    tolerance={"patches": 0, "y_test": 0, "test": 10},
+).set_index("descriptor")
+
+# %% [markdown]
+# (scenes-live)=
+# ## Fit it yourself
+#
+# Step 4 takes a few seconds on those counts. Change a setting, and run the next two cells again.
+# EM stops after 100 iterations on purpose, {ref}`as validation chose <scenes-choices>`, so we
+# silence the warning that it has not converged.
+
+# %%
+N_THEMES = 40
+DESCRIPTOR = "pixels"  # or "sift"
+PRECISION = None  # None learns it (ML); a number such as 300 fixes it
+
+warnings.simplefilter("ignore", ConvergenceWarning)
+split = first_split.loc[DESCRIPTOR]
+my_model = ThemeModel(
+    N_THEMES, precision=PRECISION, smoothing=0.01, random_state=0
+).fit(split.train, split.y_train)
+my_table = confusion_matrix(split.y_test, my_model.predict(split.test))
+my_accuracy = 100 * my_table.trace() / my_table.sum()
+page.live(
+    f"With {N_THEMES} themes, the accuracy is {my_accuracy:.1f}%."
+)
 
 # %% tags=["hide-input"]
+fig, ax = subplots(figsize=(6, 5.4))
+plots.draw_confusion(ax, my_table, NAMES)
+ax.set_title(f"{N_THEMES} themes, {DESCRIPTOR}: {my_accuracy:.1f}%")
+show(
+    fig,
+    "**The live fit's confusion table.** Each row has 50 test images.",
+    alt="A 13 by 13 table of counts, with the right answers diagonal.",
+)
+
+# %% [markdown]
+# A recorded run takes the same steps, and keeps what the later sections need. These are the
+# options that validation chose, for our fits and for the next chapter's rivals: Theme Model 2, the
+# texton model, and a linear support vector machine (SVM).
+
+# %%
+ML, FIXED = "Model 1, ML", "Model 1, fixed"
 EM = dict(n_themes=40, smoothing=0.1, init="images")
 EM |= dict(max_iter=100, n_steps=1, tol=1e-5)
-START = {
-    "Model 1, ML": EM | dict(precision=None),
-    "Model 1, fixed": EM | dict(precision=300),
-    "Model 2, ML": EM | dict(precision=None, share_themes=False),
-    "Model 2, fixed": EM | dict(precision=300, share_themes=False),
+APART = EM | dict(share_themes=False)
+METHODS = {
+    ML: EM | dict(precision=None, smoothing=0.01),
+    FIXED: EM | dict(precision=300),
+    "Model 2, ML": APART | dict(precision=None, max_iter=30),
+    "Model 2, fixed": APART | dict(precision=300),
     "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
-    "SVM": dict(power=0.5, C=3),
+    "SVM": dict(power=0.5, C=1),
 }
-CHEAP = dict(data="scenes", damping=DAMPING, n_train=20, n_words=60)
-CHEAP |= dict(descriptor="pixels", method="SVM", options=START["SVM"])
-damped = records.run(
-    "scenes_search_features",
-    validate,
-    [
-        setting
-        for method in ("texton", "SVM", "Model 1, ML", "Model 1, fixed")
-        for setting in records.grid(
-            data="scenes",
-            method=method,
-            options=START[method],
-            descriptor=DESCRIPTORS,
-            damping=[0, 0.01, 0.03, 0.1, 0.3],
+
+
+def classifier(method, options, seed):
+    """A theme model, or a linear SVM on a power of the counts."""
+    if method == "SVM":
+        return make_pipeline(
+            FunctionTransformer(lambda n: n ** options["power"]),
+            Normalizer(),
+            LinearSVC(C=options["C"], random_state=seed),
         )
-    ],
-    uses=USES,
-    check=CHEAP,
-    tolerance={"accuracy": 4},
-)
-by_damping = damped.pivot_table("accuracy", "descriptor", "damping")
-assert (by_damping.idxmax(axis=1) == DAMPING).all()
-assert np.ptp(by_damping.to_numpy()[:, :-1], axis=1).max() < 2
-table(
-    {"descriptor": LABEL[descriptor]}
-    | {
-        rf"$\epsilon$ = {d:g}": f"{value:.1f}"
-        for d, value in row.items()
-    }
-    for descriptor, row in by_damping.iterrows()
-)
-
-# %% tags=["remove-input"]
-say(f"""Both descriptors choose {DAMPING}, though only heavy damping
-    makes much difference.""")
-
-# %% [markdown]
-# Next, each method tries its options one at a time, and moves only for a gain of half a point in
-# the mean of the two descriptors. The choices are in bold. `max_iter` counts EM iterations, and
-# `n_steps` the passes through the paper's equations 10 and 11 in each E-step. `smoothing` is a
-# count added to every codeword of every theme, and `init` starts each theme from one image or from
-# noise. The SVM raises the counts to `power`, and `C` is the constant of {eq}`bof-svm`.
-
-# %% tags=["hide-input"]
-MODEL_1 = dict(
-    max_iter=[30, 100, 300],
-    n_steps=[1, 20],
-    smoothing=[0.01, 0.1, 1, 10],
-    init=["images", "random"],
-)
-MODEL_2 = dict(smoothing=[0.1, 1, 10], max_iter=[30, 100])
-AXES = {
-    "Model 1, ML": MODEL_1,
-    "Model 1, fixed": dict(precision=[100, 300, 1000, 3000]) | MODEL_1,
-    "Model 2, ML": MODEL_2,
-    "Model 2, fixed": dict(precision=[100, 300, 1000]) | MODEL_2,
-    "texton": dict(smoothing=[0.01, 0.1, 1, 10, 100]),
-    "SVM": dict(power=[0.25, 0.5, 0.75, 1], C=[0.3, 1, 3, 10, 30]),
-}
-rows, validated, worst = [], {}, {}
-for method, best in START.items():
-    for name, values in AXES[method].items():
-        runs = records.run(
-            "scenes_search_models",
-            validate,
-            records.grid(
-                data="scenes",
-                method=method,
-                descriptor=DESCRIPTORS,
-                damping=DAMPING,
-                options=[best | {name: value} for value in values],
-            ),
-            uses=USES,
-            check=CHEAP | dict(method=method, options=best)
-            if method == "texton"
-            else None,
-            tolerance={"accuracy": 4},
-        )
-        means = runs.accuracy.to_numpy().reshape(2, -1).mean(axis=0)
-        tried = dict(zip(values, means))
-        worst[method, name] = means.min()
-        if means.max() >= tried[best[name]] + 0.5:
-            best = best | {name: values[means.argmax()]}
-        cells = [f"{v}: {mean:.1f}" for v, mean in tried.items()]
-        chosen = values.index(best[name])
-        cells[chosen] = f"**{cells[chosen]}**"
-        rows.append([method, f"`{name}`", "; ".join(cells)])
-    assert best == METHODS[method]
-    validated[method] = means[chosen]
-heads = ["method", "option", "value: validation accuracy (%)"]
-table(dict(zip(heads, row)) for row in rows)
-
-# %% tags=["remove-input"]
-ml, fixed = validated["Model 1, ML"], validated["Model 1, fixed"]
-assert 0 < fixed - ml < 2
-for name in AXES["Model 1, fixed"]:
-    assert worst["Model 1, fixed", name] > fixed - 2
-for name in "max_iter", "smoothing", "init":
-    assert worst["Model 1, ML", name] < ml - 8
-assert worst["Model 1, ML", "n_steps"] < ml - 3
-defaults = ThemeModel().get_params()
-assert METHODS["Model 1, fixed"].items() <= defaults.items()
-assert PatchFeatures().damping == DAMPING
-say(f"""Model 1 validates at {fixed:.1f}% with a fixed precision and
-    {ml:.1f}% by maximum likelihood, so the former's settings are
-    `ThemeModel`'s defaults. The gap is small. The larger difference
-    is that at a fixed precision no option matters much, while maximum
-    likelihood collapses with a short run, heavy smoothing or a
-    different start.""")
-
-# %% [markdown]
-# The paper says to optimise in the E-step, which suggests many passes, yet one pass validates
-# better. We report both, and "ML" alone means one pass. Either way EM stops after at most 100
-# iterations, so the name stands for the objective, and not for its global maximum.
-#
-# (scenes-figure-7)=
-# ## Accuracy (Figure 7)
-#
-# The settings are now fixed. One run draws a split, learns a codebook and a model, and scores the
-# test images. It also keeps what the later sections need.
+    # EM stops at `max_iter` on purpose: validation chose it.
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    return ThemeModel(random_state=seed, **options)
 
 
-# %%
 def score(data, method, options, seed, **setting):
     _, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
@@ -354,122 +261,111 @@ def score(data, method, options, seed, **setting):
         "among_four": 100 * among_four.mean(),
         "confusion": confusion,
         "theta": model.theta_.round(3),
+        "bound": bounds[np.arange(len(y)), y].sum() / counts.sum(),
+        "patches": counts.sum(),
     }
 
 
-# %% [markdown]
-# We run it for both descriptors and three ways of fitting, on the same splits.
+RUN = BASE | dict(method=ML, options=METHODS[ML])
+CHECK = RUN | dict(n_train=20, n_test=20, n_words=60)
+CLOSE = {"accuracy": 4}
+[recorded] = records.run(
+    "scenes_accuracy",
+    score,
+    [RUN | PAPER],
+    check=CHECK,
+    tolerance=CLOSE,
+).accuracy
+page.live(f"""The fit above got {my_accuracy:.1f}%. The record of this
+    split, with 40 themes, pixels and ML, has {recorded:.1f}%.""")
+claim(
+    "the live fit equals its record", abs(my_accuracy - recorded) < 0.5
+)
 
-# %% tags=["hide-input"]
-SEEDS = range(2 if QUICK else 5)
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SMALL = dict(n_train=20, n_test=20, n_words=60)
-SIZE = SMALL if QUICK else PAPER
+# %% [markdown]
+# (scenes-figure-7)=
+# ## Accuracy (Figure 7)
+#
+# The paper says to optimise in the E-step, which suggests many passes, yet one pass validates
+# better. We report both, and "ML" alone means one pass. Either way EM stops after at most 100
+# iterations, so the name stands for the objective, and not for its global maximum.
+#
+# Every ± is a standard deviation over five seeds, each of which draws a new split, codebook and
+# start for EM. A number *matches* within 3 points of the published one, which has no spread.
+
+# %%
 FULL = "Model 1, ML, 20 passes"
-ROWS = {
-    "Model 1, ML": METHODS["Model 1, ML"],
-    FULL: METHODS["Model 1, ML"] | dict(n_steps=20),
-    "Model 1, fixed": METHODS["Model 1, fixed"],
+FITS = {
+    ML: METHODS[ML],
+    FULL: METHODS[ML] | dict(n_steps=20),
+    FIXED: METHODS[FIXED],
 }
-BASE = dict(data="scenes", damping=DAMPING)
-CHECK = BASE | SMALL | dict(seed=0, descriptor="pixels")
-CHECK |= dict(method="Model 1, ML", options=ROWS["Model 1, ML"])
 results = records.run(
     "scenes_accuracy",
     score,
     [
         BASE | SIZE | dict(method=method, options=options) | setting
-        for method, options in ROWS.items()
+        for method, options in FITS.items()
         for setting in records.grid(descriptor=DESCRIPTORS, seed=SEEDS)
     ],
-    uses=USES,
     check=CHECK,
-    tolerance={"accuracy": 4},
+    tolerance=CLOSE,
 )
 
-
-def runs_of(method, descriptor="pixels"):
-    chosen = results.method == method
-    return results[chosen & (results.descriptor == descriptor)]
-
-
-def compare(values, key):
-    return {
-        "ours (%)": spread(values),
-        "published (%)": f"{published(key):.1f}",
-        "verdict": verdict(values, published(key)),
-    }
-
-
-table(
-    {"descriptor": LABEL[d], "fit": method}
-    | compare(runs_of(method, d).accuracy, f"fp/accuracy/grid/{d}")
-    for d in DESCRIPTORS
-    for method in ROWS
+# %% tags=["hide-input"]
+runs = dict(list(results.groupby(["descriptor", "method"])))
+paper = runs["pixels", ML]
+page.table(
+    {"accuracy (%)": f"{LABEL[d]}, {method}"}
+    | beside_paper(rows.accuracy, f"fp/accuracy/grid/{d}")
+    for (d, method), rows in runs.items()
 )
-
-# %% tags=["remove-input"]
-say(f"""Each entry is the mean ± standard deviation over {len(SEEDS)}
-    splits. *Reproduced* means within 3 points of the published value,
-    for which the paper gives no spread.""")
-mean = results.groupby(["method", "descriptor"]).accuracy.mean()
-loss = mean["Model 1, ML"] - mean[FULL]
-learnt = {
-    method: np.median(np.sum(list(runs_of(method).theta), axis=2))
-    for method in ROWS
-}
-assert QUICK or (loss > 3).all()
-assert QUICK or learnt[FULL] < learnt["Model 1, ML"] / 3
+mean = results.pivot_table("accuracy", "descriptor", "method")
+loss = mean[ML] - mean[FULL]
+s = {m: np.median(np.sum([*runs["pixels", m].theta], 2)) for m in FITS}
 say(f"""**Maximum likelihood depends on how EM is run.** With 20 passes
-    in each E-step, which is closer to the paper's words, it loses
-    {loss["pixels"]:.1f} points with pixels and {loss["sift"]:.1f} with
-    SIFT. It also ends at a far lower precision: a median of
-    {learnt[FULL]:.0f} with pixels, against {learnt["Model 1, ML"]:.0f}
-    after 100 iterations of one pass. The paper does not say enough to
-    tell which its authors ran. The {{ref}}`next chapter
-    <ch-what-matters>` shows that a low precision costs accuracy.""")
+    in each E-step it loses {loss.pixels:.1f} points with pixels and
+    {loss.sift:.1f} with SIFT. It also ends at a far lower precision: a
+    median of {s[FULL]:.0f} with pixels, against {s[ML]:.0f} with one
+    pass. The paper does not say enough to tell which its authors ran.
+    The {{ref}}`next chapter <ch-what-matters>` shows that a low
+    precision costs accuracy.""")
+claim("20 passes do worse", loss.min() > 3, s[FULL] < s[ML] / 3)
 
 # %% [markdown]
 # Unless they say otherwise, the figures from here on show the paper's own setting: pixels and ML.
 
 # %% tags=["hide-input"]
-paper = runs_of("Model 1, ML")
-confusion = np.sum(list(paper.confusion), axis=0)
-confusion = 100 * confusion / confusion.sum(axis=1, keepdims=True)
-fig, ax = subplots(figsize=(6, 5.4))
-draw_confusion(ax, confusion, NAMES)
-
-errors = confusion * (1 - np.eye(13))
+tables = 100 * np.array(list(paper.confusion)) / SIZE["n_test"]
 GROUPS = {"natural": (0, 4), "man-made": (4, 9), "indoor": (9, 13)}
-within = {
-    group: errors[a:b, a:b].sum() / (b - a)
-    for group, (a, b) in GROUPS.items()
-}
-for a, b in GROUPS.values():
-    xs, ys = np.array([[a, b, b, a, a], [a, a, b, b, a]]) - 0.5
-    ax.plot(xs, ys, color="C3", lw=1, clip_on=False)
-ax.set(xlim=(-0.5, 12.5), ylim=(12.5, -0.5))
-assert QUICK or max(within, key=within.get) == "indoor"
+errors, within = tables * (1 - np.eye(13)), {}
+fig, ax = subplots(figsize=(6, 5.4))
+plots.draw_confusion(ax, tables.mean(axis=0), NAMES)
+for group, (a, b) in GROUPS.items():
+    within[group] = errors[:, a:b, a:b].sum(axis=2).mean(axis=1)
+    plots.draw_frames(ax, [[(a + b - 1) / 2] * 2 + [b - a]], "C3")
+outdoors = np.maximum(within["natural"], within["man-made"])
+three = [NAMES.index(n) for n in ("coast", "open country", "highway")]
+horizons = errors[:, three][:, :, three].sum(axis=2).mean()
 show(
     fig,
     f"""**Confusion table (the paper's Figure 7, left),** in percent of
-    each row, over all splits. As in the paper, the densest block of
-    errors is indoors: {within["indoor"]:.0f}% of indoor images are
-    taken for another room. Within the other outlined groups, the rate
-    is {within["natural"]:.0f}% (natural) and {within["man-made"]:.0f}%
-    (man-made).""",
+    each row, over all splits. Outlines mark the three groups. As in the
+    paper, the densest block of errors is indoors:
+    {within["indoor"].mean():.0f}% of rooms are taken for another room.
+    Outdoors, {horizons:.0f}% of coasts, open country and highways are
+    taken for another of those three, which share a wide horizon.""",
     alt="A 13 by 13 table with a dark diagonal, palest for the rooms.",
 )
+ordered = within["indoor"].mean() > horizons > outdoors.mean()
+claim("rooms are confused most, and then wide horizons", ordered)
 
 # %% tags=["hide-input"]
 fig, ax = subplots()
-for color, d in zip(("C0", "C1"), DESCRIPTORS):
-    for method, line in ("Model 1, ML", "-"), ("Model 1, fixed", "--"):
-        top = np.mean(list(runs_of(method, d).top), axis=0)
-        recovered = (top[1] - top[0]) / (100 - top[0])
-        assert QUICK or 0.4 < recovered < 0.6
-        label = f"{method}, {LABEL[d]}"
-        ax.plot(range(1, 14), top, line, color=color, label=label)
+for d, method in [(d, m) for d in DESCRIPTORS for m in (ML, FIXED)]:
+    top = np.mean(list(runs[d, method].top), axis=0)
+    line = "-" if method == ML else "--"
+    ax.plot(range(1, 14), top, line, label=f"{method}, {LABEL[d]}")
 marks = published("fp/accuracy/grid/pixels"), published("fp/top_two")
 ax.plot([1, 2], marks, "k*", ms=9, label="published, pixels")
 ax.set(xticks=range(1, 14), xlabel="number of guesses allowed")
@@ -478,32 +374,25 @@ ax.legend()
 show(
     fig,
     """**Rank statistics (the paper's Figure 7, right).** How often the
-    true category is among the model's first few choices. A second
-    guess recovers about half of the errors.""",
+    true category is among the model's first few choices.""",
     alt="Four curves rise steeply, then level off near 100 percent.",
-)
-table(
-    {"best two guesses, pixels": method}
-    | compare(runs_of(method).top.str[1], "fp/top_two")
-    for method in ROWS
 )
 
 # %% [markdown]
 # (scenes-figure-4)=
 # ## The codebook (Figure 4)
 #
-# The next figures look inside the model of the first split.
+# The next figures look inside the model of the first split. A SIFT centre is not a picture, so we
+# also average the patches of each codeword, in ten training images a category.
 
 
-# %% tags=["hide-input"]
+# %%
 def look_inside(data, method, options, seed, **setting):
-    """What the pictures need: a codebook, a model and some verdicts."""
     words, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
     images, test = split_scenes(seed, setting["n_train"])
     test = test.subset(test.ranks(seed) < setting["n_test"])
 
-    # Average each word's patches, in ten training images a category.
     features = PatchFeatures(
         "grid", setting["descriptor"], damping=setting["damping"]
     )
@@ -523,46 +412,41 @@ def look_inside(data, method, options, seed, **setting):
         "truth": y,
         "predicted": model.predict(counts),
         "accuracy": 100 * model.score(counts, y),
+        "bound": model.bound_trace_[-1] / train[0].sum(),
+        "patches": counts.sum(),
     }
 
 
 inside = records.run(
     "scenes_inside",
     look_inside,
-    [CHECK | SIZE | dict(descriptor=d) for d in DESCRIPTORS],
-    uses=USES,
+    [RUN | SIZE | dict(descriptor=d) for d in DESCRIPTORS],
     check=CHECK,
-    tolerance={"accuracy": 4},
+    tolerance=CLOSE,
 ).set_index("descriptor")
 seen = inside.loc["pixels"]
-centers, theta = np.array(seen.centers), np.array(seen.theta)
-beta = np.exp(seen.log_beta)
-beta /= beta.sum(axis=1, keepdims=True)  # undo the record's rounding
 
-flattest = np.linalg.norm(centers, axis=1).argmin()
-assert QUICK or flattest == np.argmax(seen.members)
-
-fig, axes = subplots(2, figsize=(7, 5.6))
-for ax, d, field, title in zip(
-    axes,
-    DESCRIPTORS,
-    ["centers", "mean_patches"],
-    ["pixel codewords", "mean patch of each SIFT codeword"],
-):
-    order = np.argsort(inside.members[d])[::-1]
-    draw_words(ax, np.array(inside[field][d])[order], columns=22)
-    ax.set_title(title)
+# %% tags=["hide-input"]
+centers, sift = np.array(seen.centers), inside.loc["sift"]
+by_size, sift_order = (
+    np.argsort(r.members)[::-1] for r in (seen, sift)
+)
+fig, (upper, lower) = subplots(2, figsize=(7, 5.6))
+draw_words(upper, centers[by_size], columns=22)
+draw_words(lower, np.array(sift.mean_patches)[sift_order], columns=22)
+upper.set_title("pixel codewords")
+lower.set_title("mean patch of each SIFT codeword")
 show(
     fig,
     f"""**The codebooks (the paper's Figure 4),** from the commonest
     codeword to the rarest, each stretched to full contrast. Pruning
     left {len(centers)} of {SIZE["n_words"]} pixel codewords. As the
-    paper observes, most are edges, bars and ramps of light at some
-    orientation. The very first is the flat patch, whose faint noise
-    the stretching magnifies. A SIFT centre is not a picture, so the
-    lower sheet averages the patches assigned to it.""",
+    paper observes, most are edges, bars and ramps of light. The first
+    is the flat patch, whose faint noise the stretching magnifies.""",
     alt="Two sheets of small grey tiles, most with an edge or a bar.",
 )
+flattest = np.linalg.norm(centers, axis=1).argmin()
+claim("the commonest codeword is flat", flattest == by_size[0])
 
 # %% [markdown]
 # (scenes-figure-5)=
@@ -579,31 +463,32 @@ show(
 # The paper estimates this distribution from 1,000 samples. The closed form agrees with an average
 # over 1,000 draws of the proportions, here on the recorded model:
 
+
 # %%
-mean_themes = theta / theta.sum(axis=1, keepdims=True)
-p_word = mean_themes @ beta
-assert np.allclose(p_word, word_distribution(theta, beta))
+def mean_shares(theta):
+    return theta / np.sum(theta, axis=1, keepdims=True)
+
+
+theta, beta = np.array(seen.theta), np.exp(seen.log_beta)
+beta /= beta.sum(axis=1, keepdims=True)  # undo the record's rounding
+p_word = mean_shares(theta) @ beta
+likeliest = np.argsort(-p_word, axis=1)
 
 rng = np.random.default_rng(0)
 sampled = [(rng.dirichlet(t, 1000) @ beta).mean(axis=0) for t in theta]
-assert np.abs(sampled - p_word).sum(axis=1).max() < 0.06
+gap = np.abs(sampled - p_word).sum(axis=1).max()
+claim("the samples agree with the closed form", gap < 0.06)
 
 # %% tags=["hide-input"]
-by_size = np.argsort(seen.members)[::-1]
-likeliest = np.argsort(-p_word, axis=1)
 fig, axes = subplots(13, 3, figsize=(7, 7.6), width_ratios=[2, 2.6, 3])
 for c, (left, middle, right) in enumerate(axes):
-    left.bar(range(len(beta)), mean_themes[c], width=1)
+    left.bar(range(len(beta)), mean_shares(theta)[c], width=1)
     middle.stairs(p_word[c, by_size], fill=True, color="C1")
     draw_words(right, centers[likeliest[c, :10]], columns=10)
     left.set_ylabel(NAMES[c], rotation=0, ha="right", va="center")
     for ax in left, middle:
-        ax.set_yticks([])
-        if c < 12:
-            ax.set_xticks([])
-left.set_xlabel("theme")
-middle.set_xlabel("codeword, commonest first")
-titles = ["theme shares", "codeword probabilities", "ten likeliest"]
+        ax.set(xticks=[], yticks=[])
+titles = ["theme shares", "codewords, commonest first", "ten likeliest"]
 for ax, title in zip(axes[0], titles):
     ax.set_title(title)
 show(
@@ -615,37 +500,32 @@ show(
     alt="Thirteen rows, each with two histograms and ten grey tiles.",
 )
 
-# %% tags=["hide-input"]
-# A horizontal edge changes from row to row, a vertical one across.
+# %% [markdown]
+# The paper says that horizontal lines dominate the highway's 20 likeliest codewords, and vertical
+# ones the tall building's. Call a codeword horizontal if it varies more from row to row than from
+# column to column.
+
+# %%
 squares = centers.reshape(-1, 11, 11)
-down, across = (
-    (np.diff(squares, axis=a) ** 2).sum(axis=(1, 2)) for a in (1, 2)
-)
-is_horizontal = (down > across)[likeliest[:, :20]]
-horizontal = dict(zip(NAMES, is_horizontal.sum(axis=1)))
-n_level = horizontal["highway"]
-n_upright = 20 - horizontal["tall building"]
-assert QUICK or min(n_level, n_upright) > 10
-say(f"""The paper says that horizontal lines dominate the highway's 20
-    likeliest codewords, and vertical ones the tall building's. Call a
-    codeword horizontal if it varies more from row to row than from
-    column to column. Then {n_level} of the highway's 20 are
-    horizontal, and {n_upright} of the tall building's are
-    vertical.""")
+down = (np.diff(squares, axis=1) ** 2).sum(axis=(1, 2))
+across = (np.diff(squares, axis=2) ** 2).sum(axis=(1, 2))
+horizontal = (down > across)[likeliest[:, :20]].sum(axis=1)
+n_level = horizontal[NAMES.index("highway")]
+n_upright = 20 - horizontal[NAMES.index("tall building")]
+print(f"highway: {n_level} horizontal")
+print(f"tall building: {n_upright} vertical")
 
 # %% tags=["hide-input"]
-forest = mean_themes[NAMES.index("forest")]
+forest = mean_shares(theta)[NAMES.index("forest")]
 dominant = np.argsort(-forest)[:4]
-fig, axes = subplots(4, 2, figsize=(7, 3), width_ratios=[3, 2])
-for ax in axes[:, 0]:
-    ax.remove()
-ax = fig.add_subplot(axes[0, 1].get_gridspec()[:, 0])
-ax.bar(range(len(forest)), forest)
-ax.bar(dominant, forest[dominant])
-ax.set(xlabel="theme", ylabel="mean share in a forest")
-for ax, k in zip(axes[:, 1], dominant):
-    draw_words(ax, centers[np.argsort(-beta[k])[:5]], columns=5)
-    ax.set_title(f"theme {k}")
+fig, (left, right) = subplots(
+    1, 2, figsize=(7, 2.6), width_ratios=[3, 2]
+)
+left.bar(range(len(forest)), forest)
+left.bar(dominant, forest[dominant])
+left.set(xlabel="theme", ylabel="mean share in a forest")
+tiles = squares[np.argsort(-beta[dominant])[:, :5]]
+plots.draw_patch_rows(right, tiles, [f"theme {k}" for k in dominant])
 show(
     fig,
     f"""**The forest's themes (the paper's Figure 8).** The four
@@ -666,57 +546,37 @@ show(
 # cover most of an image, so we mark only the ten likeliest.
 
 # %% tags=["hide-input"]
-features = PatchFeatures("grid", "pixels", damping=DAMPING)
 truth, predicted = np.array(seen.truth), np.array(seen.predicted)
-
-
-def words_of(image):
-    bag, frames = features.extract(image)
-    return pairwise_distances_argmin(bag, centers), frames
-
-
-def mark(ax, image, c, title):
-    words, frames = words_of(image)
-    frames = frames[np.isin(words, likeliest[c, :10])]
-    draw_image(ax, image)
-    draw_frames(ax, frames[::3])
-    ax.set_title(title, size=9)
-
-
-if HAVE_SCENES:
-    fig, axes = subplots(13, 4, figsize=(6, 17))
-    for ax in axes.flat:
-        ax.set_axis_off()
-    for c, row in enumerate(axes):
-        right = np.flatnonzero((truth == c) & (predicted == c))[:3]
-        wrong = np.flatnonzero((truth == c) & (predicted != c))[:1]
-        for ax, i in [*zip(row, right), *zip(row[3:], wrong)]:
-            image = read_image(data_folder("scenes") / seen.files[i])
-            taken = "" if predicted[i] == c else "taken for "
-            mark(ax, image, c, taken + NAMES[predicted[i]])
+if datasets.has_data("scenes"):
+    picks = []
+    for c in range(13):
+        picks += [*np.flatnonzero((truth == c) & (predicted == c))[:3]]
+        picks += [*np.flatnonzero((truth == c) & (predicted != c))[:1]]
+    paths = [
+        datasets.data_folder("scenes") / seen.files[i] for i in picks
+    ]
+    images, shown = [*map(datasets.read_image, paths)], truth[picks]
+    titles = [NAMES[c] for c in predicted[picks]]
     caption = """Each row has a category's first three test images that
-        were recognised, then the first that was not."""
+        were recognised, then the first that was not. Titles are the
+        model's answers, and the marks are for the true category."""
 else:
-    model = ThemeModel(len(beta))  # filled in from the record
-    model.theta_, model.beta_ = theta, beta
-    model.classes_, model.n_features_in_ = np.arange(13), len(centers)
-    fig, axes = subplots(1, 4, figsize=(7, 2.1))
-    called = {}
-    for ax, name in zip(axes, ["grass", "brick", "rocket", "coffee"]):
-        words = words_of(gallery[name])[0]
-        c = model.predict([np.bincount(words, None, len(centers))])[0]
-        mark(ax, gallery[name], c, f"{name}: {NAMES[c]}")
-        called[name] = c
-    assert called["brick"] == theta.sum(axis=1).argmin()
-    caption = """The scenes are not on this machine, so the recorded
-        model is judging four of scikit-image's photographs, and must
-        call each a scene of some kind. The bricks go to the category
-        with the lowest precision, which best tolerates an odd mixture
-        of themes."""
+    titles = ["coast", "forest", "tall building", "kitchen"]
+    images = [photograph("camera")[::2, ::2]] * 4
+    shown = [NAMES.index(name) for name in titles]
+    caption = """The scenes are not on this machine, so four categories
+        look for their codewords in one of scikit-image's photographs."""
+fig, axes = plots.gallery(images, titles, columns=4)
+for ax, image, c in zip(axes, images, shown):
+    bag, frames = PatchFeatures(damping=DAMPING).extract(image)
+    nearest = pairwise_distances_argmin(bag, centers)
+    plots.draw_frames(
+        ax, frames[np.isin(nearest, likeliest[c, :10])][::3]
+    )
 show(
     fig,
     f"""**The evidence (the paper's Figure 6).** {caption} Squares mark
-    every third patch among that category's ten likeliest codewords.""",
+    every third patch among the category's ten likeliest codewords.""",
     alt="Grey photographs with some small patches outlined in orange.",
     photo=True,
 )
@@ -726,28 +586,38 @@ show(
 # codewords are significant for its true category.
 
 
-# %% tags=["hide-input"]
+# %%
+def significant(model, weight=0.9):
+    """Mark each category's fewest codewords that hold `weight`."""
+    p = mean_shares(model.theta_) @ model.beta_
+    order = np.argsort(-p, axis=1, kind="stable")
+    ranked = np.take_along_axis(p, order, axis=1)
+    needed = ranked.cumsum(axis=1) - ranked < weight
+    return np.take_along_axis(needed, order.argsort(axis=1), axis=1)
+
+
 def coverage(data, method, options, seed, **setting):
     _, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
-    sets = significant(word_distribution(model.theta_, model.beta_))
-    share = 100 * (counts * sets[y]).sum(axis=1) / counts.sum(axis=1)
+    marked = counts * significant(model)[y]
+    share = 100 * marked.sum(axis=1) / counts.sum(axis=1)
     right = model.predict(counts) == y
-    return {"right": share[right].mean(), "wrong": share[~right].mean()}
+    return {
+        "right": share[right].mean(),
+        "wrong": share[~right].mean(),
+        "patches": counts.sum(),
+    }
 
 
 covered = records.run(
     "scenes_coverage",
     coverage,
-    [CHECK | SIZE | dict(seed=seed) for seed in SEEDS],
-    uses=USES,
+    [RUN | SIZE | dict(seed=seed) for seed in SEEDS],
     check=CHECK,
     tolerance={"right": 2, "wrong": 2},
 )
-n_fewer = (covered.wrong < covered.right).sum()
-say(f"""It is {spread(covered.right)}% in recognised images and
-    {spread(covered.wrong)}% in misjudged ones, and lower in the latter
-    in {n_fewer} of {len(SEEDS)} splits.""")
+print(f"recognised images: {spread(covered.right)}%")
+print(f"misjudged images:  {spread(covered.wrong)}%")
 
 # %% [markdown]
 # (scenes-figure-9)=
@@ -761,32 +631,27 @@ say(f"""It is {spread(covered.right)}% in recognised images and
 
 # %%
 def tree(theta):
-    shares = theta / np.sum(theta, axis=1, keepdims=True)
-    return hierarchy.linkage(shares, "average")
+    return hierarchy.linkage(mean_shares(theta), "average")
+
+
+def rooms_are_a_branch(theta):
+    _, nodes = hierarchy.to_tree(tree(theta), rd=True)
+    return {9, 10, 11, 12} in [set(node.pre_order()) for node in nodes]
 
 
 # %% tags=["hide-input"]
-def branches(theta):
-    nodes = hierarchy.to_tree(tree(theta), rd=True)[1]
-    return [set(node.pre_order()) for node in nodes]
-
-
-n_indoor = sum({9, 10, 11, 12} in branches(t) for t in paper.theta)
-fig, ax = subplots(figsize=(7, 3.6))
-hierarchy.dendrogram(
-    tree(theta), labels=NAMES, ax=ax, link_color_func=lambda _: "C0"
-)
-ax.set_xticks(ax.get_xticks(), ax.get_xticklabels(), ha="right")
-ax.tick_params("x", labelrotation=45, labelsize=10)
-ax.set_ylabel("distance between theme shares")
+n_rooms = sum(map(rooms_are_a_branch, paper.theta))
+fig, ax = subplots(figsize=(7, 3.4))
+style = dict(orientation="right", color_threshold=0, leaf_font_size=10)
+hierarchy.dendrogram(tree(theta), labels=NAMES, ax=ax, **style)
+ax.set_xlabel("distance between theme shares")
 show(
     fig,
-    f"""**The categories' tree (the paper's Figure 9).** The lower the
-    join of two branches, the more alike they are. The paper finds the
-    four rooms closest. They form a branch of their own in {n_indoor} of
-    our {len(SEEDS)} splits, though no label says that they are
-    related.""",
-    alt="A tree of 13 categories, in which the rooms join low down.",
+    f"""**The categories' tree (the paper's Figure 9).** The sooner two
+    branches join, the more alike they are. The paper finds the four
+    rooms closest. They form a branch of their own in {n_rooms} of our
+    {len(SEEDS)} splits, though no label says that they are related.""",
+    alt="A tree of 13 categories, in which the rooms join early.",
 )
 
 # %% [markdown]
@@ -799,17 +664,16 @@ show(
 # could also mean a choice among those four alone, which is easier, so we give both.
 
 # %% tags=["hide-input"]
-table(
-    {"pixels": method, "choice among": among}
-    | compare(runs_of(method)[column], "fp/natural/themes")
-    for among, column in [(13, "natural"), (4, "among_four")]
-    for method in ("Model 1, ML", "Model 1, fixed")
+target = published("fp/natural/themes")
+page.table(
+    {f"against {target:g}%": f"{LABEL[d]}, {method}"}
+    | {
+        f"among {n}": f"{spread(values)}, {match(values, target)}"
+        for n, values in [(13, rows.natural), (4, rows.among_four)]
+    }
+    for (d, method), rows in runs.items()
 )
-
-# %% tags=["remove-input"]
-with_sift = runs_of("Model 1, ML", "sift")
-say(f"""With SIFT, maximum likelihood gets {spread(with_sift.natural)}%
-    among 13 and {spread(with_sift.among_four)}% among 4. The paper's
+say(f"""The paper's
     other entries are {published("fp/natural/vogel"):.0f}% for
     {{cite:t}}`vogel2004`, with 6 categories and about 60,000 annotated
     patches, and {published("fp/natural/oliva"):.0f}% for
@@ -820,87 +684,195 @@ say(f"""With SIFT, maximum likelihood gets {spread(with_sift.natural)}%
 
 # %% [markdown]
 # ## Verdict
-
+#
+# All rows are for the paper's fit, ML, and all but the second for pixels. Brackets hold a 95%
+# interval over the splits. A claim is inconclusive if its interval includes zero.
 
 # %% tags=["remove-input"]
-def judge(claim, values, key):
-    target = published(key)
-    return (
-        f"{claim}: {target:g}%",
-        f"{spread(values)}%",
-        verdict(values, target),
-    )
-
-
-def holds(claim, evidence, condition):
-    return (
-        claim,
-        evidence,
-        "reproduced" if condition else "not reproduced",
-    )
-
-
-n = len(SEEDS)
-claims = [
-    judge(
-        "Accuracy with pixels",
-        paper.accuracy,
-        "fp/accuracy/grid/pixels",
+numbers = {
+    "fp/accuracy/grid/pixels": ("pixels", paper.accuracy),
+    "fp/accuracy/grid/sift": ("SIFT", runs["sift", ML].accuracy),
+    "fp/top_two": ("best two guesses", paper.top.str[1]),
+    "fp/natural/themes": ("natural categories", paper.natural),
+}
+page.table(
+    {"accuracy (%)": name} | beside_paper(values, key)
+    for key, (name, values) in numbers.items()
+)
+block = paired_interval(within["indoor"], outdoors)
+fewer = paired_interval(covered.right, covered.wrong)
+findings = {
+    "The largest block of errors is indoors": (
+        f"{page.interval(*block)} points over the next group",
+        judge(*block),
     ),
-    judge(
-        "Accuracy with SIFT",
-        with_sift.accuracy,
-        "fp/accuracy/grid/sift",
+    "Misjudged images have fewer significant codewords": (
+        f"{page.interval(*fewer)} points in recognised ones",
+        judge(*fewer),
     ),
-    judge("Best two guesses", paper.top.str[1], "fp/top_two"),
-    judge("Natural categories", paper.natural, "fp/natural/themes"),
-    holds(
-        "The largest block of errors is indoors",
-        f"{within['indoor']:.0f}% of indoor images",
-        max(within, key=within.get) == "indoor",
+    "Highways are horizontal, tall buildings vertical": (
+        f"{n_level} and {n_upright} of 20 (our test: over half)",
+        "holds" if min(n_level, n_upright) > 10 else "fails",
     ),
-    holds(
-        "Highways are horizontal, tall buildings vertical",
-        f"{n_level} and {n_upright} of 20 codewords",
-        min(n_level, n_upright) > 10,
+    "The rooms are closest": (
+        f"a branch in {n_rooms} of {len(SEEDS)} splits (our test: most)",
+        "holds" if n_rooms > len(SEEDS) / 2 else "fails",
     ),
-    holds(
-        "Misjudged images have fewer significant codewords",
-        f"{n_fewer} of {n} splits",
-        n_fewer > n / 2,
-    ),
-    holds(
-        "The rooms group together",
-        f"{n_indoor} of {n} splits",
-        n_indoor > n / 2,
-    ),
-]
-heads = ["the paper's claim", "Model 1, ML", "verdict"]
-table(dict(zip(heads, claim)) for claim in claims)
+}
+heads = ["the paper's claim", "ours", "verdict"]
+listed(heads, [(name, *cells) for name, cells in findings.items()])
 others = (13 * paper.accuracy - 4 * paper.natural) / 9
-implied = 13 * published("fp/accuracy/grid/pixels")
-implied = (implied - 4 * published("fp/natural/themes")) / 9
-best = runs_of("Model 1, fixed", "sift")
-say(f"""The headline accuracies hold with one pass in each E-step, and
-    not with 20. Our errors fall differently from the paper's: its
+implied = (13 * published("fp/accuracy/grid/pixels") - 4 * target) / 9
+say(f"""The headline accuracies match with one pass in each E-step, and
+    are lower with 20. Our errors fall differently from the paper's: its
     numbers imply {implied:.1f}% on the nine categories that are not
     natural, where we get {spread(others)}%. On the natural four,
     chosen among 13, all three of our fits with pixels fall far short,
     so the way of fitting is an unlikely cause. It may be the paper's
     normalisation, its smaller sets of rooms, the luck of a split, or
-    our reading of Table 2. Our own variant, with SIFT, gets
-    {spread(best.accuracy)}% overall, {spread(best.top.str[1])}% in two
-    guesses and {spread(best.natural)}% on the natural categories.""")
-target = published("fp/natural/themes")
-pixels = results[results.descriptor == "pixels"]
-assert (
-    QUICK or pixels.groupby("method").natural.mean().max() < target - 6
-)
-for d in [] if QUICK else DESCRIPTORS:
-    target = published(f"fp/accuracy/grid/{d}")
-    assert mean["Model 1, ML", d] > target - 3 > mean[FULL, d]
+    our reading of Table 2.""")
+for d in DESCRIPTORS:
+    goal = published(f"fp/accuracy/grid/{d}")
+    found = [match(mean[m][d], goal) for m in (ML, FULL)]
+    claim(f"only one pass matches ({d})", found == ["matches", "lower"])
+natural = max(runs["pixels", m].natural.mean() for m in FITS)
+claim("the natural four fall far short", natural < target - 6)
 
 # %% [markdown]
+# (scenes-choices)=
+# ## How the settings were chosen
+#
+# The paper gives no damping, no smoothing of the themes, no start and no length for EM, and our
+# variant needs a precision. We chose these on *validation* images: four-fold cross-validation
+# within the training images of one extra split, whose seed no reported run uses.
+#
+# Two cautions. The search starts from the values of a prototype that had seen test images. And all
+# splits are drawn from the same 3,859 images, so one split's validation images are among another's
+# test images. Both can flatter the results a little.
+#
+# The damping comes first. All methods must see the same counts, so we take the value with the best
+# mean over four of them.
+
+
+# %%
+def validate(data, method, options, **setting):
+    _, (counts, y), _ = encode(seed=1000, n_test=0, **setting)
+    # Identical files have identical counts: keep them in one fold.
+    groups = np.unique(counts, axis=0, return_inverse=True)[1]
+    folds = model_selection.StratifiedGroupKFold(
+        4, shuffle=True, random_state=0
+    )
+    scores = model_selection.cross_val_score(
+        classifier(method, options, seed=1000),
+        counts,
+        y,
+        groups=groups,
+        cv=folds,
+        scoring="balanced_accuracy",
+    )
+    accuracy = round(100 * scores.mean(), 2)
+    return {"accuracy": accuracy, "patches": counts.sum()}
+
+
+START = METHODS | {
+    ML: EM | dict(precision=None),
+    "Model 2, ML": APART | dict(precision=None),
+    "SVM": dict(power=0.5, C=3),
+}
+SEARCH = dict(data="scenes", descriptor=DESCRIPTORS) | SEARCH_SIZE
+FOLDED = dict(data="scenes", descriptor="pixels", damping=DAMPING)
+FOLDED |= dict(n_train=20, n_words=60)
+damped = records.run(
+    "scenes_search_features",
+    validate,
+    [
+        setting | dict(method=method, options=START[method])
+        for method in ("texton", "SVM", ML, FIXED)
+        for setting in records.grid(**SEARCH, damping=DAMPINGS)
+    ],
+    check=FOLDED | dict(method="SVM", options=START["SVM"]),
+    tolerance={"accuracy": 4},
+).pivot_table("accuracy", "descriptor", "damping")
+
+# %% tags=["remove-input"]
+heads = ["validation (%)", *(rf"$\epsilon$ = {e:g}" for e in damped)]
+listed(heads, [(LABEL[d], *row) for d, row in damped.iterrows()])
+claim("both prefer our damping", *(damped.idxmax(axis=1) == DAMPING))
+
+# %% [markdown]
+# Next, each method tries its options one at a time, and moves only for a gain of half a point in
+# the mean of the two descriptors. `max_iter` counts EM iterations, and
+# `n_steps` the passes through the paper's equations 10 and 11 in each E-step. `smoothing` is a
+# count added to every codeword of every theme, and `init` starts each theme from one image or from
+# noise. The SVM raises the counts to `power`, and `C` is the constant of {eq}`bof-svm`.
+
+# %%
+MODEL_1 = dict(
+    max_iter=[30, 100, 300],
+    n_steps=[1, 20],
+    smoothing=[0.01, 0.1, 1, 10],
+    init=["images", "random"],
+)
+MODEL_2 = dict(smoothing=[0.1, 1, 10], max_iter=[30, 100])
+AXES = {
+    "Model 1, ML": MODEL_1,
+    "Model 1, fixed": dict(precision=[100, 300, 1000, 3000]) | MODEL_1,
+    "Model 2, ML": MODEL_2,
+    "Model 2, fixed": dict(precision=[100, 300, 1000]) | MODEL_2,
+    "texton": dict(smoothing=[0.01, 0.1, 1, 10, 100]),
+    "SVM": dict(power=[0.25, 0.5, 0.75, 1], C=[0.3, 1, 3, 10, 30]),
+}
+chosen, tried = dict(START), {method: {} for method in AXES}
+for method, axis in AXES.items():
+    for name, values in axis.items():
+        options = [chosen[method] | {name: value} for value in values]
+        found = records.run(
+            "scenes_search_models",
+            validate,
+            records.grid(
+                **SEARCH,
+                damping=DAMPING,
+                method=method,
+                options=options,
+            ),
+            check=FOLDED
+            | dict(method="texton", options=START["texton"]),
+            tolerance={"accuracy": 4},
+        )
+        means = found.accuracy.to_numpy().reshape(2, -1).mean(axis=0)
+        if means.max() >= means[options.index(chosen[method])] + 0.5:
+            chosen[method] = options[means.argmax()]
+        tried[method][name] = means.min()
+    tried[method]["chosen"] = means[options.index(chosen[method])]
+
+# %% tags=["remove-input"]
+rows = []
+for method, axis in AXES.items():
+    text, scores = [], tried[method]
+    for name, values in axis.items():
+        best = chosen[method][name]
+        marked = [f"**{v}**" if v == best else str(v) for v in values]
+        text.append(f"`{name}` {', '.join(marked)}")
+    worst = min(scores.values())
+    rows.append([method, "; ".join(text), scores["chosen"], worst])
+listed(["method", "options tried", "**chosen** (%)", "worst (%)"], rows)
+ml, fixed = tried[ML], tried[FIXED]
+defaults = ThemeModel().get_params().items()
+claim("the search ends at the options in use", chosen == METHODS)
+claim(
+    "a fixed precision is the default, a little better and much steadier",
+    METHODS[FIXED].items() <= defaults,
+    0 < fixed["chosen"] - ml["chosen"] < 2,
+    min(fixed.values()) > fixed["chosen"] - 2,
+    max(ml["max_iter"], ml["smoothing"], ml["init"]) < ml["chosen"] - 8,
+    ml["n_steps"] < ml["chosen"] - 3,
+)
+
+# %% [markdown]
+# Model 1 validates a little better with a fixed precision, so those settings are `ThemeModel`'s
+# defaults. The larger difference is that at a fixed precision no option matters much, while maximum
+# likelihood collapses with a short run, heavy smoothing or a different start.
+#
 # ## Exercises
 #
 # ```{exercise} How large is luck? (easy)
@@ -919,7 +891,7 @@ for d in [] if QUICK else DESCRIPTORS:
 p = published("fp/accuracy/grid/pixels") / 100
 luck = 100 * np.sqrt(p * (1 - p) / 650)
 gap = published("fp/accuracy/grid/sift") - 100 * p
-assert luck > gap
+claim("luck is larger than SIFT's lead", luck > gap)
 print(f"deviation: {luck:.1f} points; SIFT's lead: {gap:.1f}")
 
 # %% [markdown]
@@ -969,7 +941,8 @@ for d in (0, 0.03):
 
 # %%
 for group, (a, b) in GROUPS.items():
-    print(f"{group}: {confusion[a:b, a:b].sum() / (b - a):.0f}%")
+    share = tables[:, a:b, a:b].sum(axis=2).mean()
+    print(f"{group}: {share:.0f}%")
 
 # %% [markdown]
 # The best rule adds up $p(c \mid x)$ within each group and takes the largest sum. It

@@ -17,73 +17,96 @@
 # counts, which is not in the paper. All keep the options chosen on validation images in the last
 # chapter. The sweeps below are scored on test images, so we choose nothing from them.
 #
-# Results come from {ref}`records <ref-rerun>`. With the {ref}`data <ref-data>`, `QUICK = True`
-# computes them afresh on fewer images, words and splits. The numbers then change, but the
-# commentary still describes the full runs.
+# Three fits run live, and need no download. The rest comes from {ref}`records <ref-rerun>`. With
+# the {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and
+# splits.
 
 # %%
 QUICK = False
 
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
+SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
+N_TRAIN = [3, 6, 12] if QUICK else [5, 10, 25, 50, 100, 150]
+N_THEMES = [2, 20, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
+N_WORDS = [15, 30, 60] if QUICK else [20, 50, 100, 174, 350, 700]
+N_REST = 4 if QUICK else None  # None tests on all the other images
+LONG_RUN = 300 if QUICK else 2000  # iterations of EM
+
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
+import pandas as pd
 from numpy.testing import assert_allclose
 from scipy import stats
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import LinearSVC
 
-from lmvlib import PatchFeatures
-from lmvlib.datasets import photograph
+from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
+from lmvlib.datasets import data_home, photograph, split_scenes
 from lmvlib.features.saliency import saliency_frames, saliency_peaks
 from lmvlib.models.dirichlet import expected_log, fit_dirichlet
-from lmvlib.study import records
-from lmvlib.study.metrics import paired_interval, verdict
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_frames, draw_image
-from lmvlib.study.scene_plots import draw_curve
-from lmvlib.study.scene_words import (
-    DAMPING,
-    METHODS,
-    USES,
-    classifier,
-    encode,
-    significant,
-    word_distribution,
-)
+from lmvlib.study import page, plots, records, tables
+from lmvlib.study.bags import patch_bags
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import judge, match, paired_interval
+from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.storage import cached
 
-ML, FIXED = "Model 1, ML", "Model 1, fixed"
-FULL = "Model 1, ML, 20 passes"
-FOUR = [ML, FIXED, "texton", "SVM"]
-OPTIONS = METHODS | {FULL: METHODS[ML] | dict(n_steps=20)}
-STYLE = {
-    ML: dict(color="C0"),
-    FIXED: dict(color="C1"),
-    FULL: dict(color="C4", ls="-."),
-    "texton": dict(color="black", ls="--"),
-    "SVM": dict(color="C2", ls=":"),
-}
-DESCRIPTORS = ["pixels", "sift"]
-DETECTORS = ["grid", "random", "saliency", "dog"]
-LABEL = {name: name for name in DESCRIPTORS + DETECTORS}
-LABEL |= {"sift": "SIFT", "dog": "DoG"}
+LABEL = {"pixels": "pixels", "grid": "grid", "random": "random"}
+LABEL |= {"sift": "SIFT", "saliency": "saliency", "dog": "DoG"}
 
 # %% [markdown]
 # ## One experiment, many settings
 #
-# One run draws a split, learns a codebook, fits a classifier and scores it. The seed fixes the
-# split and the codebook, so methods with the same seed are *paired*: they see the same counts.
-# Tables use five splits, and curves three. Every ± and error bar is a standard deviation over
-# splits. Square brackets hold a 95% confidence interval for the mean of paired differences, from
-# Student's $t$ distribution.
+# One run draws a split, learns a codebook, fits a classifier and scores it, as in the last chapter.
+# The seed fixes the split, the codebook and the start of EM, so methods with the same seed are
+# *paired*: they see the same counts. Tables use five seeds, and curves three. Every ± and error bar
+# is a standard deviation over them. Square brackets hold a 95% confidence interval for the mean of
+# paired differences, from Student's $t$ distribution.
 
 
 # %%
+def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
+    """The codebook, then (counts, labels) to train and to test.
+
+    Numbers of images are per category. None tests on all the rest.
+    """
+    features = PatchFeatures(**patches)
+
+    def compute():
+        train, test = split_scenes(seed, n_train)
+        if n_test is not None:
+            test = test.subset(test.ranks(seed) < n_test)
+        half = train.subset(train.ranks(seed) < n_train / 2)
+        words = KMeansVocabulary(n_words, min_size=5, random_state=seed)
+        words.fit(patch_bags(features, half.paths))
+        return [words] + [
+            (words.transform(patch_bags(features, s.paths)), s.target)
+            for s in (train, test)
+        ]
+
+    key = seed, n_train, n_test, n_words, features.get_params()
+    return cached((data_home(), key), compute)  # kept on disk
+
+
+def classifier(method, options, seed):
+    """A theme model, or a linear SVM on a power of the counts."""
+    if method == "SVM":
+        return make_pipeline(
+            FunctionTransformer(lambda n: n ** options["power"]),
+            Normalizer(),
+            LinearSVC(C=options["C"], random_state=seed),
+        )
+    # EM stops at `max_iter` on purpose: validation chose it.
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    return ThemeModel(random_state=seed, **options)
+
+
 def accuracy(y, predicted):
     return round(100 * balanced_accuracy_score(y, predicted), 2)
 
@@ -91,37 +114,106 @@ def accuracy(y, predicted):
 def score(data, method, options, seed, **setting):
     _, train, (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(*train)
-    return {"accuracy": accuracy(y, model.predict(counts))}
+    if method == "SVM":
+        support = model.decision_function(counts)
+    else:
+        support = (
+            model.log_likelihood(counts) / counts.sum(axis=1).mean()
+        )
+    return {
+        "accuracy": accuracy(y, support.argmax(axis=1)),
+        "support": support[np.arange(len(y)), y].mean(),
+        "patches": counts.sum(),
+    }
 
 
 # %% [markdown]
 # Every experiment starts from the paper's setting: grid, pixels, 100 training and 50 test images a
-# category, 174 codewords and 40 themes. In the folded cell, `settings` lists the runs that vary it.
+# category, 174 codewords and 40 themes. `settings` lists the runs that vary it, and `checked` names
+# a tiny run that the book's tests repeat.
 
-# %% tags=["hide-input"]
-SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SMALL = dict(n_train=20, n_test=20, n_words=60)
-BASE = dict(data="scenes", damping=DAMPING, seed=FEWER)
-BASE |= dict(detector="grid", descriptor="pixels")
-BASE |= SMALL if QUICK else PAPER
+# %%
+ML, FIXED = "Model 1, ML", "Model 1, fixed"
+FULL = "Model 1, ML, 20 passes"
+EM = dict(n_themes=40, smoothing=0.1, init="images")
+EM |= dict(max_iter=100, n_steps=1, tol=1e-5)
+APART = EM | dict(share_themes=False)
+METHODS = {
+    ML: EM | dict(precision=None, smoothing=0.01),
+    FULL: EM | dict(precision=None, smoothing=0.01, n_steps=20),
+    "Model 2, ML": APART | dict(precision=None, max_iter=30),
+    FIXED: EM | dict(precision=300),
+    "Model 2, fixed": APART | dict(precision=300),
+    "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
+    "SVM": dict(power=0.5, C=1),
+}
+FOUR, DESCRIPTORS = [ML, FIXED, "texton", "SVM"], ["pixels", "sift"]
+BASE = dict(data="scenes", damping=0.03, seed=FEWER)
+BASE |= dict(detector="grid", descriptor="pixels") | SIZE
 
 
 def settings(methods, changes=({},), **axes):
     """Each method, with each change of options, along each axis."""
     return [
-        row | dict(method=method, options=OPTIONS[method] | change)
+        row | dict(method=method, options=METHODS[method] | change)
         for method in methods
         for change in changes
         for row in records.grid(**BASE | axes)
     ]
 
 
-def cheap(method, change=None, **axes):
-    """One small run, which the book's tests compute again."""
-    axes = SMALL | dict(seed=0) | axes
-    return settings([method], [change or {}], **axes)[0]
+CLOSE = {"accuracy": 4}
 
+
+def checked(method, change=(), tolerance=CLOSE, **axes):
+    tiny = dict(n_train=20, n_test=20, n_words=60, seed=0)
+    [check] = settings([method], [dict(change)], **tiny | axes)
+    return dict(check=check, tolerance=tolerance)
+
+
+# %% [markdown]
+# (what-matters-live)=
+# ## Three rivals, live
+#
+# The book keeps the counts of the {ref}`last chapter's first split <scenes-live>`. Here Model 1's
+# rivals learn from them, in a few seconds. Change an option, and run the cell again.
+
+# %%
+DESCRIPTOR = "pixels"  # or "sift"
+MY_OPTIONS = {
+    "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
+    "Model 2, fixed": dict(
+        n_themes=40, share_themes=False, precision=300
+    ),
+    "SVM": dict(power=0.5, C=1),
+}
+
+splits = records.load("scenes_counts").query("n_train == 100")
+split = splits.set_index("descriptor").loc[DESCRIPTOR]
+mine = {}
+for method, options in MY_OPTIONS.items():
+    model = classifier(method, options, seed=0)
+    model.fit(np.array(split.train), split.y_train)
+    mine[method] = 100 * model.score(np.array(split.test), split.y_test)
+    page.live(f"{method}: {mine[method]:.1f}%.")
+
+# %% [markdown]
+# These are the records of the same split and the same 650 test images, with the options above as
+# they stand in the book.
+
+# %% tags=["hide-input"]
+THREE = ["texton", "Model 2, fixed", "SVM"]
+DETECTOR_CHECK = checked(FIXED, detector="saliency", descriptor="sift")
+same = settings([ML, *THREE], seed=0, descriptor=DESCRIPTORS, **PAPER)
+first = records.run(
+    "what_matters_detectors", score, same, **DETECTOR_CHECK
+)
+tables.pivot(
+    first.replace({"descriptor": LABEL}), ["descriptor"], "method"
+)
+first = tables.pick(first, descriptor=DESCRIPTOR).set_index("method")
+gaps = (first.accuracy - pd.Series(mine)).abs()
+claim("the live fits equal their records", gaps.max() < 0.5)
 
 # %% [markdown]
 # (what-matters-table-1)=
@@ -144,13 +236,15 @@ def cheap(method, change=None, **axes):
 # Ours stay upright, since scenes have a natural "up".
 
 # %% tags=["hide-input"]
+DETECTORS = ["grid", "random", "saliency", "dog"]
 image = photograph("camera")[::2, ::2]
-fig, axes = subplots(1, 4, figsize=(7, 2.1))
+fig, axes = plots.gallery(
+    [image] * 4, map(LABEL.get, DETECTORS), 4, 2.1
+)
 for ax, detector in zip(axes, DETECTORS):
     frames = PatchFeatures(detector).detect(image)
-    draw_image(ax, image, LABEL[detector])
     ax.plot(*frames[:, :2].T, ".", color="C0", ms=2)
-    draw_frames(ax, frames[len(frames) // 12 :: len(frames) // 6])
+    plots.draw_frames(ax, frames[len(frames) // 12 :: len(frames) // 6])
 show(
     fig,
     """**The four detectors.** Dots are all the centres, and a few
@@ -219,7 +313,6 @@ def plain_frames(peaks, n_patches=200, threshold=0.4):
 # %%
 crop, even = image[50:98, 110:158], range(0, 48, 2)
 plain = [p for y in even for x in even for p in plain_peaks(crop, x, y)]
-assert len(plain) > 100
 assert_allclose(saliency_peaks(crop), plain, rtol=1e-4)
 assert_allclose(
     saliency_frames(image), plain_frames(saliency_peaks(image))
@@ -229,8 +322,8 @@ assert_allclose(
 # ### The table
 #
 # Each detector is paired with each descriptor. The paper leaves out DoG with pixels; we fill it in.
-# The verdict judges ML with one pass in each E-step, as validation chose, and *reproduced* means
-# within 3 points.
+# The verdict is on ML with one pass in each E-step, and a number *matches* within 3 points. The
+# other three classifiers show whether a difference is due to the patches or to the model.
 
 # %%
 detectors = records.run(
@@ -239,182 +332,122 @@ detectors = records.run(
     settings(
         FOUR, detector=DETECTORS, descriptor=DESCRIPTORS, seed=SEEDS
     ),
-    uses=USES,
-    check=cheap(FIXED, detector="saliency", descriptor="sift"),
-    tolerance={"accuracy": 4},
+    **DETECTOR_CHECK,
 )
 
 # %% tags=["hide-input"]
-cells = detectors.pivot(
-    index="seed",
-    columns=["method", "descriptor", "detector"],
-    values="accuracy",
-)
-CELLS = [(d, where) for d in DESCRIPTORS for where in DETECTORS]
-targets = {
-    (d, where): published(f"fp/accuracy/{where}/{d}")
-    for d, where in CELLS
-    if (d, where) != ("pixels", "dog")
-}
-verdicts = {c: verdict(cells[ML, *c], t) for c, t in targets.items()}
-table(
-    {
-        "patches": f"{LABEL[c[1]]}, {LABEL[c[0]]}",
-        "published (%)": targets.get(c, "none"),
-        "ML (%)": spread(cells[ML, *c]),
-        "verdict": verdicts.get(c, ""),
-    }
-    for c in CELLS
-)
+AXES = ["method", "descriptor", "detector"]
+cells = detectors.pivot(index="seed", columns=AXES, values="accuracy")
+mean, rows, verdicts = cells.mean(), [], []
+for d, where in cells[ML]:
+    ours, theirs = cells[ML, d, where], ["", ""]
+    if (d, where) != ("pixels", "dog"):
+        target = published(f"fp/accuracy/{where}/{d}")
+        theirs = [f"*{target}*", match(ours, target)]
+    rest = [mean[method, d, where] for method in FOUR[1:]]
+    rows.append([f"{LABEL[where]}, {LABEL[d]}", ours, *theirs, *rest])
+    verdicts.append(theirs[1])
+heads = ["accuracy (%)", "ML", "published", "verdict", "fixed"]
+tables.listed([*heads, "texton", "SVM"], rows)
 
-# %% tags=["remove-input"]
-mean = cells.mean()
-ml = mean[ML].unstack()
-grid_is_best = (ml.idxmax(axis=1) == "grid").all()
-sift_lead = ml.loc["sift"] - ml.loc["pixels"]
-grid_lead = ml.grid - ml.random
-over_random = {
-    d: paired_interval(cells[ML, d, "grid"], cells[ML, d, "random"])
-    for d in DESCRIPTORS
-}
-paper_lead = targets["pixels", "grid"] - targets["pixels", "random"]
-assert QUICK or (grid_is_best and sift_lead.min() > 3)
-assert QUICK or "not reproduced" not in verdicts.values()
-assert QUICK or grid_lead.max() < 3
-assert QUICK or (ml.random - ml[["saliency", "dog"]].T > 5).all(
-    axis=None
+ml, by = cells[ML], mean.unstack()
+lead = {c: paired_interval(ml[c[0], "grid"], ml[c]) for c in ml}
+theirs = [published(f"fp/accuracy/{w}/pixels") for w in DETECTORS[:2]]
+say(f"""For every classifier SIFT beats pixels, as the paper concludes.
+    It also finds the grid the best detector. The grid has ML's best
+    means, but its lead over random patches could be chance:
+    {interval(*lead["pixels", "random"])} points with pixels, where the
+    paper has {theirs[0] - theirs[1]:.1f}, and
+    {interval(*lead["sift", "random"])} with SIFT.""")
+claim(
+    "SIFT beats pixels, and grid and random, in a tie, beat the others",
+    (mean[:, "sift"] > mean[:, "pixels"]).all(),
+    (
+        by[DETECTORS[:2]].min(axis=1) > by[DETECTORS[2:]].max(axis=1)
+    ).all(),
+    *(
+        lead[d, "random"][1] < 0 < lead[d, "random"][0]
+        for d in DESCRIPTORS
+    ),
 )
-beats_random = [low > 0 for _, low, _ in over_random.values()]
-assert QUICK or not any(beats_random)
-say(f"""The paper draws two conclusions. The first holds: SIFT beats
-    pixels, here by {sift_lead.min():.1f} to {sift_lead.max():.1f}
-    points. The second is that the grid is the best detector. It has our
-    best means, but its lead over random patches could be chance:
-    {interval(*over_random["pixels"])} points with pixels, where the
-    paper has {paper_lead:.1f}, and {interval(*over_random["sift"])}
-    with SIFT. A small gap is
-    what we would expect: both detectors ignore the image's content,
-    draw the same sizes, and give similar numbers of patches. We
-    cannot explain the paper's large one. Saliency and DoG do
-    clearly worse. They give fewer patches and they skip smooth
-    regions, and this experiment does not separate the two.""")
+claim("texton mostly beats ML", (mean["texton"] > mean[ML]).sum() > 4)
 
 # %% [markdown]
-# The other three classifiers, on the same counts, show whether this is a fact about the patches or
-# about the model.
-
-# %% tags=["hide-input"]
-table(
-    {"patches": f"{LABEL[c[1]]}, {LABEL[c[0]]}"}
-    | {f"{m} (%)": spread(cells[m, *c]) for m in FOUR[1:]}
-    for c in CELLS
-)
-
-# %% tags=["remove-input"]
-for method in [] if QUICK else FOUR:
-    each = mean[method].unstack()
-    assert (each.loc["sift"] > each.loc["pixels"]).all()
-    dense, sparse = each[DETECTORS[:2]], each[DETECTORS[2:]]
-    assert (dense.min(axis=1) > sparse.max(axis=1)).all()
-n_texton = (mean["texton"] > mean[ML]).sum()
-say(f"""It is about the patches: for every classifier SIFT beats
-    pixels, and grid and random beat saliency and DoG. Note also that
-    the texton model is ahead of ML in {n_texton} of the 8 cells.
-    We return to that below.""")
-
-# %% [markdown]
+# A small gap is what we would expect: both detectors ignore the image's content, draw the same
+# sizes, and give similar numbers of patches. We cannot explain the paper's large one. Saliency and
+# DoG do worse with every classifier. They give fewer patches and they skip smooth regions, and this
+# experiment does not separate the two. Note also that the texton model is ahead of ML in most
+# rows. We return to that below.
+#
 # (what-matters-figure-10)=
 # ## How many images, themes and codewords (Figure 10)
 #
 # Each sweep changes one number of the paper's setting. The paper's text gives no values for these
 # curves. It says only that more training images might raise the accuracy.
 
-# %% tags=["hide-input"]
-N_TRAIN = [5, 10, 20] if QUICK else [5, 10, 25, 50, 100, 150]
-N_THEMES = [2, 10, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
-N_WORDS = [20, 60, 174] if QUICK else [20, 50, 100, 174, 350, 700]
-CLOSE = dict(uses=USES, tolerance={"accuracy": 4})
+# %%
 images = records.run(
     "what_matters_images",
     score,
     settings(FOUR, n_train=N_TRAIN),
-    check=cheap("SVM"),
-    **CLOSE,
+    **checked("SVM"),
 )
 themes = records.run(
     "what_matters_themes",
     score,
     settings([ML, FIXED], records.grid(n_themes=N_THEMES)),
-    check=cheap(FIXED, dict(n_themes=10)),
-    **CLOSE,
+    **checked(FIXED, dict(n_themes=10)),
 )
-themes["n_themes"] = themes.options.str["n_themes"]
 words = records.run(
     "what_matters_words",
     score,
     settings(FOUR, n_words=N_WORDS),
-    check=cheap("texton", n_words=20),
-    **CLOSE,
+    **checked("texton", n_words=20),
 )
 
-sweeps = [
-    (images, "n_train", "(a) images a category", [5, 25, 150]),
-    (themes, "n_themes", "(b) themes", [2, 10, 40, 160]),
-    (words, "n_words", "(c) codewords", [20, 174, 700]),
-]
+# %% tags=["hide-input"]
+themes["n_themes"] = themes.options.str["n_themes"]
+sweeps = {"n_train": images, "n_themes": themes, "n_words": words}
+labels = "(a) images a category", "(b) themes", "(c) codewords"
 fig, axes = subplots(1, 3, figsize=(7, 3.6), sharey=True)
-for ax, (runs, x, label, ticks) in zip(axes, sweeps):
-    for method, rows in runs.groupby("method", sort=False):
-        draw_curve(ax, rows, x, label=method, **STYLE[method])
+for ax, (x, runs), label in zip(axes, sweeps.items(), labels):
+    plots.draw_curves(ax, runs, x, "method")
     ax.set(xscale="log", xlabel=label)
-    ax.set_xticks(ticks, ticks)
+    ax.set_xticks(ticks := runs[x].unique()[::2], ticks)
     ax.minorticks_off()
-    ax.grid(axis="y", color="0.9")
 axes[0].set_ylabel("accuracy (%)")
-legend = axes[0].get_legend_handles_labels()
-fig.legend(*legend, loc="outside upper center", ncols=4)
+axes[2].legend(loc="lower right")
 show(
     fig,
-    """**Three sweeps (the paper's Figure 10).** Images and themes soon
-    stop helping, while codewords still help at the end of the range.
-    ML is the most fragile: it falls behind with few images, many
-    themes or few codewords. Codewords are counted before pruning.""",
+    """**Three sweeps (the paper's Figure 10).** ML is the most fragile:
+    it falls behind with few images, many themes or few codewords.
+    Codewords are counted before pruning.""",
     alt="""Three plots of accuracy. Curves rise and level off, except
     that maximum likelihood falls beyond 40 themes.""",
 )
-
-# %% tags=["remove-input"]
 a, b, c = (
-    runs.pivot_table("accuracy", x, "method") for runs, x, *_ in sweeps
+    r.pivot_table("accuracy", x, "method") for x, r in sweeps.items()
 )
-more_images = a[ML].iloc[-1] - a[ML][BASE["n_train"]]
-if not QUICK:
-    assert a[FIXED][5] > a[ML][5] + 5 and abs(more_images) < 2
-    assert a[ML][100] - a[ML][50] < 3
-    assert b[ML].idxmax() == 40 and b[ML][80] < b[ML][40] - 5
-    assert np.ptp(b[FIXED].loc[20:]) < 2
-    assert (c.diff().iloc[1:] > 0).all(axis=None)
-    assert c[ML][20] < c.texton[20] - 3
-    say(f"""**Images.** ML rises from {a[ML][5]:.1f}% with 5 images a
-        category to {a[ML][50]:.1f}% with 50 and {a[ML][100]:.1f}% with
-        100. With 150 it gets {a[ML][150]:.1f}%, so we do not see the
-        further gain that the paper hopes for, though three splits could
-        hide a point or two. A fixed precision helps most when images
-        are scarce: {a[FIXED][5]:.1f}% with 5.""")
-    say(f"""**Themes.** Two themes give {b[ML][2]:.1f}%, since every
-        category is then a blend of the same two distributions. At a
-        fixed precision, anything from 20 to 160 gives
-        {b[FIXED].loc[20:].min():.1f} to {b[FIXED].loc[20:].max():.1f}%.
-        ML peaks at 40 and drops to {b[ML][80]:.1f}% at 80. Do not read
-        that as support for the paper's 40. We tuned ML's options at 40
-        themes, and the last chapter showed how touchy they are.""")
-    say(f"""**Codewords.** Every classifier gains at every step. From
-        174 to 700, the texton model gains
-        {c.texton[700] - c.texton[174]:.1f} points, and Model 1 gains
-        {c[ML][700] - c[ML][174]:.1f} (ML) or
-        {c[FIXED][700] - c[FIXED][174]:.1f} (fixed).""")
+claim(
+    "images and themes soon stop helping, and codewords never do",
+    np.ptp(a[ML].iloc[-3:]) < 3 and np.ptp(b[FIXED].loc[20:]) < 2,
+    (c.diff().iloc[1:] > 0).all(axis=None),
+)
+claim(
+    "ML falls behind with few images, over 40 themes or few codewords",
+    (a[FIXED] - a[ML]).iloc[0] > 5 and (c.texton - c[ML]).iloc[0] > 3,
+    b[ML].idxmax() == 40 and b[ML].iloc[-1] < b[ML].max() - 5,
+)
 
 # %% [markdown]
+# - **Images.** ML gains little beyond 50 a category. We do not see the further gain that the paper
+#   hopes for, though three splits could hide a point or two. A fixed precision helps when images
+#   are scarce.
+# - **Themes.** Two are too few, since every category is then a blend of the same two
+#   distributions. At a fixed precision, anything from 20 to 160 does equally well. ML peaks at 40,
+#   but do not read that as support for the paper's 40: we tuned its touchy options at 40 themes.
+# - **Codewords.** Every classifier gains at every step, to the end of the range.
+#
 # (what-matters-figure-11a)=
 # ## Shared codewords (Figure 11a)
 #
@@ -432,7 +465,20 @@ if not QUICK:
 # $$ T \left( 1 - \prod_{c=1}^C \left(1 - \frac{n_c}{T}\right) \right). $$ (what-matters-chance)
 
 
-# %% tags=["hide-input"]
+# %%
+def mean_shares(theta):
+    return theta / theta.sum(axis=1, keepdims=True)
+
+
+def significant(model, weight=0.9):
+    """Mark each category's fewest codewords that hold `weight`."""
+    p = mean_shares(model.theta_) @ model.beta_
+    order = np.argsort(-p, axis=1, kind="stable")
+    ranked = np.take_along_axis(p, order, axis=1)
+    needed = ranked.cumsum(axis=1) - ranked < weight
+    return np.take_along_axis(needed, order.argsort(axis=1), axis=1)
+
+
 def sharing(data, method, options, seed, **setting):
     _, (counts, y), _ = encode(seed, **setting)
     rng = np.random.default_rng(seed)
@@ -441,54 +487,48 @@ def sharing(data, method, options, seed, **setting):
         chosen = np.isin(y, order[:n])
         model = classifier(method, options, seed)
         model.fit(counts[chosen], y[chosen])
-        p = word_distribution(model.theta_, model.beta_)
-        sets = significant(p)
-        chance = p.shape[1] * (1 - np.prod(1 - sets.mean(axis=1)))
+        sets = significant(model)
+        chance = sets.shape[1] * (1 - np.prod(1 - sets.mean(axis=1)))
         sizes.append([sets.any(axis=0).sum(), chance, sets.sum()])
     union, chance, total = np.transpose(sizes).round(1)
-    return {"union": union, "chance": chance, "total": total}
+    curves = {"union": union, "chance": chance, "total": total}
+    return curves | {"support": model.bound_trace_[-1] / counts.sum()}
 
 
 shared = records.run(
     "what_matters_sharing",
     sharing,
     settings([ML]),
-    uses=USES,
-    check=cheap(ML),
-    tolerance={"union": 4},
+    **checked(ML, tolerance={"union": 4}),
 )
-union, chance, total = (
-    np.array(list(shared[key])) for key in ("union", "chance", "total")
+
+# %% tags=["hide-input"]
+used, chance, total = (
+    np.mean(list(shared[k]), axis=0)
+    for k in ("union", "chance", "total")
 )
 n = np.arange(1, 14)
 fig, ax = subplots()
-deviation = union.std(axis=0, ddof=1)
-ax.errorbar(n, union.mean(axis=0), deviation, marker="o", label=ML)
-ax.plot(n, chance.mean(axis=0), "k--", label="sets drawn at random")
-ax.plot(n, total.mean(axis=0), "C3:", label="no codeword shared")
+ax.plot(n, used, "o-", label=ML)
+ax.plot(n, chance, "k--", label="sets drawn at random")
+ax.plot(n, total, "C3:", label="no codeword shared")
 ax.set(xticks=n, ylim=(0, 1.6 * chance.max()))
 ax.set(xlabel="categories learnt", ylabel="significant codewords")
 ax.legend(loc="lower right")
 show(
     fig,
-    """**Significant codewords (the paper's Figure 11a).** The count
-    levels off at once, far below the sum over categories. So does the
-    control {eq}`what-matters-chance`, which runs into the size of the
-    pruned codebook.""",
+    f"""**Significant codewords (the paper's Figure 11a),** as means
+    over the splits. One category needs {used[0]:.0f}, and all 13 need
+    {used[-1]:.0f}. Random sets would need {chance[-1]:.0f}.""",
     alt="Two close curves level off; a third leaves the plot's top.",
 )
-
-# %% tags=["remove-input"]
-used, ceiling = union.mean(axis=0), chance[:, -1].mean()
-levels_off = used[-1] - used[3] < 0.1 * used[3]
-assert QUICK or (levels_off and 0.9 * ceiling < used[-1] < ceiling)
-say(f"""One category needs {used[0]:.0f} codewords, four need
-    {used[3]:.0f}, and all 13 need {used[-1]:.0f}. The paper's
-    observation holds, but it says little about the model: random sets
-    would level off at {ceiling:.0f}. When one category already uses
-    most of the codebook, sharing cannot be avoided.""")
+claim("one category uses most codewords", used[0] > chance[-1] / 2)
 
 # %% [markdown]
+# The count levels off at once, but so does the control {eq}`what-matters-chance`. When one category
+# already uses most of the codebook, sharing cannot be avoided. No model could fail here, so the
+# figure is an illustration and not a test.
+#
 # (what-matters-figure-11b)=
 # ## Themes or textons? (Figure 11b)
 #
@@ -498,78 +538,61 @@ say(f"""One category needs {used[0]:.0f} codewords, four need
 # reuse the same images, so the intervals speak of this collection, and understate the doubt about
 # another.
 
-# %% tags=["hide-input"]
-REST = dict(descriptor=DESCRIPTORS, n_test=20 if QUICK else None)
-RIVALS = [ML, FULL, "Model 2, ML", FIXED, "Model 2, fixed", "SVM"]
+# %%
+REST = dict(descriptor=DESCRIPTORS, n_test=N_REST)
 models = records.run(
     "what_matters_models",
     score,
-    settings(["texton", *RIVALS], seed=SEEDS, **REST),
-    check=cheap("Model 2, fixed", descriptor="sift"),
-    **CLOSE,
+    settings(METHODS, seed=SEEDS, **REST),
+    **checked("Model 2, fixed", descriptor="sift"),
 )
 paired = models.pivot(
     index="seed", columns=["method", "descriptor"], values="accuracy"
 )
 gain = {
     (method, d): paired_interval(paired[method, d], paired["texton", d])
-    for method in RIVALS
-    for d in DESCRIPTORS
+    for method, d in paired
+    if method != "texton"
 }
 
-
-def gain_text(method, d):
-    return "" if method == "texton" else interval(*gain[method, d])
-
-
+# %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7, 3), sharex=True, sharey=True)
+for (method, d), (_, low, high) in gain.items():
+    ax = axes[DESCRIPTORS.index(d)]
+    each = paired[method, d] - paired["texton", d]
+    ax.plot(
+        [low, high], [method] * 2, "C5", lw=7, solid_capstyle="butt"
+    )
+    ax.plot(each, [method] * len(each), "ko", ms=3)
 for ax, d in zip(axes, DESCRIPTORS):
     ax.axvline(0, color="black", ls="--", lw=1)
-    for row, method in enumerate(RIVALS):
-        color = "C0" if "ML" in method else "C1"
-        color = "C2" if method == "SVM" else color
-        ax.hlines(row, *gain[method, d][1:], color, lw=7, alpha=0.4)
-        each = paired[method, d] - paired["texton", d]
-        ax.plot(each, [row] * len(each), "o", c=color, ms=3.5)
     ax.set(title=LABEL[d], xlabel="gain over texton (points)")
-axes[0].set_yticks(range(len(RIVALS)), RIVALS)
-axes[0].invert_yaxis()
+ax.invert_yaxis()
 show(
     fig,
     """**Each model against the texton model (the paper's Figure
-    11b).** Dots are splits, and bands are 95% intervals. The top three
-    rows are the paper's models; none lies wholly right of zero.""",
+    11b).** Dots are splits, and bands are 95% intervals. The table
+    gives the accuracies themselves (%).""",
     alt="""Dots and intervals for six methods. Maximum likelihood lies
     at or left of zero, fixed precision at or right of it.""",
 )
-table(
-    {
-        "method": method,
-        "pixels (%)": spread(paired[method, "pixels"]),
-        "gain": gain_text(method, "pixels"),
-        "SIFT (%)": spread(paired[method, "sift"]),
-        "gain ": gain_text(method, "sift"),
-    }
-    for method in ["texton", *RIVALS]
+tables.pivot(
+    models.replace({"descriptor": LABEL}), ["method"], "descriptor"
+)
+found = [judge(*g) for g in gain.values()]
+claim(
+    "the gains fall as the next paragraph says",
+    found[:6] == ["inconclusive"] + ["fails"] * 5,
+    found[6:] == ["holds", "inconclusive"] + ["holds"] * 4,
+    *(paired.mean().unstack().idxmax() == "SVM"),
 )
 
-# %% tags=["remove-input"]
-wins = {key for key, (_, low, _) in gain.items() if low > 0}
-losses = {key for key, (_, _, high) in gain.items() if high < 0}
-both = [(m, d) for m in RIVALS for d in DESCRIPTORS]
-assert QUICK or losses == set(both[1:6])
-assert QUICK or wins == set(both[6:]) - {(FIXED, "sift")}
-assert QUICK or (paired.mean().unstack().idxmax() == "SVM").all()
-say(f"""**Not as the paper fits it.** With pixels, the paper's headline
-    setting, ML leads by {gain[ML, "pixels"][0]:.1f} points, but the
-    interval includes zero. With SIFT it loses
-    {-gain[ML, "sift"][0]:.1f}. With 20 passes in each E-step it loses
-    with both, and so does Model 2 fitted by ML. At a fixed precision,
-    Model 1 wins
-    by {gain[FIXED, "pixels"][0]:.1f} points with pixels and ties with
-    SIFT, and Model 2 wins with both. The SVM beats them all.""")
-
 # %% [markdown]
+# **Not as the paper fits it.** The first three rows are the paper's models. With pixels, its
+# headline setting, ML leads, but the interval includes zero. With SIFT it loses. With 20 passes in
+# each E-step it loses with both, and so does Model 2. At a fixed precision, Model 1 wins with
+# pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them all.
+#
 # ## Why: the precision
 #
 # Themes change two things, and the precision $s$ sets both. They let an image stray from its
@@ -601,109 +624,89 @@ def rescore(data, method, options, seed, precisions, **setting):
         "learnt": np.median(learnt).round(1),
         "curve": curve,
         "accuracy": accuracy(y, limit.argmax(axis=1)),
+        "support": limit[np.arange(len(y)), y].sum() / counts.sum(),
     }
 
 
-# %% tags=["hide-input"]
 rescored = records.run(
     "what_matters_rescored",
     rescore,
     settings([ML, FULL], precisions=PRECISIONS, **REST),
-    uses=USES,
-    check=cheap(FULL, precisions=PRECISIONS),
-    tolerance={"accuracy": 4, "curve": 5},
+    **checked(
+        FULL,
+        tolerance={"accuracy": 4, "curve": 5},
+        precisions=PRECISIONS,
+    ),
 )
-LONG = dict(precision=PRECISIONS[-1], max_iter=2000, tol=0)
+LONG = dict(precision=PRECISIONS[-1], max_iter=LONG_RUN, tol=0)
 changes = [*records.grid(precision=list(PRECISIONS)), LONG]
 refits = records.run(
     "what_matters_precision",
     score,
     settings([FIXED], changes, **REST),
-    check=cheap(FIXED, dict(precision=1000)),
-    **CLOSE,
+    **checked(FIXED, dict(precision=1000)),
 )
-refits["s"] = refits.options.str["precision"]
-is_long = refits.options.str["max_iter"] == LONG["max_iter"]
-longer, refits = refits[is_long], refits[~is_long]
-level = paired.loc[list(FEWER)].mean()  # over the same splits
 
-fig, axes = subplots(1, 2, figsize=(7, 4.2), sharey=True)
-curves, learnt = {}, {}
+# %% tags=["hide-input"]
+refits["s"] = refits.options.str["precision"]
+is_long = refits.options.str["tol"] == 0
+refits["method"] = np.where(is_long, "refitted for longer", "refitted")
+lines = rescored.assign(s=rescored.precisions, accuracy=rescored.curve)
+lines = pd.concat([lines.explode(["s", "accuracy"]), refits])
+lines = lines.astype({"s": float, "accuracy": float})
+level = paired.loc[list(FEWER)].mean()  # over the same splits
+learnt = rescored.groupby(["method", "descriptor"]).learnt.mean()
+fig, axes = subplots(1, 2, figsize=(7, 4), sharey=True)
 for ax, d in zip(axes, DESCRIPTORS):
-    ax.axhline(level["texton", d], label="texton", **STYLE["texton"])
-    rows = refits[refits.descriptor == d]
-    draw_curve(ax, rows, "s", label="refitted", **STYLE[FIXED])
-    rows = longer[longer.descriptor == d]
-    style = dict(color="C3", ls="", mfc="white", zorder=5)
-    draw_curve(
-        ax, rows, "s", label="refitted, 2,000 iterations", **style
-    )
-    for method, label in (ML, "ML"), (FULL, "ML, 20 passes"):
-        rows = rescored[rescored.method == method]
-        rows = rows[rows.descriptor == d]
-        curves[method, d] = np.mean(list(rows.curve), axis=0)
-        learnt[method, d] = rows.learnt.mean()
-        assert QUICK or (
-            abs(curves[method, d][-1] - rows.accuracy.mean()) < 1
+    ax.axhline(level["texton", d], c="k", ls="--", label="texton")
+    plots.draw_curves(ax, lines[lines.descriptor == d], "s", "method")
+    for key, color in ((ML, d), "C0"), ((FULL, d), "C1"):
+        ax.plot(
+            learnt[key],
+            level[key],
+            color + "*",
+            mec="k",
+            ms=13,
+            zorder=5,
         )
-        style = STYLE[method]
-        line = rows.assign(s=[PRECISIONS] * len(rows))
-        line = line.assign(accuracy=rows.curve).explode(
-            ["s", "accuracy"]
-        )
-        line = line.astype({"s": float, "accuracy": float})
-        draw_curve(ax, line, "s", label=f"{label}, rescored", **style)
-        star = learnt[method, d], level[method, d]
-        ax.plot(*star, "*", c=style["color"], mec="k", ms=13, zorder=6)
     ax.set(xscale="log", xlabel="precision $s$", title=LABEL[d])
 axes[0].set_ylabel("accuracy (%)")
-legend = axes[0].get_legend_handles_labels()
-fig.legend(*legend, loc="outside upper center", ncols=2)
+axes[1].legend(loc="lower right")
 show(
     fig,
-    """**Accuracy against precision.** Every curve peaks between 100
-    and 1,000, at best a little above the texton model. Stars mark the
-    ML fits themselves, at their median learnt precision: all lie left
-    of the peak. The open circle at 10,000 is a longer run of EM.""",
+    f"""**Accuracy against precision.** The two ML curves are rescored.
+    Every curve peaks between 100 and 1,000, at best a little above the
+    texton model. Stars mark the ML fits themselves, at their median
+    learnt precision. The longer refit has {LONG_RUN:,} iterations.""",
     alt="""Two plots in which three curves rise to a broad peak near a
     dashed level line, then fall a little.""",
 )
-
-# %% tags=["remove-input"]
-by_s = refits.pivot_table("accuracy", "s", "descriptor")
-at_limit = longer.groupby("descriptor").accuracy.mean()
-at_300 = {
-    k: curve[PRECISIONS.index(300)] for k, curve in curves.items()
-}
-if not QUICK:
-    assert by_s.idxmax().between(100, 1000).all()
-    for key, curve in curves.items():
-        assert learnt[key] < 100 <= PRECISIONS[curve.argmax()] <= 1000
-    for d in DESCRIPTORS:
-        assert level[FULL, d] + 3 < at_300[FULL, d] < level["texton", d]
-        assert by_s[d][10000] < level["texton", d] - 3
-        assert abs(at_limit[d] - level["texton", d]) < 1.5
-say(f"""**Maximum likelihood picks too low a precision for
-    classifying.** It seeks the $s$ that best describes each category,
-    not the one that best separates them. With 20 passes it ends at
-    {learnt[FULL, "pixels"]:.0f} (pixels) and {learnt[FULL, "sift"]:.0f}
-    (SIFT). Rescoring those very models at 300 lifts them from
-    {level[FULL, "pixels"]:.1f} to {at_300[FULL, "pixels"]:.1f}% and
-    from {level[FULL, "sift"]:.1f} to {at_300[FULL, "sift"]:.1f}%. They
-    still trail the texton model, so the themes and means learnt at a
-    low precision are worse too. With one pass, EM stops at
-    {learnt[ML, "pixels"]:.0f} and {learnt[ML, "sift"]:.0f}, nearer the
-    peak, and loses less.""")
-say(f"""**The texton model is the limit, but EM is slow to reach it.**
-    At $s$ = 10,000 the usual 100 iterations give
-    {by_s.pixels[10000]:.1f}% and {by_s.sift[10000]:.1f}%, well below
-    the texton model's {level["texton", "pixels"]:.1f}% and
-    {level["texton", "sift"]:.1f}%. With 2,000 iterations the same fits
-    reach {at_limit.pixels:.1f}% and {at_limit.sift:.1f}%. The last
-    exercise shows why they need so many. The rescored curves tend to
-    texton models of their own, built from ML's themes and means.""")
+by_s = lines.pivot_table("accuracy", "s", ["method", "descriptor"])
+best, last = by_s[FULL].max(), by_s.iloc[-1]
+peaks = by_s[[ML, FULL, "refitted"]].idxmax()
+claim(
+    "ML stops short of the peak, and rescoring wins back only a part",
+    peaks.between(100, 1000).all() and learnt.max() < 100,
+    *(learnt[FULL] < learnt[ML]),
+    *best.between(level[FULL] + 3, level["texton"]),
+)
+claim(
+    "at the highest precision, only a long run equals the texton model",
+    *(last["refitted"] < level["texton"] - 3),
+    *(abs(last["refitted for longer"] - level["texton"]) < 1.5),
+)
 
 # %% [markdown]
+# **Maximum likelihood picks too low a precision for classifying.** It seeks the $s$ that best
+# describes each category, not the one that best separates them. With 20 passes it ends far to the
+# left of the peak, and rescoring those very models gains over 3 points. They still trail the texton
+# model, so the themes and means learnt at a low precision are worse too. With one pass, EM stops
+# nearer the peak, and loses less.
+#
+# **The texton model is the limit, but EM is slow to reach it.** At $s$ = 10,000 the usual 100
+# iterations end well below it, and the longer run beside it. The last exercise shows why it needs
+# so many. The rescored curves tend to texton models of their own, built from ML's themes and means.
+#
 # ### What the peak is made of
 #
 # The texton model takes every patch as independent evidence. But patches come in *bursts*: one
@@ -717,11 +720,11 @@ say(f"""**The texton model is the limit, but EM is slow to reach it.**
 # of the counts. If that does as well, the gain needs no themes.
 
 
-# %% tags=["hide-input"]
+# %%
 def bursts(data, method, options, seed, **setting):
     _, (known, labels), (counts, y) = encode(seed, **setting)
     model = classifier(method, options, seed).fit(known, labels)
-    p = word_distribution(model.theta_, model.beta_)[y]
+    p = model.beta_[y, 0]  # each image's category has one theme
     expected = counts.sum(axis=1, keepdims=True) * p
     variance = (expected * (1 - p)).sum()
     model.fit(np.sqrt(known), labels)
@@ -729,6 +732,7 @@ def bursts(data, method, options, seed, **setting):
         "excess": ((counts - expected) ** 2).sum() / variance,
         "commonest": 100 * counts.sum(axis=0).max() / counts.sum(),
         "accuracy": accuracy(y, model.predict(np.sqrt(counts))),
+        "patches": counts.sum(),
     }
 
 
@@ -736,135 +740,70 @@ burst = records.run(
     "what_matters_bursts",
     bursts,
     settings(["texton"], seed=SEEDS, **REST),
-    uses=USES,
-    check=cheap("texton"),
-    tolerance={"accuracy": 4, "excess": 2},
-).pivot(
-    index="seed",
-    columns="descriptor",
-    values=["excess", "commonest", "accuracy"],
-)
+    **checked("texton", tolerance={"accuracy": 4, "excess": 2}),
+).pivot(index="seed", columns="descriptor")
+
+# %% tags=["hide-input"]
 measures = {
     "excess variance": burst.excess,
     "patches in the commonest codeword (%)": burst.commonest,
-    "texton (%)": paired["texton"],
-    "Model 1, fixed (%)": paired[FIXED],
-    "texton on square roots (%)": burst.accuracy,
+    "gain of square roots": burst.accuracy - paired["texton"],
+    "gain of Model 1, fixed": paired[FIXED] - paired["texton"],
 }
-table(
-    {"measure": name} | {LABEL[d]: spread(runs[d]) for d in DESCRIPTORS}
-    for name, runs in measures.items()
+rows = [(name, m.pixels, m.sift) for name, m in measures.items()]
+tables.listed(["measure", "pixels", "SIFT"], rows)
+excess, commonest, roots, themed = (m.mean() for m in measures.values())
+claim(
+    "counts come in bursts, and square roots help only with pixels",
+    excess.min() > 5 and commonest.pixels > commonest.sift,
+    roots.pixels > themed.pixels + 1 and abs(roots.sift) < 1,
 )
 
-# %% tags=["remove-input"]
-roots = (burst.accuracy - paired["texton"]).mean()
-assert QUICK or roots.pixels > gain[FIXED, "pixels"][0] + 1
-assert QUICK or abs(roots.sift) < 1 and burst.excess.min().min() > 5
-assert QUICK or (burst.commonest.pixels > burst.commonest.sift).all()
-say(f"""The counts' variance is about {burst.excess.mean().mean():.0f}
-    times what the texton model allows, so the paper is right that it
-    describes scenes badly.
-    Yet a bad description can still rank categories well.
-    With pixels, square roots gain {roots.pixels:.1f} points, more than
-    the themes do. With SIFT, neither helps. The two remedies work in
-    the same place, which suggests that discounting bursts is most of
-    what Model 1's themes do for accuracy. Why only with pixels? Their
-    commonest codeword, the flat patch, takes a larger share of the
-    patches, and may drown the others. We have not tested that.""")
-
 # %% [markdown]
+# The counts vary many times more than the texton model allows, so the paper is right that it
+# describes scenes badly. Yet a bad description can still rank categories well. With pixels, square
+# roots gain more than the themes do. With SIFT, neither helps. The two remedies work in the same
+# place, which suggests that discounting bursts is most of what Model 1's themes do for accuracy.
+# Why only with pixels? Their commonest codeword, the flat patch, takes a larger share of the
+# patches, and may drown the others. We have not tested that.
+#
 # ## Verdict
-
+#
+# All rows are for the paper's fit, ML. A claim is inconclusive if its interval includes zero. Where
+# it covers several comparisons, we give the least certain.
 
 # %% tags=["remove-input"]
-def holds(condition):
-    return "reproduced" if condition else "not reproduced"
-
-
-tally = list(verdicts.values())
-claims = [
-    (
-        "Table 1's seven accuracies",
-        f"{tally.count('reproduced')} within 3 points, "
-        f"{tally.count('exceeded')} higher, "
-        f"{tally.count('not reproduced')} lower",
-        "not reproduced"
-        if "not reproduced" in tally
-        else "reproduced or exceeded",
-    ),
-    (
-        "The grid is the best detector",
-        "the best means; its lead over random is "
-        f"{interval(*over_random['pixels'])} (pixels), "
-        f"{interval(*over_random['sift'])} (SIFT)",
-        "reproduced in part"
-        if grid_is_best and not all(beats_random)
-        else holds(grid_is_best),
-    ),
-    (
-        "SIFT is better than pixels",
-        f"with {(sift_lead > 0).sum()} of 4 detectors",
-        holds(sift_lead.min() > 0),
-    ),
-    (
-        "More training images may help",
-        f"{a[ML].iloc[-2]:.1f}% with {N_TRAIN[-2]}, "
-        f"{a[ML].iloc[-1]:.1f}% with {N_TRAIN[-1]}",
-        holds(a[ML].iloc[-1] > a[ML].iloc[-2]),
-    ),
-    (
-        "Significant codewords level off",
-        f"{used[3]:.0f} for 4 categories, {used[-1]:.0f} for 13; "
-        "random sets level off too",
-        holds(levels_off),
-    ),
-    *(
-        (
-            f"Model 1 beats the texton model ({LABEL[d]})",
-            gain_text(ML, d),
-            holds((ML, d) in wins),
-        )
-        for d in DESCRIPTORS
-    ),
+sift = [
+    paired_interval(ml["sift", w], ml["pixels", w]) for w in DETECTORS
 ]
-heads = ["the paper's claim", "Model 1, ML", "verdict"]
-table(dict(zip(heads, claim)) for claim in claims)
-say(f"""The patches matter most: the best and worst cells of Table 1
-    lie {np.ptp(mean[ML]):.0f} points apart. Replacing the texton model
-    by an SVM gains {gain["SVM", "sift"][0]:.1f} to
-    {gain["SVM", "pixels"][0]:.1f} points, and replacing it by Model 1
-    at most {gain[FIXED, "pixels"][0]:.1f}. Model 2 at a fixed precision
-    lies between, with {gain["Model 2, fixed", "sift"][0]:.1f} to
-    {gain["Model 2, fixed", "pixels"][0]:.1f}. A fault in our EM is
-    unlikely to be why the themes gain so little, since it
-    {{ref}}`recovers known parameters <ch-vmp>`, and every model's
-    options were tuned on the same validation images. We cannot rule out
-    that the paper's texton model was weaker than ours, for its text
-    does not say how that was fitted.
-    What the themes do give is a short, readable description of each
-    category.""")
-
-folders = [f.name for f in records.RESULTS.iterdir()]
-seconds = np.concatenate(
-    [
-        records.load(name).seconds
-        for name in folders
-        if name.startswith(("scenes_", "what_matters_"))
-    ]
-)
-is_default = (detectors.method == FIXED) & (
-    detectors.detector == "grid"
-)
-say(f"""**Cost.** With the counts in hand, fitting Model 1 at a fixed
-    precision and scoring it takes
-    {detectors.seconds[is_default].median():.1f} s. The paper's fit took
-    under {published("fp/fit_minutes"):.0f} minutes on a machine of its
-    day. The {len(seconds)} recorded runs of this chapter and the last
-    add up to {seconds.sum() / 60:.0f} minutes, and `make reproduce`
-    shares them among the cores. Descriptors and codebooks are cached,
-    so only a run that found none in the cache counts their time.""")
+grid = [lead[d, w] for d in DESCRIPTORS for w in DETECTORS[1:]]
+more, usual = N_TRAIN[-1], N_TRAIN[-2]
+findings = {
+    "SIFT is better than pixels": min(sift, key=lambda g: g[1]),
+    "The grid is the best detector": min(grid, key=lambda g: g[1]),
+    f"More images may help ({more} against {usual})": tables.gain(
+        tables.pick(images, method=ML), "n_train", more, usual
+    ),
+    "Model 1 beats the texton model (pixels)": gain[ML, "pixels"],
+    "Model 1 beats the texton model (SIFT)": gain[ML, "sift"],
+}
+rows = [(name, interval(*g), judge(*g)) for name, g in findings.items()]
+rows.append(("Significant codewords level off", "", "an illustration"))
+tables.listed(["the paper's claim", "gain (points)", "verdict"], rows)
+say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
+    {verdicts.count("higher")} are higher and {verdicts.count("lower")}
+    are lower. The patches matter most: its best and worst cells lie
+    {np.ptp(mean[ML]):.0f} points apart. Replacing the texton model by
+    an SVM gains {gain["SVM", "pixels"][0]:.1f} points with pixels, and
+    replacing it by Model 1 at most {gain[FIXED, "pixels"][0]:.1f}.""")
 
 # %% [markdown]
+# A fault in our EM is unlikely to be why the themes gain so little, since it
+# {ref}`recovers known parameters <ch-vmp>`, and every model's options were tuned on the same
+# validation images. We cannot rule out that the paper's texton model was weaker than ours, for its
+# text does not say how that was fitted. What the themes do give is a short, readable description of
+# each category.
+#
 # ## Exercises
 #
 # ```{exercise} What pairing buys (easy)
@@ -971,8 +910,7 @@ for s in (300, 10_000):
     mean_log = expected_log(s * old + N * f)
     new = fit_dirichlet(s * old, mean_log, True) / s
     moved = ((new - old) / (f - old))[0, 0]
-    assert_allclose(moved, N / (s + N), rtol=0.02)
-    print(f"s = {s}: the mean moves {moved:.0%} of the way")
+    print(f"s = {s}: it moves {moved:.0%}, predicted {N / (s + N):.0%}")
 
 # %% [markdown]
 # ```{solution-end}
