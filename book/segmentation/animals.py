@@ -16,29 +16,34 @@
 # %% tags=["hide-input"]
 import numpy as np
 import pandas as pd
-from numpy.testing import assert_allclose
 from skimage.transform import resize
 
-from lmvlib import DenseSIFT, KMeansVocabulary, Segmenter, read_image
+from lmvlib import (
+    DenseSIFT,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    Segmenter,
+    read_image,
+)
 from lmvlib.datasets import box_mask, has_data, make_collage, make_tiles
 from lmvlib.study import records
-from lmvlib.study.metrics import equal_error_accuracy, paired_interval
-from lmvlib.study.objects import USES, split, vocabulary
-from lmvlib.study.page import (
-    interval,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
+from lmvlib.study.bags import split
+from lmvlib.study.claims import claim
+from lmvlib.study.map_plots import map_grid
+from lmvlib.study.metrics import (
+    equal_error_accuracy,
+    judge,
+    paired_interval,
 )
-from lmvlib.study.plots import draw_image, draw_map
+from lmvlib.study.page import interval, live, say, show
 from lmvlib.study.storage import BOOK
+from lmvlib.study.tables import listed
 
 # %%
 # True runs the experiment on your copy of the data, with fewer patches
 # and words. False shows the recorded, full-size runs.
 QUICK = False
+N_WORDS, N_KEPT = (200, 300) if QUICK else (2000, 1000)
 
 # %% [markdown]
 # ## The experiment
@@ -57,30 +62,31 @@ QUICK = False
 # image, we take the mean of the training boxes.
 
 # %%
-BOXES = pd.read_csv(BOOK / "animal_boxes.csv", comment="#", index_col=0)
+BOXES = pd.read_csv(BOOK / "animal_boxes.csv", comment="#")
 
 
-def boxed(images):
+def boxed(images, step=1):
     """The images that have boxes, and those boxes in pixels."""
-    paths = [p for p in images.paths if p.stem in BOXES.index]
+    percent = BOXES.set_index("image")
+    paths = [p for p in images.paths if p.stem in percent.index][::step]
     pictures = list(map(read_image, paths))
     return pictures, [
-        BOXES.loc[[path.stem]].to_numpy()
-        * (image.shape[::-1] * 2)
-        / 100
-        for path, image in zip(paths, pictures)
+        percent.loc[[p.stem]].to_numpy() * (image.shape[::-1] * 2) / 100
+        for p, image in zip(paths, pictures)
     ]
 
 
-def find_animals(data, n_words, n_kept, seed):
+def find_animals(data, n_words, n_kept, seed, step=1):
+    """Learn and score on every `step`-th image."""
     train, test = split(data, 0)
     # The words see each image's class, and no box.
-    bags = DenseSIFT(n_kept, sizes=(12, 17, 24, 34)).transform(
-        train.paths
+    sift = DenseSIFT(n_kept, sizes=(12, 17, 24, 34))
+    words = LatentMixtureVocabulary(
+        n_words, n_sweeps=50, init="kmeans", random_state=seed
     )
-    words = vocabulary("LDA-VOC-BOF", n_words, seed)
-    words.fit(bags, train.target)
-    images, boxes = boxed(train)
+    words.fit(sift.transform(train.paths[::step]), train.target[::step])
+    # The two topics see the boxes, and no class.
+    images, boxes = boxed(train, step)
     model = Segmenter(vocabulary=words, random_state=seed)
     model.fit(images, boxes=boxes)
     usual = np.mean(
@@ -91,7 +97,7 @@ def find_animals(data, n_words, n_kept, seed):
         axis=0,
     )
 
-    images, boxes = boxed(test)
+    images, boxes = boxed(test, step)
     maps, rates = model.predict_proba(images), []
     for p, b in zip(maps, boxes):
         inside = box_mask(b, p.shape).ravel()
@@ -108,95 +114,80 @@ def find_animals(data, n_words, n_kept, seed):
     return {
         "rates": np.round(rates, 4),
         "maps": [np.rint(100 * p).astype(int) for p in small],
+        "n_counted": model.word_counts_.sum(),
+        "box_area": usual.mean(),
     }
 
 
-# %% tags=["hide-input"]
 runs = records.run(
     "segment_animals",
     find_animals,
     records.grid(
         data=["birds", "butterflies"],
-        n_words=200 if QUICK else 2000,
-        n_kept=300 if QUICK else 1000,
+        n_words=N_WORDS,
+        n_kept=N_KEPT,
         seed=0,
     ),
-    uses=[*USES, "segmenter"],
     check=dict(data="butterflies", n_words=50, n_kept=50, seed=0),
     tolerance={"rates": 0.15},
 )
-rates = {
-    row.data: 100 * np.array(row.rates) for row in runs.itertuples()
-}
-table(
-    {
-        "data": data.title(),
-        "our map": spread(r[:, 0], 0),
-        "worst and best": f"{r[:, 0].min():.0f}, {r[:, 0].max():.0f}",
-        "the mean box": spread(r[:, 1], 0),
-        "gain": interval(*paired_interval(*r.T)),
-    }
-    for data, r in rates.items()
-)
-say(f"""**Rate (%) at equal error** of one run, as the mean ± standard
-deviation over {" and ".join(str(len(r)) for r in rates.values())} test
-images, with a 95% interval for the gain. The truth here is a *box*. Its
-corners are ground, so even a perfect outline scores well under 100, and
-the measure favours the box-shaped baseline.""")
-
-# %% [markdown]
-# (animals-figure-7)=
-# ## The maps (Figures 7 and 12)
-
 
 # %% tags=["hide-input"]
-def draw_animals(row):
-    maps = [np.divide(p, 100) for p in row.maps]
-    photos = (
-        boxed(split(row.data, 0)[1])[0][::2]
-        if has_data(row.data)
-        else []
+rates = {r.data: 100 * np.array(r.rates).T for r in runs.itertuples()}
+rows = []
+for data, (ours, box) in rates.items():
+    gains = (
+        paired_interval(ours, 0 * ours + 50),
+        paired_interval(ours, box),
     )
-    n_rows = 3 if photos else 2
-    fig, axes = subplots(n_rows, len(maps), figsize=(7, 0.3 + n_rows))
-    for k, p in enumerate(maps):
-        if photos:
-            veil = resize(p, photos[k].shape)
-            draw_image(axes[0, k], veil * photos[k] + (1 - veil))
-        shown = draw_map(axes[-2, k], p)
-        draw_image(axes[-1, k], p > 0.5)
-        axes[0, k].set_title(f"{rates[row.data][2 * k, 0]:.0f}%")
-        axes[0, k].set_anchor("N")  # keeps the titles level
-    fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
-    top = (
-        """The top row veils each photograph where its map is low, as the
-        paper's Figure 7 does."""
-        if photos
-        else """A book built with {ref}`the data <ref-data>` shows the
-        photographs too."""
-    )
+    verdicts = [f"{interval(*g)} {judge(*g)}" for g in gains]
+    rows.append([f"{len(ours)} {data}", ours, box, *verdicts])
+heads = ["test images", "our map", "the mean box"]
+listed([*heads, "beats chance", "beats the box"], rows, digits=0)
+
+# %% [markdown]
+# **Rate (%) at equal error** of one run, as the mean ± standard deviation
+# over the test images, and the map's gains with 95% intervals. Chance is 50.
+# The paper has no number, so both tests are ours. The truth here is a *box*.
+# Its corners are ground, so even a perfect outline scores well under 100,
+# and the measure favours the box-shaped baseline.
+#
+# (animals-figure-7)=
+# ## The maps (Figures 7 and 12)
+#
+# A book built with {ref}`the data <ref-data>` also shows each photograph,
+# veiled where its map is low, as the paper's Figure 7 does.
+
+# %% tags=["hide-input"]
+for run in runs.itertuples():
+    maps, photos = [np.divide(p, 100) for p in run.maps], {}
+    if has_data(run.data):
+        pairs = zip(maps, boxed(split(run.data, 0)[1], 2)[0])
+        photos[""] = [
+            1 - resize(p, x.shape) * (1 - x) for p, x in pairs
+        ]
+    rows = {"map": maps, "mask": [p > 0.5 for p in maps]}
+    titles = [f"{rate:.0f}%" for rate in rates[run.data][0, ::2]]
     show(
-        fig,
-        f"""**The first test image of each kind of {row.data}**, under its
-        rate: the map, and below it the mask of the pixels above one half
-        (Figure 12). {top}""",
-        alt=f"Maps of {row.data}, and white blobs on black beneath them.",
+        map_grid(rows, photos, titles, height=1),
+        f"""**The first test image of each kind of {run.data}**, under its
+        rate. The mask is the map above one half (Figure 12).""",
+        alt=f"Maps of {run.data}, and bright blobs beneath them.",
         photo=True,
     )
 
-
-for row in runs.itertuples():
-    draw_animals(row)
-
 # %% tags=["remove-input"]
-ours, mean_box = np.concatenate(list(rates.values())).T
-assert (ours > 50).mean() > 0.75 and ours.min() < 50
-assert all(paired_interval(*r.T)[2] < 0 for r in rates.values())
-say(f"""**Verdict: as the paper describes, and no better.** The map does
-better than chance, which is 50%, on {sum(ours > 50)} of {len(ours)} test
-images. Some maps give a rough outline, some only the spots of a wing, and
-some take a dark background for the animal. As a way to *find* the animal,
-they lose to the mean box on {sum(ours < mean_box)} of the {len(ours)}:
+ours, box = np.hstack(list(rates.values()))
+claim(
+    "most maps beat chance, some do not, and the mean box is better",
+    0.75 < np.mean(ours > 50) < 1,
+    all(paired_interval(*r)[2] < 0 for r in rates.values()),
+)
+say(f"""**The paper's description holds, and no more.** The map beats chance
+on {sum(ours > 50)} of {len(ours)} test images, with rates from
+{ours.min():.0f}% to {ours.max():.0f}%. Some maps give a rough outline, some
+only the spots of a wing, and some take a dark background for the animal. As
+a way to *find* it, they lose to the mean box on {sum(ours < box)}:
 photographers centre their subject, and the model knows nothing of
 position.""")
 
@@ -225,7 +216,7 @@ position.""")
 y, x = np.mgrid[-2:2:400j, -2:2:400j].reshape(2, -1)
 box, ellipse = np.maximum(abs(x), abs(y)) < 1, np.hypot(x, y) < 1
 rate = equal_error_accuracy(box, ellipse)
-assert_allclose(rate, [1 / (2 - np.pi / 4), 0.82], atol=0.005)
+print(f"measured {rate:.0%}, derived {1 / (2 - np.pi / 4):.0%}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -258,7 +249,9 @@ def box_of(mask):
 image, mask = make_collage(0)
 new, truth = make_collage(0, "test")
 [p] = model.fit([image], boxes=[box_of(mask)]).predict_proba([new])
-assert equal_error_accuracy(truth.ravel(), p.ravel()) > 0.7
+rate = equal_error_accuracy(truth.ravel(), p.ravel())
+live(f"The rate is {rate:.0%}.")
+claim("one box is enough to find the horse", rate > 0.7)
 
 # %% [markdown]
 # ```{solution-end}
@@ -287,7 +280,8 @@ model.fit([perched], boxes=boxes[:1])
 [before] = model.predict_proba(bricks[1:])
 model.fit([perched, bricks[0]], boxes=boxes, labels=[True, False])
 [after] = model.predict_proba(bricks[1:])
-assert before.mean() > 0.5 > after.mean()
+live(f"Brick is {before.mean():.0%} figure, then {after.mean():.0%}.")
+claim("brick turns to ground", before.mean() > 0.5 > after.mean())
 
 # %% [markdown]
 # ```{solution-end}

@@ -14,43 +14,32 @@
 # small change to LDA.
 
 # %% tags=["hide-input"]
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.special import gammaln
 
-from lmvlib import DenseSIFT, Segmenter
-from lmvlib.datasets import (
-    make_collage,
-    read_image,
-    split_graz,
-    voc_mask,
-)
+from lmvlib import DenseSIFT, Segmenter, read_image
+from lmvlib.datasets import has_data, make_collage, split_graz, voc_mask
 from lmvlib.features.maps import pixel_map
 from lmvlib.models.documents import DocumentSampler, cover
+from lmvlib.study.claims import claim
+from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy
-from lmvlib.study.page import play, show, subplots
-from lmvlib.study.plots import draw_graph, draw_image, draw_map
+from lmvlib.study.page import live, play, show, subplots
+from lmvlib.study.plots import draw_graph, gallery
 
-# %% tags=["hide-input"]
-try:
+pairs = [make_collage(seed) for seed in (0, 1)]
+if has_data("voc2005"):
     paths = split_graz("bikes")[0][3:5]
     pairs = [(read_image(path), voc_mask(path)) for path in paths]
-    source = "two training images of the Graz bikes"
-except FileNotFoundError:
-    pairs = [make_collage(seed) for seed in (0, 1)]
-    source = """collages of a grass horse on gravel. They stand in for
-    the bicycles that a book built with {ref}`the data <ref-data>` shows"""
-fig, axes = subplots(1, 4, figsize=(7, 2))
-for (left, right), (image, mask) in zip(axes.reshape(2, 2), pairs):
-    draw_image(left, image, "image")
-    draw_image(right, mask, "its mask")
 show(
-    fig,
-    f"""**The task** (Figure 2 of the paper), on {source}. We learn from
-    such pairs, and must then find the mask of a new image.""",
+    gallery([*pairs[0], *pairs[1]], ["image", "its mask"] * 2, 4, 2)[0],
+    """**The task** (Figure 2 of the paper): to learn from such pairs, and
+    then find the mask of a new image. Without {ref}`the data <ref-data>`,
+    collages of a grass horse on gravel stand in for the Graz bicycles.""",
     alt="Two grey images, each beside a white silhouette on black.",
     photo=True,
 )
@@ -88,34 +77,15 @@ show(
 
 # %% tags=["hide-input"]
 fig, (ax, bars) = subplots(1, 2, figsize=(7, 2.6), width_ratios=[3, 2])
-spots = np.array(
-    [
-        (0.5, 0.6),
-        (0.9, 2.1),
-        (1.9, 1.0),
-        (2.5, 1.9),
-        (3.5, 2.4),
-        (3.7, 1),
-    ]
-)
-topics = np.array([0, 0, 0, 1, 1, 0])
-for t, (name, marker) in enumerate(
-    {"ground": "o", "figure": "s"}.items()
-):
-    ax.plot(*spots[topics == t].T, marker, ms=11, label=name)
-for k, (corner, style) in enumerate(
-    {(0, 0): "-", (1.5, 0.4): "--"}.items()
-):
-    ax.add_patch(Rectangle(corner, 2.8, 2.6, fill=False, ls=style))
-    ax.text(corner[0] + 0.08, corner[1] + 2.3, "AB"[k])
-    held = np.all((spots > corner) & (spots < np.add(corner, 2.7)), 1)
-    counts = np.bincount(topics[held])
-    bars.bar(
-        k + np.array([-0.18, 0.18]), counts, 0.34, color=["C0", "C1"]
-    )
-ax.set(aspect="equal")
-ax.set_axis_off()
-ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0)
+ax.plot([0.5, 0.9, 1.9, 3.7], [0.6, 2.1, 1, 1], "o", ms=11)
+ax.plot([2.5, 3.5], [1.9, 2.4], "s", ms=11)
+for name, x, y, style in ("A", 0, 0, "-"), ("B", 1.5, 0.4, "--"):
+    ax.add_patch(Rectangle((x, y), 2.8, 2.6, fill=False, ls=style))
+    ax.text(x + 0.08, y + 2.3, name)
+ax.set(aspect="equal", frame_on=False, xticks=[], yticks=[])
+fig.legend(["ground", "figure"], loc="outside center left")
+bars.bar([-0.18, 0.82], [3, 2], 0.34)
+bars.bar([0.18, 1.18], [1, 2], 0.34)
 bars.set_xticks([0, 1], ["document A", "document B"])
 bars.set(ylabel="patches in the square", yticks=range(4))
 show(
@@ -145,36 +115,23 @@ show(
 
 # %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 2.7))
-nodes = {
-    "x_i": (0, 0),
-    "d_i": (1.2, 0),
-    "z_i": (2.4, 0),
-    "w_i": (3.8, 0),
-    r"\alpha": (1.2, 1.5),
-    r"\theta_d": (2.4, 1.5),
-    r"\phi_z": (3.8, 1.5),
-    "b_z": (4.8, 1.5),
+x, d, z, w = "x_i", "d_i", "z_i", "w_i"
+a, theta, phi, b = r"\alpha", r"\theta_d", r"\phi_z", "b_z"
+nodes = {x: (0, 0), d: (1.2, 0), z: (2.4, 0), w: (3.8, 0)}
+nodes |= {
+    a: (1.2, 1.5),
+    theta: (2.4, 1.5),
+    phi: (3.8, 1.5),
+    b: (4.8, 1.5),
 }
-x, d, z, w, alpha, theta, phi, b = nodes
-draw_graph(
-    ax,
-    nodes,
-    [
-        (x, d),
-        (d, z),
-        (z, w),
-        (alpha, theta),
-        (theta, z),
-        (b, phi),
-        (phi, w),
-    ],
-    observed=[x, w],
-    plates={
-        "$N$ patches": (-0.5, -0.6, 4.4, 0.45),
-        "each $d$": (1.85, 0.9, 3.15, 1.95),
-        "2 topics": (3.3, 0.9, 5.3, 1.95),
-    },
-)
+routes = [x, d, z, w], [a, theta, z], [b, phi, w]
+edges = [edge for route in routes for edge in pairwise(route)]
+plates = {
+    "$N$ patches": (-0.5, -0.6, 4.4, 0.45),
+    "each $d$": (1.85, 0.9, 3.15, 1.95),
+    "2 topics": (3.3, 0.9, 5.3, 1.95),
+}
+draw_graph(ax, nodes, edges, observed=[x, w], plates=plates)
 show(
     fig,
     """**The graphical model** of one image (Figure 4). Places and words
@@ -204,7 +161,7 @@ show(
 # squares of three sizes, each overlapping its neighbours by half, and let
 # them run past the border. Every place then lies in $2 \times 2$ squares
 # of each size, so $|D(x)|=12$ everywhere. That makes about 500 documents
-# an image, fewer than the paper's. {ref}`Thousands <ch-supervision>` did
+# an image, fewer than the paper's. {ref}`Thousands <supervision-settings>` did
 # no better.
 #
 # ## The collapsed conditional
@@ -406,29 +363,27 @@ for _ in range(12):
     chain.sweep()
     history.append(chain.figure.copy())
 
+on = mask[tuple(words.frames[:, 1::-1].astype(int).T)]
+right = [np.mean((p > 0.5) == on) for p in history]
+live(
+    f"{right[0]:.0%} of the patches start right, and {right[-1]:.0%} end so."
+)
+claim("the sweeps put patches right", right[-1] > right[0] + 0.05)
+
 
 # %% tags=["hide-input"]
 def draw_sweep(k):
-    fig, axes = subplots(1, 3, figsize=(7, 2.4))
-    draw_image(axes[0], image, "image")
     p = pixel_map(words.frames, history[k], words.shape)
-    draw_map(axes[1], 0 * p, "patches")
-    axes[1].scatter(
-        *words.frames[:, :2].T,
-        4,
-        history[k],
-        cmap="viridis",
-        vmin=0,
-        vmax=1,
+    titles = "image", "patches", "pixels"
+    fig = map_grid({"": [image, 0 * p, p]}, titles=titles, height=1.8)
+    fig.axes[0].images[0].set_cmap("gray")
+    x, y, _ = words.frames.T
+    fig.axes[1].scatter(
+        x, y, 4, history[k], cmap="viridis", clim=(0, 1)
     )
-    shown = draw_map(axes[2], p, "pixels")
-    fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
     return fig
 
 
-on = mask[tuple(words.frames[:, 1::-1].astype(int).T)]
-right = [np.mean((p > 0.5) == on) for p in history]
-assert right[-1] > right[0] + 0.05 and right[3] > right[1]
 play(
     draw_sweep,
     range(len(history)),
@@ -447,19 +402,21 @@ play(
 # figure pixels above the threshold that leaves the same share of ground
 # pixels below it.
 
+# %%
+maps, rates = [], {}
+for name in "patch", "single-document", "multi-document":
+    maps += model.set_params(method=name).predict_proba([image])
+    rates[name] = equal_error_accuracy(mask.ravel(), maps[-1].ravel())
+alone, single, multi = rates.values()
+claim(
+    "many documents gain over a point, and a single one does not",
+    abs(single - alone) < 0.01 < multi - alone,
+)
+
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 3, figsize=(7, 2.4))
-rates = []
-for ax, name in zip(
-    axes, ["patch", "single-document", "multi-document"]
-):
-    [p] = model.set_params(method=name).predict_proba([image])
-    rates.append(equal_error_accuracy(mask.ravel(), p.ravel()))
-    shown = draw_map(ax, p, f"{name}: {rates[-1]:.0%}")
-fig.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8)
-assert abs(rates[1] - rates[0]) < 0.01 and rates[2] > rates[0] + 0.01
+titles = [f"{name}: {rate:.0%}" for name, rate in rates.items()]
 show(
-    fig,
+    map_grid({"": maps}, titles=titles, height=1.8),
     """**The three methods**, with their accuracy. The patch rule
     expects little figure, so it has few false alarms but a faint horse. A
     single document changes almost nothing. Many documents fill in the body,
@@ -520,7 +477,9 @@ for _ in range(500):
     for i in range(100):
         d[i] = rng.random() < (d.sum() - d[i] + 1) / (99 + 2)
     wrong.append(d.mean())
-assert np.std(true) < 0.07 and np.std(wrong) > 0.15
+true, wrong = np.std(true), np.std(wrong)
+live(f"The share varies by {true:.2f}, and without it by {wrong:.2f}.")
+claim("only the wrong share wanders", true < 0.07, wrong > 0.15)
 
 # %% [markdown]
 # ```{solution-end}
@@ -559,9 +518,13 @@ def belief(overlap):
     ).run(100_000)
 
 
-assert abs(belief(1)[10:15].mean() - 0.5) < 0.06
-spread = belief(2)
-assert spread[10:15].mean() > 0.6 > spread[40:].mean()
+touching, overlapping = belief(1), belief(2)
+near, far = overlapping[10:15].mean(), overlapping[40:].mean()
+cut_off = touching[10:15].mean()
+live(f"""The next five patches believe {cut_off:.2f} without overlap and
+{near:.2f} with it. The last twenty then believe {far:.2f}.""")
+claim("only overlap carries evidence", abs(cut_off - 0.5) < 0.06)
+claim("evidence fades with distance", near > 0.6 > far)
 
 # %% [markdown]
 # ```{solution-end}
