@@ -26,69 +26,58 @@
 # %% tags=["hide-input"]
 import numpy as np
 from scipy.stats import multivariate_normal
+from sklearn import model_selection as ms
 from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import (
-    RepeatedStratifiedKFold,
-    StratifiedKFold,
-    cross_val_score,
-)
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import (
-    DenseSIFT,
-    KMeansVocabulary,
-    LatentMixtureVocabulary,
-    read_image,
-)
-from lmvlib.datasets import make_tiles, split_birds, split_butterflies
-from lmvlib.study import records
-from lmvlib.study.metrics import paired_interval, verdict
-from lmvlib.study.objects import classifier, describe, split, vocabulary
-from lmvlib.study.page import (
-    interval,
-    listing,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_confusion, draw_image
+from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
+from lmvlib.datasets import make_tiles, read_image
+from lmvlib.study import metrics, page, plots, records, tables
+from lmvlib.study.bags import describe, split
+from lmvlib.study.claims import claim
+from lmvlib.study.page import interval, published, say, show, spread
+from lmvlib.study.record_files import file_name
+
+
+def totals(words, counts):
+    """Two results that rounding hardly moves, for the book's tests."""
+    log_p = getattr(words, "log_probability_", [0])[-1]
+    return {"total": counts.sum(), "log_p": log_p / counts.sum()}
+
 
 # %%
-# True runs the final experiment on your copy of the data, with fewer
-# images, words and seeds. False shows the recorded, full-size runs.
+# True runs the experiments on your copy of the data, at a small size.
+# False shows the recorded, full-size runs.
 QUICK = False
 
-# %% tags=["hide-input"]
 DATA = ["birds", "butterflies"]
+WORDS, SEEDS = [200, 500, 1000, 2000], range(5)
+SIZE = {"every": 1, "n_sweeps": 50}  # uses one image in `every`
+SEARCH, N_TRIED = {}, None  # the searches for settings, in full
+if QUICK:
+    WORDS, SEEDS = [100, 200], range(3)
+    SIZE = {"every": 5, "n_sweeps": 5, "n_patches": 200}
+    SEARCH, N_TRIED = {"every": 5, "n_words": 50, "n_patches": 200}, 2
+
+# %% tags=["hide-input"]
 try:
-    sets = split_birds()[0], split_butterflies()[0]
-    samples = [
-        [
-            (read_image(s.subset(s.target == c).paths[0]), name)
-            for c, name in enumerate(s.target_names[:4])
-        ]
-        for s in sets
-    ]
+    sets = [split(data, 0)[0] for data in DATA]
+    sets = [s.subset((s.ranks() == 0) & (s.target < 4)) for s in sets]
+    pictures = [read_image(path) for s in sets for path in s.paths]
+    names = [s.target_names[c] for s in sets for c in s.target]
     caption = """**The two data sets**, in grey as the paper uses them:
     four of the six birds and four of the seven butterflies. The animal
     varies in pose and size, and much of each image is background."""
 except FileNotFoundError:
     names = ["brick", "grass", "gravel", "chelsea"]
-    samples = [
-        list(zip(make_tiles(names, 1, 160, part)[0], names))
-        for part in ("train", "test")
-    ]
+    pictures, _ = make_tiles(names, 1, 160, "train")
     caption = """**Stand-ins for the data sets**, whose photographs may
-    not be redistributed: a training tile and a test tile from four
-    bundled photographs. A book built with {ref}`the data <ref-data>`
+    not be redistributed. A book built with {ref}`the data <ref-data>`
     shows birds and butterflies here."""
-fig, axes = subplots(2, 4, figsize=(7, 3.4))
-for ax, (image, name) in zip(axes.flat, sum(samples, [])):
-    draw_image(ax, image, name.replace("_", " "))
-show(fig, caption, alt="Eight labelled grey photographs.", photo=True)
+fig, _ = plots.gallery(pictures, names, 4)
+show(fig, caption, alt="Labelled grey photographs.", photo=True)
 
 # %% [markdown]
 # (words-counting)=
@@ -155,336 +144,171 @@ def count_words(model, bag):
 
 
 # %% [markdown]
-# **Classifying.** The paper uses linear SVMs, one for each pair of
-# classes, and does not say how it scales the counts. We take square
-# roots of the words' frequencies, as {ref}`ch-bof` explains.
-
-# %% tags=["remove-input"]
-listing(classifier)
-listing(vocabulary)
-
-# %%
-METHODS = "KMEANS-BOF", "LDA-VOC-BOF", "per-class start"
-
-
-def pipeline(method, n_words, seed, n_sweeps=50):
-    words = vocabulary(method, n_words, seed, n_sweeps)
-    return make_pipeline(words, classifier())
-
-
-# %% [markdown]
-# ## A small run
-#
-# First the whole pipeline on tiles of five bundled photographs, which
-# needs no download. Training tiles come from the left half of each
-# photograph and test tiles from the right. We check that the library's
-# counts are those of {eq}`words-likeliest`, up to a rounding tie, and
-# that the classifier does far better than the 20% of guessing.
+# On tiles of five bundled photographs, the library's `transform` gives
+# these counts, up to a rounding tie.
 
 # %%
 names = ["brick", "grass", "gravel", "chelsea", "coins"]
 tiles, y = make_tiles(names, 12, part="train")
-new_tiles, new_y = make_tiles(names, 12, part="test")
-bags, new_bags = map(DenseSIFT(200).transform, (tiles, new_tiles))
+bags = DenseSIFT(200).transform(tiles)
+model = LatentMixtureVocabulary(30, init="kmeans", random_state=0)
+model.fit(bags, y)
 
-small = pipeline("LDA-VOC-BOF", 30, seed=0, n_sweeps=20).fit(bags, y)
-ours = [count_words(small[0], bag) for bag in new_bags[::12]]
-assert np.abs(ours - small[0].transform(new_bags[::12])).sum() <= 2
-assert small.score(new_bags, new_y) > 0.6
-
-# %% [markdown]
-# Tiles of one photograph are too much alike to rank vocabularies. That
-# takes the real data.
-#
-# (words-settings)=
-# ## Settings, chosen without the test images
-#
-# The paper gives the number of patches (about 1,500 an image) and of
-# sweeps (50), but no patch sizes and no priors. We choose them by
-# cross-validation within the training images. Birds has an official
-# split, into 300 training and 300 test images. The official split of
-# Butterflies could not be obtained, so each run draws the paper's 182
-# training and 437 test images from its seed, and the search uses the
-# training images of one more split.
-#
-# Two things keep this short of a clean protocol. The search began from
-# the values of a prototype that had been scored on the test sets. And
-# with only 619 butterflies, the training images of the extra split are
-# test images in the others.
-#
-# Below, `split` returns the training and the test images, and `describe`
-# returns their `DenseSIFT` bags, which it keeps on disk for the next run.
-#
-# ### Features
-#
-# The features are tuned with *k-means* words, so that if the choice
-# favours either side, it is the baseline. {ref}`ch-patches` explains
-# the options.
-
-
-# %%
-def try_features(data, **options):
-    train, _ = split(data, seed=100)
-    bags = DenseSIFT(**options).transform(train.paths)
-    words = KMeansVocabulary(500, per_word=100, random_state=0)
-    counts = words.fit_transform(bags)
-    folds = RepeatedStratifiedKFold(n_repeats=4, random_state=0)
-    by_C = [
-        cross_val_score(classifier(C), counts, train.target, cv=folds)
-        for C in (1, 10, 100)
-    ]
-    by_C = 100 * np.mean(by_C, axis=1)
-    return {"accuracy": by_C[1], "by_C": by_C}
-
-
-# %% tags=["hide-input"]
-FEATURES = {
-    "sizes": [24, 34, 48, 68, 96],
-    "reference": 200,
-    "resolution": 11,
-    "blur": 0.5,
-    "contrast": 0,
-    "root": True,
-}
-assert all(
-    np.all(DenseSIFT().get_params()[k] == np.array(v))
-    for k, v in FEATURES.items()
-)
-middle = [24, 34, 48, 68]
-tried = [
-    ([12, 17, 24, 34], 4, {}),
-    *[([17, 24, 34, 48], r, {}) for r in (4, 16)],
-    ([17, 27, 43, 68], 16, {}),
-    *[(middle, r, {}) for r in (2.5, 4, 8, 11, 16, 64)],
-    (middle, 4, {"root": False}),
-    (middle, 4, {"contrast": 0.05}),
-    (middle, 4, {"blur": 1.0}),
-    *[(middle, r, {"blur": 0}) for r in (8, 16)],
-    (FEATURES["sizes"], 11, {}),
-    *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
-    ([48, 68, 96], 16, {}),
-]
-search = records.run(
-    "words_features",
-    try_features,
-    [
-        FEATURES | {"data": data, "sizes": s, "resolution": r} | other
-        for s, r, other in tried
-        for data in DATA
-    ],
-    uses=["sift", "dense", "kmeans"],
-    check=FEATURES | {"data": "butterflies"},
-    tolerance={"accuracy": 4},
-)
-scores = search.accuracy.to_numpy().reshape(-1, 2)
-order = np.argsort(-scores.mean(axis=1), kind="stable")
-assert tried[order[0]] == (FEATURES["sizes"], 11, {})
-table(
-    {
-        "patch sizes": ", ".join(map(str, tried[i][0])),
-        "resolution": f"{tried[i][1]:g}",
-        "other": ", ".join(
-            f"`{k}={v}`" for k, v in tried[i][2].items()
-        ),
-        "Birds": f"{scores[i, 0]:.1f}",
-        "Butterflies": f"{scores[i, 1]:.1f}",
-    }
-    for i in order
-)
-by_C = np.mean(search.by_C.tolist(), axis=0)
-assert by_C[1] > by_C.max() - 0.5
-say(f"""**Cross-validated accuracy (%) with 500 k-means words**, best
-first. The first row is `DenseSIFT`'s default. The rows just below it are
-within the noise of so few images, but the whole table spans
-{np.ptp(scores.mean(axis=1)):.0f} points: small patches and coarse
-gradients both do badly. Over all rows the SVM scores {by_C[0]:.1f},
-{by_C[1]:.1f} and {by_C[2]:.1f} with $C$ = 1, 10 and 100, and we keep
-10.""")
+ours = [count_words(model, bag) for bag in bags[::12]]
+assert np.abs(ours - model.transform(bags[::12])).sum() <= 2
 
 # %% [markdown]
-# ### The model
+# ## From photographs to counts
 #
-# The model learns from labels, so it must be fitted afresh inside each
-# fold. We change one setting at a time, from the library's defaults.
-
+# Birds has an official split, into 300 training and 300 test images. The
+# official split of Butterflies could not be obtained, so `split` draws
+# the paper's 182 training and 437 test images from the seed. `describe`
+# returns the images' `DenseSIFT` bags, and keeps them on disk.
+#
+# The test images take no part in learning the principal axes, the words
+# or the SVM. (The paper suggests that its test images were in the
+# model's fit, unlabelled. {ref}`ch-remarks` tries that.)
 
 # %%
-def try_model(data, features, **options):
-    train, _ = split(data, seed=100)
-    words = LatentMixtureVocabulary(
-        500, n_sweeps=20, random_state=0, **options
+KMEANS, PAPER, START = "KMEANS-BOF", "LDA-VOC-BOF", "per-class start"
+METHODS = [KMEANS, PAPER, START]
+
+
+def vocabulary(method, n_words, n_sweeps, seed):
+    if method == KMEANS:
+        return KMeansVocabulary(n_words, random_state=seed)
+    init = "per-class" if method == START else "kmeans"
+    return LatentMixtureVocabulary(
+        n_words, n_sweeps=n_sweeps, init=init, random_state=seed
     )
-    scores = cross_val_score(
-        make_pipeline(words, classifier()),
-        describe(train, features),
-        train.target,
-        cv=StratifiedKFold(2, shuffle=True, random_state=0),
-    )
-    return {"accuracy": 100 * scores.mean()}
 
 
-# %% tags=["hide-input"]
-MODEL = {
-    "n_components": 48,
-    "prior_strength": 150,
-    "beta": 0.1,
-    "shortlist": 16,
-}
-assert MODEL.items() <= LatentMixtureVocabulary().get_params().items()
-base = MODEL | {"init": "kmeans", "features": FEATURES}
-changes = [
-    {},
-    *records.grid(n_components=[32, 80]),
-    *records.grid(prior_strength=[30, 300, 750]),
-    *records.grid(beta=[0.01, 1]),
-    *records.grid(shortlist=[8, 32]),
-    {"init": "per-class"},
-]
-search = records.run(
-    "words_model",
-    try_model,
-    [base | c | {"data": data} for c in changes for data in DATA],
-    uses=["sift", "dense", "kmeans", "mixture"],
-    check=base | {"data": "butterflies"},
-    tolerance={"accuracy": 5},
-)
-scores = search.accuracy.to_numpy().reshape(-1, 2)
-table(
-    {
-        "change": ", ".join(f"`{k}={v!r}`" for k, v in change.items())
-        or "none",
-        "Birds": f"{birds:.1f}",
-        "Butterflies": f"{butterflies:.1f}",
-    }
-    for change, (birds, butterflies) in zip(changes, scores)
-)
-gain = scores.mean(axis=1) - scores[0].mean()
-assert gain[:-1].max() < 0.5 < gain[-1]
-assert changes[gain.argmin()] == {"prior_strength": 30}
-say(f"""**Cross-validated accuracy (%) with 500 learnt words.** The
-defaults are 48 dimensions, a prior worth 150 descriptors, $\\beta = 0.1$
-and a shortlist of 16. No change to them gains half a point, so they
-stand. A weak prior on the covariances costs {-gain.min():.0f} points:
-the words then fit the training patches too closely. The per-class start
-gains {gain[-1]:.1f}, and is the library's default when every image has a
-label.""")
-
-# %% [markdown]
-# ## The experiment
-#
-# With the settings fixed, we score the test images. They take no part
-# in learning the principal axes, the words or the SVM. (The paper
-# suggests that its test images were in the model's fit, unlabelled.
-# {ref}`ch-remarks` tries that.)
-# Like the paper, we make five runs and report the share of test images
-# that are classified correctly.
+def images(data, seed, every):
+    """The training and the test images, or one in `every` of them."""
+    return [s.subset(slice(0, None, every)) for s in split(data, seed)]
 
 
-# %%
-def score(data, method, n_words, n_sweeps, every, seed):
-    """Train on one in `every` of the training images, and test."""
-    train, test = split(data, seed)
-    train = train.subset(np.arange(0, len(train), every))
-    model = pipeline(method, n_words, seed, n_sweeps)
-    model.fit(describe(train, FEATURES), train.target)
-    predicted = model.predict(describe(test, FEATURES))
+def encode(data, method, n_words, n_sweeps, every, seed, **features):
+    """Learn words from the training images, and count all images."""
+    train, test = images(data, seed, every)
+    bags, new = describe(train, features), describe(test, features)
+    words = vocabulary(method, n_words, n_sweeps, seed)
+    counts = words.fit_transform(bags, train.target)
     return {
-        "accuracy": 100 * np.mean(predicted == test.target),
-        "confusion": confusion_matrix(test.target, predicted),
+        "train": counts,
+        "train_labels": train.target,
+        "test": words.transform(new),
+        "test_labels": test.target,
         "classes": test.target_names,
-    }
+    } | totals(words, counts)
+
+
+# %% [markdown]
+# (words-live)=
+# ## Classify the birds yourself
+#
+# The book holds what `encode` returned for one run on Birds, with 200
+# words. So the last step runs here on real counts, with no download.
+
+# %% tags=["hide-input"]
+TINY = dict(data="butterflies", every=4, n_words=20, n_patches=100)
+CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
+CLOSE = {"total": 0, "log_p": 0.1}
+ONE_RUN = records.grid(
+    data="birds",
+    method=METHODS,
+    n_words=200,
+    n_sweeps=50,
+    every=1,
+    seed=0,
+)
+birds = records.run(
+    "words_counts", encode, ONE_RUN, check=CHECK, tolerance=CLOSE
+)
+
+# %% [markdown]
+# The paper uses linear SVMs, one for each pair of classes, and does not
+# say how it scales the counts. We take square roots of the words'
+# frequencies, as {ref}`ch-bof` explains. Take the square root out, or
+# change $C$, and run the next two cells again.
+
+
+# %%
+def classifier(C=10):
+    return make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=C, kernel="linear"),
+    )
+
+
+right = {}  # for each test image, 100 or 0
+for run in birds.itertuples():
+    svm = classifier().fit(run.train, run.train_labels)
+    right[run.method] = 100 * (svm.predict(run.test) == run.test_labels)
+
+# %% tags=["hide-input"]
+rows = []
+for run in ONE_RUN:  # the book's own record, whatever has been edited
+    path = records.RESULTS / "words_accuracy" / file_name(run)
+    method, kept = run["method"], records.read(path)["result"]
+    rows.append([method, right[method].mean(), kept["accuracy"]])
+tables.listed(["vocabulary", "fitted just now", "recorded"], rows)
+lead = metrics.paired_bootstrap(right[PAPER], right[KMEANS])
+say(f"""**Test accuracy (%) of one run on Birds.** The paper's model
+leads k-means by {interval(*lead)} points. The brackets hold the 95%
+interval when the test images are drawn again.""")
+claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
+
+# %% [markdown]
+# (words-table-2)=
+# ## The experiment (Table 2)
+#
+# Like the paper, we make five runs at each size, and report the share of
+# test images that are classified correctly. If you have changed
+# `classifier`, these runs must be computed again, which needs the data.
+
+
+# %%
+def score(**setting):
+    run = encode(**setting)
+    svm = classifier().fit(run["train"], run["train_labels"])
+    predicted = svm.predict(run["test"])
+    return {
+        "accuracy": 100 * np.mean(predicted == run["test_labels"]),
+        "confusion": confusion_matrix(run["test_labels"], predicted),
+    } | {name: run[name] for name in ("classes", "total", "log_p")}
 
 
 # %% tags=["hide-input"]
-WORDS = [100, 200] if QUICK else [200, 500, 1000, 2000]
 runs = records.run(
     "words_accuracy",
     score,
     records.grid(
-        n_words=WORDS,
-        seed=range(3 if QUICK else 5),
-        data=DATA,
-        method=list(METHODS),
-        n_sweeps=20 if QUICK else 50,
-        every=2 if QUICK else 1,
+        data=DATA, n_words=WORDS, method=METHODS, seed=SEEDS, **SIZE
     ),
-    uses=["sift", "dense", "kmeans", "mixture"],
-    check={
-        "n_words": 200,
-        "seed": 0,
-        "data": "butterflies",
-        "method": "LDA-VOC-BOF",
-        "n_sweeps": 50,
-        "every": 1,
-    },
+    check=ONE_RUN[1] | {"data": "butterflies"},
     tolerance={"accuracy": 4},
 )
-
-# %% [markdown]
-# (words-table-2)=
-# ### Accuracy (Table 2)
-
-
-# %% tags=["hide-input"]
-def ours(data, n_words, method):
-    """The runs' accuracies, in the order of their seeds."""
-    rows = (runs.data == data) & (runs.n_words == n_words)
-    return runs.accuracy[rows & (runs.method == method)].to_numpy()
-
-
-def theirs(data, n_words, method):
-    """The published accuracy, which a quick run cannot be held to."""
-    key = f"lj/words/{data}/{n_words}/{method.lower()}"
-    return np.nan if QUICK else published(key)
-
-
-KMEANS, PAPER, START = METHODS
-fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.6))
-for ax, data in zip(axes, DATA):
-    for k, method in enumerate(METHODS):
-        values = np.array([ours(data, W, method) for W in WORDS])
-        mean, sd = values.mean(axis=1), values.std(axis=1, ddof=1)
-        style = {"color": f"C{k}", "marker": "os^"[k]}
-        ax.errorbar(WORDS, mean, sd, label=method, **style)
-        if method != START and not QUICK:
-            values = [theirs(data, W, method) for W in WORDS]
-            label = f"{method}, published"
-            ax.plot(WORDS, values, ":", mfc="w", label=label, **style)
-    ax.set(xscale="log", xlabel="words", title=data.title())
-    ax.set_xticks(WORDS, WORDS)
-    ax.minorticks_off()
-axes[0].set(ylabel="test accuracy (%)")
-handles = axes[0].get_legend_handles_labels()
-fig.legend(*handles, loc="outside lower center", ncols=3)
-show(
-    fig,
-    """**Learnt words beat k-means words, most of all when there are
-    few.** Solid lines are our means, with one standard deviation over
-    the runs, and dotted lines the paper's. The table has the same
-    numbers.""",
-    alt="""Accuracy against vocabulary size for Birds and Butterflies.
-    The k-means curve is lowest, and the gap narrows to the right.""",
-)
-CELLS = [(data, W) for data in DATA for W in WORDS]
-
-
-def cell(data, W, method):
-    text = spread(ours(data, W, method))
-    if QUICK or method == START:
-        return text
-    return f"{text} (*{theirs(data, W, method):.1f}*)"
-
-
-table(
-    {"data": data.title(), "words": W}
-    | {method: cell(data, W, method) for method in METHODS}
-    for data, W in CELLS
-)
-brackets = "" if QUICK else ", with the *published* value in brackets"
-say(f"""**Test accuracy (%)**: mean ± standard deviation of
-{runs.seed.nunique()} runs{brackets}. On Birds the runs share one
-split, so the spread is that of the vocabulary alone. Our Butterflies
-splits are not the paper's.""")
+theirs = {
+    (data, W, m): published(f"lj/words/{data}/{W}/{m.lower()}")
+    for data in DATA
+    for W in (200, 500, 1000, 2000)
+    for m in (KMEANS, PAPER)
+}
+table_2 = []
+for (data, W), cell in runs.groupby(["data", "n_words"]):
+    table_2.append([data.title(), W])
+    for method, ours in cell.groupby("method", sort=False).accuracy:
+        text = spread(ours)
+        if value := theirs.get((data, W, method)):
+            text += f" (*{value:.1f}*) {metrics.match(ours, value)}"
+        table_2[-1].append(text)
+tables.listed(["data", "words", *METHODS], table_2)
+say(f"""**Test accuracy (%)**: mean ± standard deviation of {len(SEEDS)}
+runs. On Birds only the vocabulary's seed varies, and on Butterflies the
+split too. Our mean *matches* the published value, in brackets, if it is
+within 3 points.""")
 
 # %% [markdown]
 # (words-gain)=
@@ -495,96 +319,72 @@ splits are not the paper's.""")
 # difference. It says how the gain varies between runs on *these*
 # photographs; new photographs would add noise of their own.
 
-
 # %% tags=["hide-input"]
-def gains(a, b):
-    pairs = [(ours(*c, a), ours(*c, b)) for c in CELLS]
-    return np.array([paired_interval(*pair) for pair in pairs])
-
-
-over_kmeans, over_paper = gains(PAPER, KMEANS), gains(START, PAPER)
-claimed = [theirs(*c, PAPER) - theirs(*c, KMEANS) for c in CELLS]
-table(
-    {
-        "data": data.title(),
-        "words": W,
-        "LDA-VOC-BOF over k-means": interval(*a),
-        "published": "" if QUICK else f"*{p:+.1f}*",
-        "per-class over the paper's start": interval(*b),
-    }
-    for (data, W), a, p, b in zip(
-        CELLS, over_kmeans, claimed, over_paper
-    )
-)
-say(f"""**Gains in points of accuracy.** The paper's model is ahead of
-k-means, with an interval clear of zero, in {sum(over_kmeans[:, 1] > 0)}
-of {len(CELLS)} settings. The per-class start changes its accuracy by
-{over_paper[:, 0].mean():+.1f} points on average, and its interval lies
-above zero in {sum(over_paper[:, 1] > 0)}.""")
+rows, leads = [], {}
+for (data, W), cell in runs.groupby(["data", "n_words"]):
+    leads[data, W] = lead = tables.gain(cell, "method", PAPER, KMEANS)
+    a, b = (theirs.get((data, W, m)) for m in (PAPER, KMEANS))
+    start = interval(*tables.gain(cell, "method", START, PAPER))
+    claimed = f"*{a - b:+.1f}*" if a else ""
+    rows.append([data.title(), W, interval(*lead), claimed, start])
+heads = ["LDA-VOC-BOF over k-means", "published"]
+heads += ["per-class over the paper's start"]
+tables.listed(["data", "words", *heads], rows)
 
 # %% [markdown]
 # (words-table-3)=
 # ### Which classes are confused? (Table 3)
 #
 # The paper shows the confusion matrices of its best run with the
-# largest vocabulary, and so do we.
+# largest vocabulary, and so do we. A run picked by its test score
+# flatters the method, so quote the means above.
 
 # %% tags=["hide-input"]
-largest = runs[(runs.method == PAPER) & (runs.n_words == WORDS[-1])]
-best = largest.loc[largest.groupby("data").accuracy.idxmax()]
-fig, axes = subplots(1, 2, figsize=(7.6, 4))
-notes = []
-for ax, run in zip(axes, best.itertuples()):
+fig, axes = page.subplots(1, 2, figsize=(7.6, 4))
+best, notes = {}, ""
+for ax, data in zip(axes, DATA):
+    cell = tables.pick(runs, data=data, method=PAPER, n_words=WORDS[-1])
+    best[data] = run = cell.loc[cell.accuracy.idxmax()]
     counts = np.array(run.confusion)
-    classes = [name.replace("_", " ") for name in run.classes]
-    draw_confusion(ax, counts, classes)
-    ax.set(title=f"{run.data.title()}: {run.accuracy:.1f}%")
+    names = [name.replace("_", " ") for name in run.classes]
+    plots.draw_confusion(ax, counts, names)
+    paper = published(f"lj/best_run/{data}")
+    ax.set_title(
+        f"{data.title()}: {run.accuracy:.1f}% (paper: {paper:g}%)"
+    )
     errors = np.triu(counts + counts.T, 1)
     i, j = np.unravel_index(errors.argmax(), errors.shape)
-    notes.append(f"""In {run.data.title()}, the commonest mix-up is
-    between *{classes[i]}* and *{classes[j]}*: {errors[i, j]} of
-    {errors.sum()} errors.""")
+    notes += f""" In {data.title()}, mix-ups of *{names[i]}* and
+    *{names[j]}* make {errors[i, j]} of {errors.sum()} errors."""
 show(
     fig,
     f"""**The best run of LDA-VOC-BOF with {WORDS[-1]:,} words**, in
-    numbers of test images. {" ".join(notes)}""",
+    numbers of test images. {notes}""",
     alt="Two confusion matrices with dark diagonals and few other cells.",
 )
-luck = (
-    best.accuracy.to_numpy() - largest.groupby("data").accuracy.mean()
-)
-say(f"""A run picked by its test score flatters the method. These two are
-{luck.birds:.1f} and {luck.butterflies:.1f} points above the mean of
-their runs. The paper's best runs have {published("lj/best_run/birds"):g}%
-and {published("lj/best_run/butterflies"):g}%. Quote the means.""")
 
 # %% [markdown]
 # ## Verdict
 #
-# We call a published accuracy *reproduced* if our mean is within 3
-# points of it, *exceeded* above that, and *not reproduced* below.
+# **The central claim holds.** Learnt words beat k-means words at every
+# size on both data sets, with intervals clear of zero. As in the paper,
+# the gain is largest for small vocabularies. With 1,000 words or more,
+# every accuracy matches the paper's. With fewer, ours match or are higher.
 
-# %% tags=["hide-input"]
-if QUICK:
-    say("A quick run is too small to judge the paper by.")
-else:
-    table(
-        {"data": data.title(), "words": W}
-        | {
-            m: verdict(ours(data, W, m), theirs(data, W, m))
-            for m in (KMEANS, PAPER)
-        }
-        for data, W in CELLS
-    )
-    assert np.all(over_kmeans[:, 1] > 0)
-    assert np.all(
-        np.diff(over_kmeans[:, 0].reshape(2, -1)[:, [0, -1]]) < 0
-    )
-    say(f"""**The central claim is reproduced.** Learnt words beat k-means
-    words at every size on both data sets, by
-    {over_kmeans[:, 0].min():.0f} to {over_kmeans[:, 0].max():.0f} points
-    (published: {min(claimed):.0f} to {max(claimed):.0f}), and as in the
-    paper the gain is largest for small vocabularies.""")
+# %% tags=["remove-input"]
+means = runs.groupby(["data", "n_words", "method"]).accuracy.mean()
+found = {
+    k: metrics.match(means[k], v)
+    for k, v in theirs.items()
+    if k in means
+}
+claim(
+    "learnt words always win, most with few words, and no mean is low",
+    *(metrics.judge(*lead) == "holds" for lead in leads.values()),
+    *(leads[d, WORDS[0]][0] > leads[d, WORDS[-1]][0] for d in DATA),
+    *(v == "matches" for (_, W, _), v in found.items() if W >= 1000),
+    "lower" not in found.values(),
+)
 
 # %% [markdown]
 # Our experiment differs from the paper's in these ways.
@@ -602,6 +402,161 @@ else:
 # k-means words in both the labels and the full covariances, and
 # {ref}`ch-why` separates the two.
 #
+# (words-settings)=
+# ## How the settings were chosen
+#
+# The paper gives the number of patches (about 1,500 an image) and of
+# sweeps (50), but no patch sizes and no priors. We chose them by
+# cross-validation within the training images: Birds' official ones, and
+# those of one more split of Butterflies.
+#
+# Two things keep this short of a clean protocol. The search began from
+# the values of a prototype that had been scored on the test sets. And
+# with only 619 butterflies, the training images of the extra split are
+# test images in the others.
+#
+# ### Features
+#
+# The features are tuned with *k-means* words, so that if the choice
+# favours either side, it is the baseline. {ref}`ch-patches` explains
+# the options.
+
+
+# %%
+def try_features(data, n_words=500, every=1, **options):
+    train, _ = images(data, 100, every)
+    bags = DenseSIFT(**options).transform(train.paths)
+    words = KMeansVocabulary(n_words, per_word=100, random_state=0)
+    counts = words.fit_transform(bags)
+    folds = ms.RepeatedStratifiedKFold(n_repeats=4, random_state=0)
+    by_C = [
+        ms.cross_val_score(
+            classifier(C), counts, train.target, cv=folds
+        )
+        for C in (1, 10, 100)
+    ]
+    by_C = 100 * np.mean(by_C, axis=1)
+    return {"accuracy": by_C[1], "by_C": by_C, "sift": bags[0].mean()}
+
+
+FEATURES = {"sizes": [24, 34, 48, 68, 96], "resolution": 11}
+FEATURES |= {"reference": 200, "blur": 0.5, "contrast": 0, "root": True}
+middle = [24, 34, 48, 68]
+tried = [  # sizes, resolution, and any other change
+    (FEATURES["sizes"], 11, {}),
+    ([12, 17, 24, 34], 4, {}),
+    *[([17, 24, 34, 48], r, {}) for r in (4, 16)],
+    ([17, 27, 43, 68], 16, {}),
+    *[(middle, r, {}) for r in (2.5, 4, 8, 11, 16, 64)],
+    (middle, 4, {"root": False}),
+    (middle, 4, {"contrast": 0.05}),
+    (middle, 4, {"blur": 1.0}),
+    *[(middle, r, {"blur": 0}) for r in (8, 16)],
+    *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
+    ([48, 68, 96], 16, {}),
+][:N_TRIED]
+
+# %% tags=["hide-input"]
+changes = [{"sizes": s, "resolution": r} | more for s, r, more in tried]
+search = records.run(
+    "words_features",
+    try_features,
+    [
+        FEATURES | SEARCH | c | {"data": d}
+        for c in changes
+        for d in DATA
+    ],
+    check=FEATURES | {"data": "butterflies"},
+    tolerance={"accuracy": 4},
+)
+
+
+def compare(search, changes, shown):
+    """Display the `shown` rows by rank, and return all rows' means."""
+    scores = search.accuracy.to_numpy().reshape(-1, len(DATA))
+    names = [", ".join(f"`{k}={c[k]}`" for k in c) for c in changes]
+    order = np.argsort(-scores.mean(axis=1), kind="stable")
+    rows = [(r, names[i], *scores[i]) for r, i in enumerate(order, 1)]
+    heads = ["rank", "setting", *map(str.title, DATA)]
+    tables.listed(heads, [row for row in rows if row[0] in shown])
+    return scores.mean(axis=1)
+
+
+means = compare(search, changes, shown=[1, 2, 3, 4, 13, 17, 19, 20, 21])
+by_C = np.mean(search.by_C.tolist(), axis=0)
+say(f"""**Cross-validated accuracy (%) with k-means words**, for some of
+the {len(tried)} settings. The best is `DenseSIFT`'s default. The next are
+within the noise of so few images, but small patches and coarse gradients
+do badly. Over all settings the SVM scores {by_C[0]:.1f}, {by_C[1]:.1f}
+and {by_C[2]:.1f} with $C$ = 1, 10 and 100, and we keep 10.""")
+claim(
+    "the defaults do best",
+    means.argmax() == 0,
+    by_C[1] > max(by_C) - 0.5,
+)
+
+# %% [markdown]
+# ### The model
+#
+# The model learns from labels, so it must be fitted afresh inside each
+# fold. We change one setting at a time, from the library's defaults.
+
+
+# %%
+def try_model(
+    data, features, n_words=500, every=1, n_patches=1500, **options
+):
+    train, _ = images(data, 100, every)
+    words = LatentMixtureVocabulary(
+        n_words, n_sweeps=20, random_state=0, **options
+    )
+    folds = ms.cross_validate(
+        make_pipeline(words, classifier()),
+        describe(train, features | {"n_patches": n_patches}),
+        train.target,
+        cv=ms.StratifiedKFold(2, shuffle=True, random_state=0),
+        return_estimator=True,
+    )
+    words = folds["estimator"][0][0]
+    accuracy = 100 * folds["test_score"].mean()
+    return {"accuracy": accuracy} | totals(words, words.word_counts_)
+
+
+MODEL = dict(
+    n_components=48, prior_strength=150, beta=0.1, shortlist=16
+)
+changes = [
+    {"init": "kmeans"},  # and the defaults
+    *records.grid(n_components=[32, 80]),
+    *records.grid(prior_strength=[30, 300, 750]),
+    *records.grid(beta=[0.01, 1]),
+    *records.grid(shortlist=[8, 32]),
+    {"init": "per-class"},
+][:N_TRIED]
+
+# %% tags=["hide-input"]
+base = MODEL | SEARCH | {"init": "kmeans", "features": FEATURES}
+search = records.run(
+    "words_model",
+    try_model,
+    [base | c | {"data": data} for c in changes for data in DATA],
+    check=base | {"data": "butterflies"},
+    tolerance={"accuracy": 5},
+)
+means = compare(search, changes, shown=range(len(changes) + 1))
+say("""**Cross-validated accuracy (%) with learnt words.** The row
+`init=kmeans` has the defaults: 48 dimensions, a prior worth 150
+descriptors, $\\beta = 0.1$ and a shortlist of 16. No change to them gains
+half a point, so they stand. A weak prior on the covariances does worst:
+the words then fit the training patches too closely. The per-class start
+does best, and is the library's default when every image has a label.""")
+claim(
+    "only the per-class start gains, and a weak prior does worst",
+    means[:-1].max() < means[0] + 0.5 < means[-1],
+    changes[means.argmin()] == {"prior_strength": 30},
+)
+
+# %% [markdown]
 # ## Exercises
 #
 # ```{exercise} Two kinds of average (easy)
@@ -621,7 +576,7 @@ else:
 # class pulls them apart.
 
 # %%
-counts = np.array(best.confusion.iloc[-1])  # Butterflies
+counts = np.array(best["butterflies"].confusion)
 sizes = counts.sum(axis=1)
 for name, right in {
     "best run": counts.diagonal(),
@@ -638,8 +593,8 @@ for name, right in {
 # ```{exercise} The border between two words (medium)
 # :label: words-border
 # What shape has the set of points where {eq}`words-likeliest` ties
-# between two words? When is it a plane, as for k-means? In the small
-# run, check that many patches' likeliest word is not the nearest one.
+# between two words? When is it a plane, as for k-means? On the
+# tiles, check that many patches' likeliest word is not the nearest one.
 # ```
 #
 # ```{solution-start} words-border
@@ -652,10 +607,11 @@ for name, right in {
 # narrow word can even be an island inside a broad one.
 
 # %%
-model, bag = small[0], np.concatenate(new_bags)
+bag = np.concatenate(bags)
 offsets = model.project(bag)[:, None] - model.means_
 nearest = (offsets**2).sum(axis=2).argmin(axis=1)
-assert np.mean(nearest != model.assign([bag])[0]) > 0.15
+share = np.mean(nearest != model.assign([bag])[0])
+claim("over 15% of patches do not get the nearest word", share > 0.15)
 
 # %% [markdown]
 # ```{solution-end}
@@ -679,11 +635,13 @@ assert np.mean(nearest != model.assign([bag])[0]) > 0.15
 # %%
 noise = list(np.random.default_rng(0).normal(size=(200, 20, 16)))
 labels = np.arange(200) % 2
-whole = pipeline("per-class start", 200, seed=0, n_sweeps=5)
+words = vocabulary(START, 200, n_sweeps=5, seed=0)
 
-counts = whole[0].fit_transform(noise, labels)
-assert cross_val_score(classifier(), counts, labels).mean() > 0.8
-assert cross_val_score(whole, noise, labels).mean() < 0.65
+counts = words.fit_transform(noise, labels)
+leaky = ms.cross_val_score(classifier(), counts, labels).mean()
+whole = make_pipeline(words, classifier())
+honest = ms.cross_val_score(whole, noise, labels).mean()
+claim("only the leak finds classes", leaky > 0.8, honest < 0.65)
 
 # %% [markdown]
 # ```{solution-end}

@@ -21,42 +21,65 @@
 # %% tags=["hide-input"]
 import numpy as np
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import (
-    DenseSIFT,
-    read_image,
-)
-from lmvlib.datasets import photograph
+from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
+from lmvlib.datasets import photograph, read_image
 from lmvlib.features.detectors import dog_frames
 from lmvlib.features.sift import sift_descriptors
-from lmvlib.study import records
-from lmvlib.study.metrics import paired_interval, verdict
-from lmvlib.study.objects import (
-    USES,
-    classifier,
-    describe,
-    split,
-    vocabulary,
-)
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_image
+from lmvlib.study import plots, records, tables
+from lmvlib.study.bags import describe, split
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import judge, match, paired_interval
+from lmvlib.study.page import interval, published, say, show
 from lmvlib.study.storage import cached
 
-DATA = ["birds", "butterflies"]
-METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
+
+def totals(words, counts):
+    """Two results that rounding hardly moves, for the book's tests."""
+    log_p = getattr(words, "log_probability_", [0])[-1]
+    return {"total": counts.sum(), "log_p": log_p / counts.sum()}
+
 
 # %%
-# True runs the first two experiments on your copy of the data, with
-# fewer words and seeds. False shows the recorded, full-size runs.
+# True runs the first two experiments on your copy of the data, at a
+# small size. Expect them to fall short of the runs of Table 2, which
+# stay as they are. False shows the recorded, full-size runs.
 QUICK = False
+
+DATA = ["birds", "butterflies"]
+SEEDS, W_JOINED, W_PLACED, FEATURES, SIZE = range(5), 1000, 500, {}, {}
+if QUICK:
+    SEEDS, W_JOINED, W_PLACED = range(2), 50, 50
+    FEATURES = {"n_patches": 200}
+    SIZE = {"every": 12, "n_sweeps": 10}  # uses one image in `every`
+
+# %%
+KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
+METHODS = [KMEANS, PAPER]
+
+
+def vocabulary(method, n_words, seed, **options):
+    if method == KMEANS:
+        return KMeansVocabulary(n_words, random_state=seed)
+    return LatentMixtureVocabulary(
+        n_words, init="kmeans", random_state=seed, **options
+    )
+
+
+def classifier():
+    return make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=10, kernel="linear"),
+    )
+
+
+def images(data, seed, every):
+    """The training and the test images, or one in `every` of them."""
+    return [s.subset(slice(0, None, every)) for s in split(data, seed)]
+
 
 # %% [markdown]
 # (remarks-test-images)=
@@ -70,65 +93,57 @@ QUICK = False
 
 
 # %%
-def with_test_images(data, features, n_words, seed):
-    train, test = split(data, seed)
+def with_test_images(data, features, n_words, seed, every=1, **options):
+    train, test = images(data, seed, every)
     bags, new = describe(train, features), describe(test, features)
     labels = np.r_[train.target, [-1] * len(test)]
-    words = vocabulary(PAPER, n_words, seed).fit(bags + new, labels)
-    svm = classifier().fit(words.transform(bags), train.target)
+    words = vocabulary(PAPER, n_words, seed, **options)
+    counts = words.fit(bags + new, labels).transform(bags)
+    svm = classifier().fit(counts, train.target)
     accuracy = svm.score(words.transform(new), test.target)
-    return {"accuracy": 100 * accuracy}
+    return {"accuracy": 100 * accuracy} | totals(words, counts)
 
 
 # %% tags=["hide-input"]
-SEEDS = range(3 if QUICK else 5)
-W = 200 if QUICK else 1000
+RUNS = dict(data=DATA, seed=SEEDS, **SIZE)
+TINY = dict(data="butterflies", n_words=20, n_sweeps=3, seed=0)
 inside = records.run(
     "remarks_unlabelled",
     with_test_images,
-    records.grid(data=DATA, features={}, n_words=W, seed=SEEDS),
-    uses=USES,
-    check={
-        "data": "butterflies",
-        "features": {"n_patches": 200},
-        "n_words": 100,
-        "seed": 0,
-    },
+    records.grid(**RUNS, features=FEATURES, n_words=W_JOINED),
+    check=dict(
+        data="butterflies",
+        features={"n_patches": 200},
+        n_words=100,
+        seed=0,
+    ),
     tolerance={"accuracy": 5},
 )
-table_2 = records.load("words_accuracy").sort_values("seed")
-table_2 = table_2.query("n_sweeps == 50 and every == 1")
+table_2 = tables.pick(records.load("words_accuracy"), every=1)
 
 
 def usual(data, method, W):
-    """The runs of Table 2, in the order of their seeds."""
-    rows = table_2.query("data == @data and method == @method")
-    return rows.accuracy[rows.n_words == W].to_numpy()[: len(SEEDS)]
+    """The runs of Table 2 that have the nearest number of words."""
+    W = min(table_2.n_words, key=lambda n: abs(n - W))
+    runs = tables.pick(table_2, data=data, method=method, n_words=W)
+    return runs.accuracy[: len(SEEDS)]
 
 
-rows, gains = [], []
+rows = []
 for data in DATA:
-    a, b = inside.accuracy[inside.data == data], usual(data, PAPER, W)
-    theirs = published(f"lj/words/{data}/{W}/lda-voc-bof")
-    gains.append(paired_interval(a, b))
-    rows.append(
-        {
-            "data": data.title(),
-            "test images out": spread(b),
-            "test images in": spread(a),
-            "gain": interval(*gains[-1]),
-            "published": f"*{theirs:.1f}*",
-            "verdict": verdict(a, theirs),
-        }
-    )
-table(rows)
-say(f"""**Test accuracy (%) of LDA-VOC-BOF with {W:,} words**: mean ±
-standard deviation of {len(SEEDS)} runs, and the paired gain with its 95%
-interval.""")
-if not QUICK:
-    assert all(low < 0 < high for _, low, high in gains)
-    say("""Both intervals include zero. The test images bring nothing that
-    we can measure, so the vocabulary may as well be learnt once.""")
+    out = usual(data, PAPER, W_JOINED)
+    ours = tables.pick(inside, data=data).accuracy[: len(out)]
+    gain = paired_interval(ours, out)
+    key = f"lj/words/{data}/1000/lda-voc-bof"
+    beside = tables.beside_paper(ours, key).values()
+    rows.append([data.title(), out, *beside, interval(*gain)])
+    claim(f"{data} show no clear gain", judge(*gain) == "inconclusive")
+heads = ["test images out", "test images in", "published", "verdict"]
+tables.listed(["data", *heads, "gain"], rows)
+say(f"""**Test accuracy (%) of LDA-VOC-BOF with {W_JOINED:,} words**:
+mean ± standard deviation of {len(SEEDS)} runs, which vary the seed, and
+on Butterflies the split too. Both gains' 95% intervals include zero, so a
+gain is **inconclusive**. The vocabulary may as well be learnt once.""")
 
 # %% [markdown]
 # (remarks-interest-points)=
@@ -168,94 +183,78 @@ def bag(path, *placing):
         frames = place(image, *placing)
         return sift_descriptors(image, frames, resolution=11, root=True)
 
-    return cached(
-        (path, placing), compute, ["sift", "dense", "patches"]
-    )
+    return cached((path, placing), compute)
 
 
-def with_frames(data, where, smallest, method, n_words, seed):
-    train, test = split(data, seed)
-    bags, new = (
-        [bag(path, where, smallest) for path in images.paths]
-        for images in (train, test)
-    )
-    words = vocabulary(method, n_words, seed)
-    model = make_pipeline(words, classifier()).fit(bags, train.target)
+def with_frames(data, where, smallest, method, seed, every=1, **size):
+    train, test = images(data, seed, every)
+    bags = [bag(path, where, smallest) for path in train.paths]
+    new = [bag(path, where, smallest) for path in test.paths]
+    words = vocabulary(method, seed=seed, **size)
+    counts = words.fit_transform(bags, train.target)
+    svm = classifier().fit(counts, train.target)
     return {
-        "accuracy": 100 * model.score(new, test.target),
+        "accuracy": 100 * svm.score(words.transform(new), test.target),
         "patches": np.mean(list(map(len, bags))),
-    }
+    } | totals(words, counts)
 
 
 # %% tags=["hide-input"]
-image = photograph("camera")
-fig, axes = subplots(1, 2, figsize=(6, 3.2))
-for ax, where in zip(axes, ["DoG", "thin grid"]):
-    draw_image(ax, image, where)
+image, titles = photograph("camera"), ["DoG", "thin grid"]
+fig, axes = plots.gallery([image, image], titles, 2, height=3.2)
+for ax, where in zip(axes, titles):
     x, y, size = place(image, where, 12).T
     ax.scatter(x, y, size / 4, "none", edgecolors="C1", lw=0.8)
-show(
-    fig,
-    """**The same number of patches, placed in two ways.** A circle marks
-    a patch's centre, and is larger for a larger patch. The detector
-    follows the image's structure, and most of its patches are small.""",
-    alt="A photograph twice, with scattered circles and with a lattice.",
-    photo=True,
-)
+caption = """**The same number of patches, placed in two ways.** A circle
+marks a patch's centre, and is larger for a larger patch. The detector
+follows the image's structure, and most of its patches are small."""
+alt = "A photograph twice, with scattered circles and with a lattice."
+show(fig, caption, alt=alt, photo=True)
+
 PLACINGS = [("DoG", 24), ("DoG", 12), ("thin grid", 12)]
-W = 200 if QUICK else 500
+grid = records.grid(**RUNS, method=METHODS, n_words=W_PLACED)
 placed = records.run(
     "remarks_detector",
     with_frames,
-    [
-        run | {"where": where, "smallest": smallest}
-        for where, smallest in PLACINGS
-        for run in records.grid(
-            data=DATA, method=list(METHODS), n_words=W, seed=SEEDS
-        )
-    ],
-    uses=[*USES, "patches"],
-    check={
-        "data": "birds",
-        "where": "DoG",
-        "smallest": 48,
-        "method": KMEANS,
-        "n_words": 100,
-        "seed": 0,
-    },
+    [s | dict(where=w, smallest=n) for w, n in PLACINGS for s in grid],
+    check=dict(
+        data="birds",
+        where="DoG",
+        smallest=48,
+        method=KMEANS,
+        n_words=100,
+        seed=0,
+    ),
     tolerance={"accuracy": 8},
 )
 COLUMNS = [(data, method) for data in DATA for method in METHODS]
-A = placed.accuracy.to_numpy().reshape(len(PLACINGS), 4, -1)
-A = np.r_[A, [[usual(*column, W) for column in COLUMNS]]]
-n_patches = placed.patches.to_numpy().reshape(len(PLACINGS), -1)
-names = ["DoG, sizes 24 to 96", "DoG, sizes 12 to 96", "thin grid"]
-table(
-    {"placing": name, "patches per image": f"{n:,.0f}"}
-    | {
-        f"{d.title()}, {m}": spread(a)
-        for (d, m), a in zip(COLUMNS, row)
-    }
-    for name, n, row in zip(
-        [*names, "full grid"], [*n_patches.mean(axis=1), 1500], A
-    )
+rows = []
+for (where, n), runs in placed.groupby(["where", "smallest"]):
+    cells = [
+        tables.pick(runs, data=d, method=m).accuracy for d, m in COLUMNS
+    ]
+    name = f"DoG, sizes {n} to 96" if where == "DoG" else where
+    rows.append([name, round(runs.patches.mean()), *cells])
+rows.append(
+    ["full grid", 1500, *(usual(*c, W_PLACED) for c in COLUMNS)]
 )
-say(f"""**Test accuracy (%) with {W} words.** The detector keeps every
-blob, however faint, up to 1,500. The thin grid has as many patches as the
-row above it, and the grids have sizes 24 to 96.""")
-if not QUICK:
-    mean = A.mean(axis=2)
-    full, thin = mean[[3, 2]] - mean[:2].max(axis=0)
-    assert thin.min() > 5 and np.all(thin > full / 2)
-    say(f"""**Reproduced.** Even with the better range of sizes in each
-    column, the detector is {full.min():.0f} to {full.max():.0f} points
-    behind the grid. It is also {thin.min():.0f} to {thin.max():.0f}
-    behind the thin grid, so the loss comes from the places and sizes that
-    it picks, not from their number. Two things favour the grid: the
-    descriptor's settings were chosen on it, and its large patches crowd
-    the centre, where photographers put the animal.""")
+heads = [f"{data.title()}, {method}" for data, method in COLUMNS]
+tables.listed(["placing", "patches per image", *heads], rows)
+*dog, thin, full = np.array([[a.mean() for a in r[2:]] for r in rows])
+thin, full = thin - np.max(dog, axis=0), full - np.max(dog, axis=0)
+claim("both grids lead by over 5 points", *(thin > 5), *(full > 5))
+say(f"""**Test accuracy (%) with {W_PLACED} words**, with ± as above. The
+detector keeps every blob, however faint, up to 1,500. The grids have sizes
+24 to 96. **The remark holds.** Even with its better range of sizes, the
+detector is {min(full):.0f} to {max(full):.0f} points behind the full grid,
+and {min(thin):.0f} to {max(thin):.0f} behind the thin one.""")
 
 # %% [markdown]
+# So the loss comes from the places and sizes that the detector picks, not
+# from their number. Two things favour the grid: the descriptor's settings
+# were chosen on it, and its large patches crowd the centre, where
+# photographers put the animal.
+#
 # (remarks-words-topics)=
 # ## Words against topics
 #
@@ -263,51 +262,44 @@ if not QUICK:
 # gave its word counts to an SVM, with the same labelled images.
 
 # %% tags=["hide-input"]
-fits = records.load("topics_accuracy").sort_values("seed")
-fits = fits.query("n_words == 1000 and n_labels > 0")
-fits = dict(list(fits.groupby(["data", "n_labels", "method"])))
-BAGS = {"STD-LDA": KMEANS, "LDA-VOC": PAPER}
-table(
-    {"labelled images": n}
-    | {
-        name: spread(fits["eth80", n, m].words)
-        for m, name in BAGS.items()
-    }
-    for n in (8, 176)
+fits = tables.pick(records.load("topics_accuracy"), n_words=1000)
+eth = fits.query("data == 'eth80' and n_labels in (8, 176)")
+eth = eth.replace({"method": {"STD-LDA": KMEANS, "LDA-VOC": PAPER}})
+eth = eth.sort_values("n_labels").rename(columns={"n_labels": "labels"})
+tables.pivot(eth, ["labels"], "method", "words")
+perfect = published("lj/eth80_bof")
+found = eth.groupby(["labels", "method"]).words.agg(match, perfect)
+claim(
+    "only 176 labels match",
+    *(found[176] == "matches"),
+    *(found[8] == "lower"),
 )
-few, many = (
-    [fits["eth80", n, m].words.mean() for m in BAGS] for n in (8, 176)
-)
-assert min(many) > 99.5 and max(few) < 95
-say(f"""**Accuracy (%) of a bag of 1,000 words on ETH-80.** The paper
-reports {published("lj/eth80_bof"):.0f}% from "a small number" of images.
-That is **reproduced with 176**, to within half a point, but not with 8,
-where the better vocabulary reaches {max(few):.0f}%.""")
-table(
-    {
-        "labelled images": n,
-        "TOPIC-SVM": spread(runs.svm),
-        PAPER: spread(runs.words),
-        "gain": interval(*paired_interval(runs.words, runs.svm)),
-    }
-    for n in (66, 198, 300)
-    for runs in [fits["birds", n, "LDA-VOC"]]
-)
-runs = fits["birds", 300, "LDA-VOC"]
-gain, _, high = paired_interval(runs.words, runs.svm)
+say(f"""**Accuracy (%) of a bag of 1,000 words on ETH-80**, ± over seeds
+and the choice of labelled images. The paper reports {perfect:.0f}% from "a
+small number" of images. Ours **matches** with 176 and is **lower** with 8.
+It does not say how small, so the remark is **inconclusive**.""")
+
+rows = []
+for n in (66, 198, 300):
+    runs = tables.pick(fits, data="birds", n_labels=n, method="LDA-VOC")
+    gain = paired_interval(runs.words, runs.svm)
+    rows.append([n, runs.svm, runs.words, interval(*gain)])
+tables.listed(["labels", "TOPIC-SVM", PAPER, "gain"], rows)
 claimed = published("lj/words_over_topics")
 topics = published("lj/topics/birds/300/svm/lda-voc/mean")
 words = published("lj/words/birds/1000/lda-voc-bof")
-assert gain > 0 and high < claimed / 2
-assert abs(runs.words.mean() - words) < 3
+most = published("lj/words/birds/2000/lda-voc-bof")
 say(f"""**Accuracy (%) on Birds from the topics and from the words of the
-same fit.** The words win, but the size of the gain is **not reproduced**:
-with 300 labels it is {gain:.0f} points, not {claimed:.0f}. Our words are
-as good as the paper's ({runs.words.mean():.0f}% against {words:.0f}%).
-The gap closes because our topics are better ({runs.svm.mean():.0f}%
-against {topics:.0f}%). The paper's own tables are {words - topics:.0f}
-points apart with 1,000 words, and pass {claimed:.0f} only with 2,000.""")
-assert published("lj/words/birds/2000/lda-voc-bof") - topics > claimed
+same fit.** The words win, but the claim of over {claimed:.0f} points
+**fails**. With 300 labels our words match the paper's {words:.0f}%, and
+the gap closes because our topics score far more than its {topics:.0f}%.
+Its own tables are {words - topics:.1f} points apart with 1,000 words, and
+{most - topics:.1f} with 2,000.""")
+claim(
+    "words match the paper's, and win by far less than it says",
+    0 < gain[1] < gain[2] < claimed / 2,
+    match(runs.words, words) == "matches",
+)
 
 # %% [markdown]
 # ## Exercises

@@ -19,42 +19,34 @@ from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import (
-    DenseSIFT,
-    KMeansVocabulary,
-    LatentMixtureVocabulary,
-    read_image,
-)
-from lmvlib.datasets import has_data, split_birds
-from lmvlib.study import records
-from lmvlib.study.metrics import paired_interval
-from lmvlib.study.objects import (
-    USES,
-    classifier,
-    crop,
-    describe,
-    mean_patches,
-    split,
-    vocabulary,
-)
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_patch_rows
+from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
+from lmvlib.datasets import has_data, read_image, split_birds
+from lmvlib.study import metrics, plots, records, tables
+from lmvlib.study.bags import crop, describe, mean_patches, split
+from lmvlib.study.claims import claim
+from lmvlib.study.page import interval, published, say, show, subplots
 
-DATA = ["birds", "butterflies"]
+
+def totals(words, counts):
+    """Two results that rounding hardly moves, for the book's tests."""
+    log_p = getattr(words, "log_probability_", [0])[-1]
+    return {"total": counts.sum(), "log_p": log_p / counts.sum()}
+
 
 # %%
-# True runs the ablation on your copy of the data, with fewer patches,
-# words and seeds. False shows the recorded, full-size runs.
+# True runs the experiments on your copy of the data, at a small size.
+# False shows the recorded, full-size runs.
 QUICK = False
+
+DATA = ["birds", "butterflies"]
+W_SPECIFIC, W_ABLATED, SEEDS = 1000, 200, range(5)
+SIZE = {"n_patches": 1500}
+if QUICK:  # `every` keeps one image in so many
+    W_SPECIFIC, W_ABLATED, SEEDS = 100, 50, range(2)
+    SIZE = {"n_patches": 200, "every": 5, "n_sweeps": 5}
 
 # %% [markdown]
 # (why-counting)=
@@ -106,8 +98,11 @@ model = LatentMixtureVocabulary(40, random_state=0).fit(noise[:100], y)
 
 sampled = class_given_word(model.word_counts_)
 held_out = class_given_word(by_class(model.transform(noise[100:]), y))
-assert np.mean(sampled > 0.9, axis=0).sum() > 0.25
-assert np.mean(held_out > 0.9, axis=0).sum() < 0.15
+claim(
+    "words are specific to noise only by the sampler's counts",
+    np.mean(sampled > 0.9, axis=0).sum() > 0.25,
+    np.mean(held_out > 0.9, axis=0).sum() < 0.15,
+)
 
 # %% [markdown]
 # (why-figure-6)=
@@ -119,18 +114,31 @@ assert np.mean(held_out > 0.9, axis=0).sum() < 0.15
 # *patches* that gets right.
 
 # %%
-NAMES = {
-    "k-means": "KMEANS-BOF",
-    "the paper's model": "LDA-VOC-BOF",
-    "per-class start": "per-class start",
-}
+KMEANS, PAPER, START = "k-means", "the paper's model", "per-class start"
+METHODS = [KMEANS, PAPER, START]
 
 
-def specific_words(data, method, n_words, n_patches, n_shown, seed):
-    train, test = split(data, seed)
+def vocabulary(method, n_words, seed, **options):
+    if method == KMEANS:
+        return KMeansVocabulary(n_words, random_state=seed)
+    init = "per-class" if method == START else "kmeans"
+    return LatentMixtureVocabulary(
+        n_words, init=init, random_state=seed, **options
+    )
+
+
+def images(data, seed, every):
+    """The training and the test images, or one in `every` of them."""
+    return [s.subset(slice(0, None, every)) for s in split(data, seed)]
+
+
+def specific_words(
+    data, method, n_words, n_patches, n_shown, seed, every=1, **options
+):
+    train, test = images(data, seed, every)
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(test, features)
-    model = vocabulary(NAMES[method], n_words, seed)
+    model = vocabulary(method, n_words, seed, **options)
     model.fit(bags, train.target)
     n = {
         "training": by_class(model.transform(bags), train.target),
@@ -145,7 +153,7 @@ def specific_words(data, method, n_words, n_patches, n_shown, seed):
         "specific": {k: np.sum(p[k] > 0.9, axis=0) for k in p},
         "histogram": {k: np.histogram(p[k][:, 0], bins)[0] for k in p},
         "classes": train.target_names,
-    }
+    } | totals(model, n["training"])
     if n_shown:
         sift = DenseSIFT(**features)
         result |= telling(model, train, sift, bags, p, n_shown)
@@ -180,95 +188,75 @@ def telling(model, train, sift, bags, p, n_shown):
     }
 
 
-METHODS = KMEANS, PAPER, START = tuple(NAMES)
 SHOWN = {"birds": 5, "butterflies": 3}
-settings = records.grid(
-    data=DATA,
-    method=list(METHODS),
-    n_words=1000,
-    n_patches=1500,
-    seed=range(3),
-)
+TINY = dict(data="butterflies", n_words=20, n_patches=100, every=4)
+TINY |= dict(n_sweeps=3, seed=0)
+CLOSE = {"total": 0, "log_p": 0.1}
+settings = records.grid(data=DATA, method=METHODS, seed=SEEDS[:3])
 for s in settings:
     drawn = s["method"] == PAPER and s["seed"] == 0
-    s["n_shown"] = SHOWN[s["data"]] * drawn
+    s |= SIZE | dict(
+        n_words=W_SPECIFIC, n_shown=SHOWN[s["data"]] * drawn
+    )
 words = records.run(
     "why_specific",
     specific_words,
     settings,
-    uses=USES,
     check=settings[-1] | {"n_words": 100, "n_patches": 200},
     tolerance={"patch_accuracy": 1},
 )
+
 WAYS = ["sampled", "training", "held out"]
-
-
-def of(data, method):
-    return words[(words.data == data) & (words.method == method)]
-
-
-def specific(data, method, way):
-    """(run, class) numbers of specific words."""
-    return np.array([s[way] for s in of(data, method).specific])
-
-
-first = words.classes[0][0].replace("_", " ")
+birds = {m: tables.pick(words, data="birds", method=m) for m in METHODS}
 fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.3))
 for ax, way in zip(axes, WAYS[1:]):
     for method, line in zip(METHODS, ["-", "-", "--"]):
-        n = np.mean([h[way] for h in of("birds", method).histogram], 0)
-        edges = np.linspace(0, 1, 21)
-        ax.stairs(n, edges, label=method, ls=line, lw=1.6)
+        n = np.mean([h[way] for h in birds[method].histogram], axis=0)
+        ax.stairs(
+            n, np.linspace(0, 1, 21), label=method, ls=line, lw=1.6
+        )
     ax.axvspan(0.9, 1, color="0.92", zorder=0)
     ax.set_yscale("symlog", linthresh=1)
-    ax.set(xlabel=rf"$p(\mathrm{{{first}}} \mid w)$", title=way)
+    ax.set(xlabel=r"$p(\mathrm{egret} \mid w)$", title=way)
 axes[0].set(ylabel="number of words")
-axes[0].set_yticks([0, 1, 10, 100, 1000], [0, 1, 10, 100, 1000])
-handles = axes[0].get_legend_handles_labels()
-fig.legend(*handles, loc="outside lower center", ncols=3)
+axes[1].legend()
 show(
     fig,
-    """**How much a word says about the first bird (Figure 6, top
-    left)**, for 1,000 words, averaged over three runs. Specific words lie
-    in the grey band. On the training patches the learnt words pile up
-    there. On held-out patches the pile is gone, but they keep a longer
-    tail than k-means words.""",
+    f"""**How much a word says about the first bird (Figure 6, top
+    left)**, for {W_SPECIFIC:,} words, averaged over the runs. On the
+    training patches the learnt words pile up in the grey band, where they
+    are specific. On held-out patches the pile is gone, but they keep a
+    longer tail than k-means words.""",
     alt="""Two panels of histograms on a logarithmic scale. On the left
     the learnt vocabularies rise again near probability one.""",
 )
-table(
-    {"data": data.title(), "vocabulary": method}
-    | {
-        way: spread(specific(data, method, way).mean(axis=1))
-        for way in WAYS
-    }
-    | {"patches right (%)": spread(of(data, method).patch_accuracy)}
-    for data in DATA
-    for method in METHODS
+rows = []
+for (data, method), runs in words.groupby(
+    ["data", "method"], sort=False
+):
+    n = [runs.specific.str[way].map(np.mean) for way in WAYS]
+    rows.append([data.title(), method, *n, runs.patch_accuracy])
+tables.listed(["data", "vocabulary", *WAYS, "patches right (%)"], rows)
+(seen, unseen), (k_seen, k_unseen) = (
+    [birds[m].specific.str[way].str[0].mean() for way in WAYS[1:]]
+    for m in (PAPER, KMEANS)
 )
-n = {
-    (m, way): specific("birds", m, way)[:, 0].mean()
-    for m in (KMEANS, PAPER)
-    for way in WAYS
-}
-claimed = [
-    published(f"lj/specific_words/{m}-bof")
-    for m in ("lda-voc", "kmeans")
-]
-assert n[PAPER, "training"] > claimed[0] and n[KMEANS, "training"] < 3
-assert n[KMEANS, "held out"] < n[PAPER, "held out"] < claimed[0] / 2
+claimed = published("lj/specific_words/lda-voc-bof")
+k_claimed = published("lj/specific_words/kmeans-bof")
+say(f"""**Specific words per class, counted in three ways**, ± over the
+seeds, and on Butterflies the splits. For the first bird the paper finds
+more than {claimed:.0f} with its model and {k_claimed:.0f} with k-means. On
+the training patches we find {seen:.0f} and {k_seen:.0f}, so that claim
+**holds**. But on held-out images only {unseen:.0f} and {k_unseen:.0f}
+pass. Most of the specificity is a fit to these particular photographs. Not
+all of it is: learnt words get more single held-out patches right.""")
 right = words.groupby(["data", "method"]).patch_accuracy.mean()
-assert all(right[:, PAPER] > right[:, KMEANS] + 4)
-say(f"""**Specific words per class, counted in three ways**: mean ± standard
-deviation of three runs. For the first bird the paper finds more than
-{claimed[0]:.0f} with its model and {claimed[1]:.0f} with k-means. On the
-training patches we find {n[PAPER, "training"]:.0f} and
-{n[KMEANS, "training"]:.0f}, so that result is **reproduced**. But on
-held-out images only {n[PAPER, "held out"]:.0f} and
-{n[KMEANS, "held out"]:.0f} pass. Most of the specificity is a fit to
-these particular photographs. Not all of it is: a single held-out patch
-names its bird {right["birds", PAPER]:.0f}% of the time with learnt words,
-against {right["birds", KMEANS]:.0f}% with k-means.""")
+claim(
+    "learnt words are specific, but mostly on the training images",
+    seen > claimed and round(k_seen) == k_claimed,
+    k_unseen < unseen < claimed / 2,
+    *(right[:, PAPER] > right[:, KMEANS] + 4),
+)
 
 # %% [markdown]
 # ### What the most telling words look like
@@ -284,7 +272,7 @@ drawn = words[words.n_shown > 0]
 def draw_words(patches, caption, photo=False):
     fig, axes = subplots(1, 2, figsize=(7, 4), width_ratios=[5, 2.6])
     for ax, run, rows in zip(axes, drawn.itertuples(), patches):
-        draw_patch_rows(ax, np.array(rows), run.classes)
+        plots.draw_patch_rows(ax, np.array(rows), run.classes)
         ax.set(xlabel="rank of the word", title=run.data.title())
     alt = "Small grey patches in rows, one row for each class."
     show(fig, caption, alt=alt, photo=photo)
@@ -300,22 +288,19 @@ draw_words(
     {{ref}}`the data <ref-data>` also shows a real patch of each.""",
 )
 if all(map(has_data, DATA)):
-    draw_words(
-        [
-            [
-                [
-                    crop(read_image(paths[int(m)]), f, 64)
-                    for m, *f in row
-                ]
-                for row in run.typical
-            ]
-            for run in drawn.itertuples()
-            for paths in [split(run.data, run.seed)[0].paths]
-        ],
-        """**The same words**, each as the training patch that lies
-        nearest to its mean.""",
-        photo=True,
-    )
+    real = []
+    for run in drawn.itertuples():
+        paths = images(run.data, run.seed, SIZE.get("every", 1))[
+            0
+        ].paths
+        where = np.array(run.typical, int)
+        cut = [
+            crop(read_image(paths[m]), f, 64)
+            for m, *f in where.reshape(-1, 4)
+        ]
+        real.append(np.reshape(cut, (*where.shape[:2], 64, 64)))
+    caption = "**The same words**, each as the patch nearest its mean."
+    draw_words(real, caption, photo=True)
 
 # %% [markdown]
 # (why-ablation)=
@@ -345,13 +330,12 @@ VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
 
 # %% [markdown]
 # The other three are k-means: on the descriptors, on their principal
-# axes, and within each class, with the centres then pooled. The folded
-# cell defines `learn`, which fits any of the ten.
+# axes, and within each class, with the centres then pooled.
 
 
-# %% tags=["hide-input"]
-def learn(variant, bags, y, W, seed):
-    """A function from bags to counts."""
+# %%
+def learn(variant, bags, y, W, seed, **options):
+    """One of the ten vocabularies, fitted."""
     C = len(set(y))
     if variant in GAUSSIAN:
         covariances, topics, start = GAUSSIAN[variant]
@@ -361,90 +345,42 @@ def learn(variant, bags, y, W, seed):
             covariance_type=covariances,
             init=start,
             random_state=seed,
+            **options,
         )
-        labels = y if topics == "labelled" else None
-        return model.fit(bags, labels).transform
+        return model.fit(bags, y if topics == "labelled" else None)
     words = KMeansVocabulary(W, random_state=seed)
-    if variant == "k-means":
-        return words.fit(bags).transform
-    if variant == "k-means, PCA":
-        axes = PCA(48).fit(np.vstack(bags)[::5])
-        words.fit(map(axes.transform, bags))
-        return lambda new: words.transform(map(axes.transform, new))
-    centers = []  # k-means within each class, then pooled
+    if variant != "k-means by class":
+        return words.fit(bags)
+    centers = []
     for c, share in enumerate(np.array_split(range(W), C)):
         own = [bag for bag, label in zip(bags, y) if label == c]
         words.set_params(n_words=len(share)).fit(own)
         centers.append(words.centers_)
     words.centers_ = np.vstack(centers)
-    return words.transform
+    return words
 
 
-# %%
-def ablate(data, variant, n_words, n_patches, seed):
-    train, test = split(data, seed)
+def classifier():
+    return make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=10, kernel="linear"),
+    )
+
+
+def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
+    train, test = images(data, seed, every)
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(test, features)
-    count = learn(variant, bags, train.target, n_words, seed)
-    svm = classifier().fit(count(bags), train.target)
-    return {"accuracy": 100 * svm.score(count(new), test.target)}
+    if variant == "k-means, PCA":
+        project = PCA(48).fit(np.vstack(bags)[::5]).transform
+        bags, new = list(map(project, bags)), list(map(project, new))
+    words = learn(variant, bags, train.target, n_words, seed, **options)
+    counts = words.transform(bags)
+    svm = classifier().fit(counts, train.target)
+    accuracy = svm.score(words.transform(new), test.target)
+    return {"accuracy": 100 * accuracy} | totals(words, counts)
 
-
-# %% tags=["hide-input"]
-runs = records.run(
-    "why_ablation",
-    ablate,
-    records.grid(
-        seed=range(3 if QUICK else 5),
-        data=DATA,
-        variant=VARIANTS,
-        n_words=100 if QUICK else 200,
-        n_patches=300 if QUICK else 1500,
-    ),
-    uses=USES,
-    check={
-        "data": "butterflies",
-        "variant": "full",
-        "n_words": 100,
-        "n_patches": 200,
-        "seed": 0,
-    },
-    tolerance={"accuracy": 5},
-)
-
-
-def ours(data, variant):
-    """The runs' accuracies, in the order of their seeds."""
-    rows = (runs.data == data) & (runs.variant == variant)
-    return runs.accuracy[rows].to_numpy()
-
-
-fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.8))
-for ax, data in zip(axes, DATA):
-    for row, variant in enumerate(VARIANTS):
-        a = ours(data, variant)
-        sees = (
-            "labelled" in GAUSSIAN.get(variant, ())
-            or "class" in variant
-        )
-        style = (
-            {"color": "C1", "marker": "s"}
-            if sees
-            else {"color": "C0", "marker": "o"}
-        )
-        ax.errorbar(a.mean(), row, xerr=a.std(ddof=1), **style)
-    ax.set(xlabel="test accuracy (%)", title=data.title())
-    ax.grid(axis="y", color="0.9")
-axes[0].set_yticks(range(len(VARIANTS)), VARIANTS)
-axes[0].invert_yaxis()
-show(
-    fig,
-    f"""**Ten vocabularies of {runs.n_words[0]} words**, the size at which
-    the model gains most: mean and standard deviation of
-    {runs.seed.nunique()} runs. Orange squares have seen the labels, and
-    blue circles have not.""",
-    alt="Accuracy of ten variants, in rows, on two data sets.",
-)
 
 # %% [markdown]
 # Runs with the same seed share their images, so we can price each
@@ -452,7 +388,7 @@ show(
 # nothing else. The first four steps lead from k-means to the paper's
 # model, and add up to its gain.
 
-# %% tags=["hide-input"]
+# %%
 STEPS = {
     "principal axes": ("k-means", "k-means, PCA"),
     "sampled round Gaussians": ("k-means, PCA", "spherical"),
@@ -468,50 +404,78 @@ STEPS = {
     "labels, for k-means": ("k-means", "k-means by class"),
     "per-class start": (PAPER, START),
 }
-worth = {
-    step: np.array(
-        [paired_interval(ours(d, b), ours(d, a)) for d in DATA]
-    )
-    for step, (a, b) in STEPS.items()
-}
-table(
-    {"ingredient": step, "from → to": " → ".join(STEPS[step])}
-    | {
-        data.title(): interval(*gain).replace(", ", ",&nbsp;")
-        for data, gain in zip(DATA, worth[step])
-    }
-    for step in STEPS
+
+# %% tags=["hide-input"]
+grid = dict(data=DATA, variant=VARIANTS, n_words=W_ABLATED, seed=SEEDS)
+runs = records.run(
+    "why_ablation",
+    ablate,
+    records.grid(**grid, **SIZE),
+    check=dict(
+        data="butterflies",
+        variant="full",
+        n_words=100,
+        n_patches=200,
+        seed=0,
+    ),
+    tolerance={"accuracy": 5},
 )
-say("""**Gains in points of accuracy**, with Student's 95% intervals. These
-are separate runs from those of {ref}`ch-words`, so the total differs a
-little.""")
-if not QUICK:
-    mean = {step: gains[:, 0].mean() for step, gains in worth.items()}
-    shapes, labels = mean["full covariances"], mean["labelled topics"]
-    free, total = worth["topics without labels"], mean["**all four**"]
-    assert shapes > total / 2 > labels > 0
-    assert np.all(worth["full covariances"][:, 1] > 0)
-    assert np.all(free[:, 1] < 0) and np.all(free[:, 2] > 0)
-    assert np.all(np.abs(worth["principal axes"][:, 0]) < 1)
-    assert mean["labels, for k-means"] > labels
-    say(f"""**The covariances do most of the work.** Averaged over the two
-    data sets, the model gains {total:.1f} points over k-means. Of these,
-    **{shapes:.1f} come from the full covariances** and **{labels:.1f} from
-    the labels**. The projection and the sampling of round words give the
-    other {total - shapes - labels:.1f}. **The topics by themselves give
-    nothing** that we can measure ({mean["topics without labels"]:+.1f}):
-    they matter as the channel through which the labels reach the words.""")
-    say(f"""The shares depend on the order of the steps, but the ranking
-    does not. Added first, the labels are worth
-    {mean["labels, for round words"]:.1f} points to the sampler, or
-    {mean["labels, for k-means"]:.1f} by simply running k-means within each
-    class. Diagonal covariances recover
-    {mean["diagonal covariances only"]:.1f} of the {shapes:.1f}. So the
-    paper's method works, but its explanation, class-specific words, covers
-    the smaller part of the gain at this size.""")
-    assert shapes > 2 * mean["labels, for k-means"]
+fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.8))
+for ax, data in zip(axes, DATA):
+    for variant in VARIANTS:
+        a = tables.pick(runs, data=data, variant=variant).accuracy
+        sees = (
+            "labelled" in GAUSSIAN.get(variant, ())
+            or "class" in variant
+        )
+        style = "sC1" if sees else "oC0"
+        ax.errorbar([a.mean()], [variant], xerr=a.std(), fmt=style)
+    ax.set(xlabel="test accuracy (%)", title=data.title())
+    ax.grid(axis="y", color="0.9")
+axes[0].invert_yaxis()
+caption = f"""**Ten vocabularies of {W_ABLATED} words**, the size at which
+the model gains most: mean and standard deviation of {len(SEEDS)} runs.
+Orange squares have seen the labels, and blue circles have not."""
+show(fig, caption, alt="Accuracy of ten variants, on two data sets.")
+
+worth, rows = {}, []
+sets = [tables.pick(runs, data=data) for data in DATA]
+for step, (a, b) in STEPS.items():
+    worth[step] = [tables.gain(s, "variant", b, a) for s in sets]
+    cells = [interval(*g).replace(", ", ",&nbsp;") for g in worth[step]]
+    rows.append([step, f"{a} → {b}", *cells])
+tables.listed(["ingredient", "from → to", *map(str.title, DATA)], rows)
+mean = {
+    step: np.mean(gains, axis=0)[0] for step, gains in worth.items()
+}
+shapes, labels = mean["full covariances"], mean["labelled topics"]
+say(f"""**Gains in points of accuracy**, with 95% intervals over the seeds,
+and on Butterflies the splits. These are separate runs from those of
+{{ref}}`ch-words`. Averaged over the two data sets, the model gains
+{mean["**all four**"]:.1f} points, of which **{shapes:.1f} come from the
+full covariances** and **{labels:.1f} from the labels**.""")
+found = {s: {metrics.judge(*g) for g in worth[s]} for s in STEPS}
+claim(
+    "the covariances give most, the labels less, and free topics nothing",
+    shapes > mean["**all four**"] / 2 > labels,
+    found["full covariances"] == found["labelled topics"] == {"holds"},
+    found["topics without labels"] == {"inconclusive"},
+    shapes / 2 > max(mean[s] for s in STEPS if s.startswith("labels")),
+    shapes / 2 < mean["diagonal covariances only"],
+)
 
 # %% [markdown]
+# **The covariances do most of the work**, and diagonal ones recover over
+# half of their gain. A gain from the topics by themselves is
+# inconclusive: they matter as the channel through which the labels reach
+# the words.
+#
+# The shares depend on the order of the steps, but the ranking does not.
+# Added first, to the sampler or by simply running k-means within each
+# class, the labels are still worth under half as much as the covariances.
+# So the paper's method works, but its explanation, class-specific words,
+# covers the smaller part of the gain at this size.
+#
 # ## How much do the settings matter?
 #
 # The paper gives none of its priors. We vary one at a time around the
@@ -521,89 +485,85 @@ if not QUICK:
 
 
 # %%
-def validate(data, n_words, n_patches, seed, **options):
-    train, held = split_birds("validation")
+def validate(data, n_words, n_patches, seed, every=1, **options):
+    some = slice(0, None, every)
+    train, held = (s.subset(some) for s in split_birds("validation"))
     features = {"n_patches": n_patches}
-    words = LatentMixtureVocabulary(
-        n_words, init="kmeans", random_state=seed, **options
+    words = vocabulary(PAPER, n_words, seed, **options)
+    counts = words.fit_transform(
+        describe(train, features), train.target
     )
-    model = make_pipeline(words, classifier())
-    model.fit(describe(train, features), train.target)
-    accuracy = model.score(describe(held, features), held.target)
-    return {"accuracy": 100 * accuracy}
+    svm = classifier().fit(counts, train.target)
+    new = words.transform(describe(held, features))
+    accuracy = svm.score(new, held.target)
+    return {"accuracy": 100 * accuracy} | totals(words, counts)
 
 
-# %% tags=["hide-input"]
-DEFAULTS = {
-    "n_components": 48,
-    "prior_strength": 150,
-    "beta": 0.1,
-    "alpha": 0.5,
-}
-assert DEFAULTS.items() <= model.get_params().items()
+DEFAULTS = dict(
+    n_components=48, prior_strength=150, beta=0.1, alpha=0.5
+)
 SWEEPS = {
     "n_components": [8, 16, 32, 48, 80, 128],
     "prior_strength": [10, 150, 1000, 10_000],
     "beta": [0.01, 0.1, 1, 10, 100, 1000],
     "alpha": [0.05, 0.5, 5, 50],
 }
-BASE = DEFAULTS | {"data": "birds", "n_words": 200, "n_patches": 1500}
-curves = {
-    name: records.run(
-        "why_settings",
-        validate,
-        records.grid(
-            **BASE | {name: values},
-            n_topics=24 if name == "alpha" else 6,
-            seed=range(3),
-        ),
-        uses=USES,
-        check=BASE | {"n_patches": 200, "seed": 0}
-        if name == "beta"
-        else None,
-        tolerance={"accuracy": 8},
-    )
-    for name, values in SWEEPS.items()
-}
-LABELS = {
-    "n_components": "PCA dimension",
-    "prior_strength": "covariance prior, in descriptors",
-    "beta": r"$\beta$",
-    "alpha": r"$\alpha$",
-}
+
+# %% tags=["hide-input"]
+base = DEFAULTS | SIZE | dict(data="birds", n_words=W_ABLATED)
+settings, varied = [], []
+for name, values in SWEEPS.items():
+    axis = {name: values, "n_topics": 24 if name == "alpha" else 6}
+    settings += records.grid(**base | axis, seed=SEEDS[:3])
+    varied += [name] * (len(settings) - len(varied))
+runs = records.run(
+    "why_settings",
+    validate,
+    settings,
+    check=base | {"n_patches": 200, "seed": 0},
+    tolerance={"accuracy": 8},
+).assign(varied=varied)
 fig, axes = subplots(2, 2, sharey=True, figsize=(7, 4.6))
+LABELS = (
+    "PCA dimension",
+    "covariance prior, in descriptors",
+    r"$\beta$",
+    r"$\alpha$",
+)
 level = {}
-for ax, (name, curve) in zip(axes.flat, curves.items()):
-    by = curve.groupby(name).accuracy
-    level[name] = by.mean()
-    ax.errorbar(SWEEPS[name], by.mean(), by.std(), marker="o")
+for ax, name, label in zip(axes.flat, SWEEPS, LABELS):
+    curve = tables.pick(runs, varied=name)
+    level[name] = curve.groupby(name).accuracy.mean()
+    plots.draw_curves(ax, curve, name, "varied")
     ax.axvline(DEFAULTS[name], color="0.6", ls=":")
-    ax.set(xscale="log", xlabel=LABELS[name])
+    ax.set(xscale="log", xlabel=label)
     ax.set_xticks(SWEEPS[name], [f"{v:,g}" for v in SWEEPS[name]])
     ax.minorticks_off()
 fig.supylabel("validation accuracy (%)", size="medium")
 show(
     fig,
     """**The covariances need care, and the Dirichlet priors do not.** Means
-    and standard deviations of three runs, with 120 training images. The
+    and standard deviations over the seeds, with 120 training images. The
     dotted lines are the defaults.""",
     alt="""Four curves. Those for the dimension and the covariance prior
     have a peak, and those for alpha and beta are nearly flat.""",
 )
 D, prior = level["n_components"], level["prior_strength"]
-flat = max(np.ptp(level["alpha"]), np.ptp(level["beta"]))
-assert D.idxmax() in (48, 80) and D.max() - D[48] < 2
-assert prior.idxmax() == 150 and flat < 4
-say(f"""Against 48 dimensions, 16 lose {D[48] - D[16]:.0f} points. The
-paper's 128 lose {D[48] - D[128]:.0f} at the same prior: a covariance then has
-8,256 entries to learn from some 900 overlapping patches. A prior that is
-too weak likewise costs {prior[150] - prior[10]:.0f} points, and one so
-strong that all words get nearly the same shape costs
-{prior[150] - prior[10_000]:.0f}. Over three orders of magnitude of
-$\\alpha$ and five of $\\beta$, the accuracy stays within {flat:.1f}
-points, with no trend that stands out from the spread between runs.""")
+claim(
+    "only the dimension and the covariance prior matter, and have a peak",
+    D.idxmax() in (48, 80) and D.max() - D.get(48, 0) < 2,
+    D.iloc[-1] < D.max() - 3 and prior.idxmax() == 150,
+    max(np.ptp(level["alpha"]), np.ptp(level["beta"])) < 4,
+)
 
 # %% [markdown]
+# Few dimensions lose much. The paper's 128 lose too, at the same prior: a
+# covariance then has 8,256 entries to learn from some 900 overlapping
+# patches. A prior that is too weak costs accuracy likewise, and so does
+# one so strong that all words get nearly the same shape. Over three orders
+# of magnitude of $\alpha$ and five of $\beta$, the accuracy stays within 4
+# points, with no trend that stands out from the spread between runs.
+#
 # ## Exercises
 #
 # ```{exercise} Specific by luck (easy)
@@ -678,17 +638,12 @@ def patches_right(model):
 
 
 options = {"n_topics": 1, "prior_strength": 5, "n_sweeps": 300}
-shaped, plain = zip(
-    *[
-        (
-            LatentMixtureVocabulary(2, random_state=seed, **options),
-            KMeansVocabulary(2, random_state=seed),
-        )
-        for seed in range(5)
-    ]
-)
-assert max(map(patches_right, shaped)) > 0.9
-assert max(map(patches_right, plain)) < 0.75
+shaped, plain = [], []
+for seed in range(5):
+    model = LatentMixtureVocabulary(2, random_state=seed, **options)
+    shaped.append(patches_right(model))
+    plain.append(patches_right(KMeansVocabulary(2, random_state=seed)))
+claim("only Gaussians succeed", max(shaped) > 0.9, max(plain) < 0.75)
 
 # %% [markdown]
 # ```{solution-end}

@@ -19,35 +19,34 @@ import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.stats import norm
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
+from sklearn.svm import SVC
 
-from lmvlib import (
-    DenseSIFT,
-    LatentMixtureVocabulary,
+from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
+from lmvlib.datasets import (
+    photograph,
     read_image,
+    split_voc2005,
+    voc_boxes,
 )
-from lmvlib.datasets import photograph, split_voc2005, voc_boxes
-from lmvlib.study import records
-from lmvlib.study.metrics import (
-    equal_error_accuracy,
-    paired_interval,
-    verdict,
-)
-from lmvlib.study.objects import USES, classifier, vocabulary
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-    table,
-)
-from lmvlib.study.plots import draw_image
+from lmvlib.study import metrics, plots, records, tables
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import equal_error_accuracy
+from lmvlib.study.page import interval, published, say, show
 
 # %%
-# True runs the final experiment on your copy of the data, with fewer
-# patches, words and seeds. False shows the recorded, full-size runs.
+# True runs the experiments on your copy of the data, at a small size.
+# False shows the recorded, full-size runs.
 QUICK = False
+
+WORDS, SEEDS, N_PATCHES = [200, 500, 1000], range(5), 10_000
+SIZE = {"n_kept": 600}
+SEARCH_WORDS, SEARCH_PATCHES = 500, 2500
+if QUICK:
+    WORDS, SEEDS, N_PATCHES = [50, 200], range(3), 300
+    SIZE = {"n_kept": 150, "every": 8}  # uses one image in `every`
+    SEARCH_WORDS, SEARCH_PATCHES = 50, 300
 
 # %% [markdown]
 # (boxes-labels)=
@@ -74,42 +73,26 @@ def label_patches(frames, boxes, classes):
 # %% tags=["hide-input"]
 try:
     train, _ = split_voc2005()
-    samples = [
-        (read_image(path), voc_boxes(path), name)
-        for k in (30, 70)
-        for c, name in enumerate(train.target_names)
-        for path in [train.subset(train.target == c).paths[k]]
-    ]
+    paths = train.subset(train.ranks() == 30).paths
+    pictures, boxes = [*map(read_image, paths)], map(voc_boxes, paths)
     caption = "**PASCAL VOC 2005** (part of the paper's Figure 5)."
 except FileNotFoundError:
-    samples = [
-        (photograph(name), ([box], [0]), name)
-        for name, box in {
-            "astronaut": (20, 15, 365, 510),
-            "camera": (0, 60, 335, 510),
-            "coffee": (170, 15, 410, 305),
-            "rocket": (295, 120, 350, 410),
-        }.items()
-    ]
+    pictures = [photograph("astronaut"), photograph("coffee")]
+    boxes = ([(20, 15, 365, 510)], [0]), ([(170, 15, 410, 305)], [0])
     caption = """**Stand-ins for PASCAL**, with model-labelled boxes. A
     book built with {ref}`the data <ref-data>` shows its photographs."""
-rows = len(samples) // 4
-fig, axes = subplots(rows, 4, figsize=(7, 0.4 + 1.6 * rows))
-for ax, (image, (boxes, classes), name) in zip(axes.flat, samples):
-    draw_image(ax, image, name)
+fig, axes = plots.gallery(pictures, [""] * 4, 2, height=2.2)
+for ax, image, (corners, classes) in zip(axes, pictures, boxes):
     frames = DenseSIFT(200, sizes=[12]).frames(image.shape)
-    inside = label_patches(frames, boxes, classes) != BACKGROUND
+    inside = label_patches(frames, corners, classes) != BACKGROUND
     ax.plot(*frames[inside, :2].T, "o", color="C1", ms=2)
-    for left, top, right, bottom in boxes:
+    for left, top, right, bottom in corners:
         size = right - left, bottom - top
         ax.add_patch(Rectangle((left, top), *size, ec="C5", fill=False))
-show(
-    fig,
-    f"""{caption} Dots mark the centres of patches that take the label of
-    a box. Some of them still lie on the background.""",
-    alt="Grey photographs, each with a box that is filled with dots.",
-    photo=True,
-)
+caption += """ Dots mark the centres of patches that take the label of a
+box. Some of them still lie on the background."""
+alt = "Grey photographs, each with a box that is filled with dots."
+show(fig, caption, alt=alt, photo=True)
 
 # %% [markdown]
 # Only the vocabulary sees the boxes. As in {ref}`ch-words`, every image
@@ -191,169 +174,155 @@ def count(images, sift, models):
 
 
 # %%
-def score(data, held_out, features, n_kept, models, seed):
+KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
+METHODS = [KMEANS, PAPER]
+
+
+def vocabulary(method, n_words, seed):
+    if method == KMEANS:
+        return KMeansVocabulary(n_words, random_state=seed)
+    return LatentMixtureVocabulary(
+        n_words, init="kmeans", random_state=seed
+    )
+
+
+def classifier():
+    return make_pipeline(
+        Normalizer("l1"),
+        FunctionTransformer(np.sqrt),
+        SVC(C=10, kernel="linear"),
+    )
+
+
+def score(data, held_out, features, n_kept, models, seed, every=1):
     """Four accuracies for each (method, W) in `models`."""
-    train, test = split_voc2005(held_out)
+    some = slice(0, None, every)
+    train, test = (s.subset(some) for s in split_voc2005(held_out))
     sift, rng = DenseSIFT(**features), np.random.default_rng(seed)
     labelled = sample(train, sift, n_kept, rng)
     models = [vocabulary(*m, seed).fit(*labelled) for m in models]
-    accuracy = []
+    accuracy, margin = [], []
     for x, new in zip(*[count(s, sift, models) for s in (train, test)]):
         for c in range(4):
             svm = classifier().fit(x, train.target == c)
-            s = svm.decision_function(new)
-            accuracy.append(equal_error_accuracy(test.target == c, s))
-    return {"accuracy": 100 * np.reshape(accuracy, (-1, 4))}
+            s, present = svm.decision_function(new), test.target == c
+            accuracy.append(equal_error_accuracy(present, s))
+            margin.append(np.where(present, s, -s).mean())
+    return {
+        "accuracy": 100 * np.reshape(accuracy, (-1, 4)),
+        # Rounding hardly moves the rest, so the book's tests use it.
+        "margin": np.mean(margin),
+        "total": new.sum(),
+        "labels": np.bincount(np.concatenate(labelled[1])),
+        "log_p": getattr(models[-1], "log_probability_", [0])[-1],
+    }
 
-
-# %% [markdown]
-# ### Patch sizes
-#
-# PASCAL's objects can be much smaller than a bird. We choose the sizes
-# on the official validation images, with k-means words, and keep every
-# other setting from {ref}`ch-words`.
-
-# %% tags=["hide-input"]
-SIZES = [
-    [8, 12, 17, 24, 34],
-    [12, 17, 24, 34, 48],
-    [17, 24, 34, 48, 68],
-    [24, 34, 48, 68, 96],
-]
-VALIDATE = dict(data="voc2005", held_out="validation", seed=0)
-search = records.run(
-    "boxes_search",
-    score,
-    records.grid(
-        **VALIDATE,
-        features=[{"n_patches": 2500, "sizes": s} for s in SIZES],
-        n_kept=600,
-        models=(("KMEANS-BOF", 500),),
-    ),
-    uses=USES,
-)
-means = np.mean(search.accuracy.tolist(), axis=(1, 2))
-table(
-    {"patch sizes": ", ".join(map(str, s)), "accuracy (%)": f"{m:.1f}"}
-    for s, m in zip(SIZES, means)
-)
-sizes = SIZES[means.argmax()]
-say(f"""**Validation accuracy**, averaged over the four classes, with 500
-words and 2,500 patches an image. Sizes refer to an image of 200 × 200
-pixels. We take {sizes[0]} to {sizes[-1]}.""")
 
 # %% [markdown]
 # ### Results (Table 2)
-
-# %% tags=["hide-input"]
-METHODS = KMEANS, PAPER = "KMEANS-BOF", "LDA-VOC-BOF"
-WORDS = [50, 200] if QUICK else [200, 500, 1000]
-runs = records.run(
-    "boxes_accuracy",
-    score,
-    records.grid(
-        data="voc2005",
-        held_out="test",
-        features={
-            "n_patches": 500 if QUICK else 10_000,
-            "sizes": sizes,
-        },
-        n_kept=150 if QUICK else 600,
-        models=tuple((m, W) for W in WORDS for m in METHODS),
-        seed=range(3 if QUICK else 5),
-    ),
-    uses=USES,
-    check=VALIDATE
-    | {
-        "features": {"n_patches": 200, "sizes": sizes},
-        "n_kept": 100,
-        "models": [(m, 100) for m in METHODS],
-    },
-    tolerance={"accuracy": 8},
-)
-# (run, vocabulary size, method, class)
-A = np.reshape(runs.accuracy.tolist(), (len(runs), len(WORDS), 2, 4))
-CLASSES = ["motorbikes", "bicycles", "people", "cars"]
-CELLS = [
-    (i, W, j, m)
-    for i, W in enumerate(WORDS)
-    for j, m in enumerate(METHODS)
-]
-table(
-    {"words": W, "method": method}
-    | {name: spread(A[:, i, j, c]) for c, name in enumerate(CLASSES)}
-    for i, W, j, method in CELLS
-)
-say(f"""**Test accuracy (%) at the equal error rate**: mean ± standard
-deviation of {len(runs)} runs on the official split.""")
-
-# %% [markdown]
-# (boxes-verdict)=
-# ## Verdict
 #
 # The paper numbers its four classes without naming them, so we can hold
 # only their mean against ours.
 
-
 # %% tags=["hide-input"]
-def theirs(W, method, column="mean"):
-    return published(f"lj/words/voc2005/{W}/{method.lower()}/{column}")
-
-
-mean = A.mean(axis=3)
-gains = np.array(
-    [paired_interval(m[1], m[0]) for m in mean.transpose(1, 2, 0)]
+SIZES = [17, 24, 34, 48, 68]
+MODELS = tuple((m, W) for W in WORDS for m in METHODS)
+TEST = SIZE | dict(data="voc2005", held_out="test", models=MODELS)
+TEST["features"] = {"n_patches": N_PATCHES, "sizes": SIZES}
+VALIDATE = dict(data="voc2005", held_out="validation", seed=0)
+TINY = VALIDATE | dict(features={"n_patches": 100}, n_kept=80, every=9)
+CLOSE = {"margin": 0.03, "total": 0, "labels": 0}
+runs = records.run(
+    "boxes_accuracy",
+    score,
+    records.grid(**TEST, seed=SEEDS),
+    check=VALIDATE
+    | dict(
+        features={"n_patches": 200, "sizes": SIZES},
+        n_kept=100,
+        models=[(m, 100) for m in METHODS],
+    ),
+    tolerance={"accuracy": 8},
 )
-if QUICK:
-    table(
-        {"words": W, "gain": interval(*g)} for W, g in zip(WORDS, gains)
-    )
-else:
-    table(
-        {
-            "words": W,
-            "method": method,
-            "our mean": spread(mean[:, i, j]),
-            "published mean (classes 1 to 4)": "*{} ({}, {}, {}, {})*".format(
-                *(theirs(W, method, c) for c in ("mean", 1, 2, 3, 4))
-            ),
-            "verdict": verdict(mean[:, i, j], theirs(W, method)),
-        }
-        for i, W, j, method in CELLS
-    )
-    table(
-        {
-            "words": W,
-            "our gain over k-means, with its 95% interval": interval(
-                *gain
-            ),
-            "published": f"*{theirs(W, PAPER) - theirs(W, KMEANS):+.1f}*",
-        }
-        for W, gain in zip(WORDS, gains)
-    )
-    assert np.all(gains[:, 1] > 0)
-    above = [
-        mean[:, i, j].mean() - theirs(W, m) for i, W, j, m in CELLS
-    ]
-    assert min(above) > 0
-    assert np.mean(above[::2]) > np.mean(above[1::2]) / 2
-    assert gains[:, 0].argmin() == len(WORDS) - 1
-    say(f"""**The claim is reproduced.** The learnt vocabulary is ahead at
-    every size, by {gains[:, 0].min():.1f} to {gains[:, 0].max():.1f}
-    points, with intervals clear of zero. As in the paper, the gain is
-    least with the most words, and less than on Birds, where k-means leaves
-    more errors to remove. All our
-    means lie above the published ones, by {min(above):.0f} to
-    {max(above):.0f} points. The baseline shares most of that lead, which
-    points to the features or the SVM rather than the model.""")
+# For each model, (run, class) accuracies.
+ours = dict(zip(MODELS, np.stack(list(runs.accuracy), axis=1)))
+theirs, rows = {}, []
+for (method, W), A in ours.items():
+    rows.append([W, method, *A.T, A.mean(axis=1), ""])
+    if W in (200, 500, 1000):
+        key = f"lj/words/voc2005/{W}/{method.lower()}/mean"
+        theirs[method, W] = value = published(key)
+        rows[-1][-1] = f"*{value}* {metrics.match(A, value)}"
+heads = ["motorbikes", "bicycles", "people", "cars", "mean"]
+tables.listed(["words", "method", *heads, "published"], rows)
+say(f"""**Test accuracy (%) at the equal error rate**: mean ± standard
+deviation over {len(runs)} seeds, on the official split. Our mean
+*matches* the published one if it is within 3 points.""")
 
 # %% [markdown]
+# (boxes-verdict)=
+# ## Verdict
+
+# %% tags=["hide-input"]
+gains, rows = [], []
+for W in WORDS:
+    a, b = (ours[m, W].mean(axis=1) for m in (PAPER, KMEANS))
+    gains.append(metrics.paired_interval(a, b))
+    a, b = (theirs.get((m, W)) for m in (PAPER, KMEANS))
+    rows.append(
+        [W, interval(*gains[-1]), f"*{a - b:+.1f}*" if a else ""]
+    )
+tables.listed(["words", "our gain over k-means", "published"], rows)
+above = [ours[model].mean() - value for model, value in theirs.items()]
+claim(
+    "learnt words gain 2 to 3 points, and both methods pass the paper",
+    *(low > 0 and 2 < mean < 3 for mean, low, _ in gains),
+    min(gains) == gains[-1],
+    *(2 < lead < 6.5 for lead in above),
+    sum(above[::2]) > sum(above[1::2]) / 2,
+)
+
+# %% [markdown]
+# **The claim holds.** The learnt vocabulary is 2 to 3 points ahead at
+# every size, and the 95% intervals over the seeds are clear of zero. As in
+# the paper, the gain is least with the most words, and less than on Birds,
+# where k-means leaves more errors to remove. All our means lie 2 to 6
+# points above the published ones. The baseline shares most of that lead,
+# which points to the features or the SVM rather than the model.
+#
 # Two cautions. The classes come from different collections of
 # photographs, so an SVM can gain by recognising the collection, such as
 # the plain backgrounds of many motorbikes. And our copy of the images was
 # stored as JPEG, where the originals are PNG, so a rerun on those will
 # differ a little.
 #
+# ## How the patch sizes were chosen
+#
+# PASCAL's objects can be much smaller than a bird. We chose the sizes
+# on the official validation images, with k-means words, and kept every
+# other setting from {ref}`ch-words`.
+
+# %% tags=["hide-input"]
+scale = [8, 12, 17, 24, 34, 48, 68, 96]
+tried = [scale[k : k + 5] for k in range(4)]
+features = records.grid(n_patches=SEARCH_PATCHES, sizes=tried)
+base = VALIDATE | SIZE | {"models": [(KMEANS, SEARCH_WORDS)]}
+search = records.run(
+    "boxes_search",
+    score,
+    [base | {"features": f} for f in features],
+    check=base | {"features": features[-1]},
+    tolerance={"accuracy": 4},
+)
+means = np.mean(search.accuracy.tolist(), axis=(1, 2))
+heads = [f"{s[0]} to {s[-1]}" for s in tried]
+tables.listed(["five sizes from", *heads], [["accuracy (%)", *means]])
+say(f"""**Validation accuracy**, averaged over the four classes, with
+{SEARCH_WORDS} words and {SEARCH_PATCHES:,} patches an image. Sizes refer
+to an image of 200 × 200 pixels. We take {SIZES[0]} to {SIZES[-1]}.""")
+claim("those sizes do best", tried[means.argmax()] == SIZES)
+
+# %% [markdown]
 # ## Exercises
 #
 # ```{exercise} Always no (easy)
@@ -433,7 +402,8 @@ def purity(labels):
     return model.phi_[1, model.means_[:, 0] > 15].sum()
 
 
-assert purity(fixed) < 0.55 and purity(free) > 0.9
+before, after = purity(fixed), purity(free)
+claim("the topic becomes purer", before < 0.55, after > 0.9)
 
 # %% [markdown]
 # ```{solution-end}
