@@ -128,8 +128,10 @@ runs = records.run(
         n_kept=N_KEPT,
         seed=0,
     ),
-    check=dict(data="butterflies", n_words=50, n_kept=50, seed=0),
-    tolerance={"rates": 0.15},
+    check=dict(
+        data="butterflies", n_words=10, n_kept=100, seed=0, step=7
+    ),
+    tolerance={"rates": 0.06, "n_counted": 0, "box_area": 1e-6},
 )
 
 # %% tags=["hide-input"]

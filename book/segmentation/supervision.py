@@ -180,43 +180,11 @@ def stack(rows):
 
 
 # Small runs that the book's tests compute again.
-# CHECKS
-TINY = dict(sizes=[12, 17, 24, 34], n_patches=300, words=["learnt", 10])
-OLD = dict(data="voc2005", name="bikes", held_out="validation", seed=0)
-OLD |= dict(shares=[1, 0], model=TINY)
-OLD = {
-    "search": OLD
-    | dict(
-        model=TINY | {"words": ["k-means", 10]},
-        variants=({"method": "single-document", "spread": 0.5},),
-    ),
-    "settings": OLD
-    | dict(
-        variants=(
-            {"pull": 8.0, "document_sizes": [33, 66], "overlap": 3},
-        )
-    ),
-    "supervision": OLD
-    | dict(held_out="test", shares=[0, 1], variants=({},)),
-    "masks": OLD
-    | dict(
-        shares=[0.25, 0.5],
-        model=TINY
-        | dict(
-            n_patches=1000, words=["learnt", 50], max_descriptors=10_000
-        ),
-        variants=({}, {"method": "patch"}),
-    ),
-    "mean_mask": dict(data="voc2005", name="people"),
-}
-CHECKS = {
-    k: dict(check=v, tolerance={"mean": 0.02}) for k, v in OLD.items()
-}
-CHECKS["why"] = dict(
-    check=dict(data="voc2005", name="bikes", model=TINY, seed=0),
-    tolerance={"pixels": 0.1},
-)
-# END
+FEW = dict(data="voc2005", name="bikes", n_images=12)
+TINY = dict(sizes=[12, 24], n_patches=400, words=["learnt", 10])
+CHECK = FEW | dict(held_out="validation", shares=[1, 0], model=TINY)
+CHECK |= dict(variants=[{}, {"pull": 8.0}, {"method": "patch"}], seed=0)
+TOLERANCE = {"mean": 0.02, "mean_p": 0.015, "counts": 0}
 
 # %% [markdown]
 # (supervision-masks)=
@@ -258,7 +226,7 @@ settings = [
     )
 ]
 runs = records.run(
-    "segment_masks", segment, settings, **CHECKS["masks"]
+    "segment_masks", segment, settings, check=CHECK, tolerance=TOLERANCE
 )
 
 
@@ -275,7 +243,8 @@ blind = records.run(
     "segment_mean_mask",
     average_mask,
     records.grid(**DATA, name=OBJECTS),
-    **CHECKS["mean_mask"],
+    check=FEW,
+    tolerance={"rate": 0.001, "precision": 0.001, "mean_p": 0.0002},
 )
 
 
@@ -462,7 +431,8 @@ why = records.run(
     "segment_why",
     diagnose,
     records.grid(**DATA, model=[BASE, SMALL], name=OBJECTS, seed=0),
-    **CHECKS["why"],
+    check=FEW | dict(model=TINY, seed=0),
+    tolerance={"mean": 0.02, "width": 0.001},
 )
 
 # %% tags=["hide-input"]
@@ -538,7 +508,8 @@ weak = records.run(
     segment,
     records.grid(**WEAK, shares=list(SHARES.values()), model=BASE)
     + records.grid(**WEAK, shares=[BOXES], model=FILLED),
-    **CHECKS["supervision"],
+    check=CHECK | dict(shares=[0.25, 0.5]),
+    tolerance=TOLERANCE | {"counts": 50},
 )
 
 # %% tags=["hide-input"]
@@ -656,13 +627,15 @@ search = records.run(
     "segment_search",
     segment,
     records.grid(**TUNE, model=MODELS, variants=[WIDTHS]),
-    **CHECKS["search"],
+    check=CHECK | dict(model=TINY | {"words": ["k-means", 10]}),
+    tolerance=TOLERANCE,
 )
 changes = records.run(
     "segment_settings",
     segment,
     records.grid(**TUNE, model=BASE, variants=[CHANGES]),
-    **CHECKS["settings"],
+    check=CHECK | dict(variants=[{"prior_strength": None}]),
+    tolerance=TOLERANCE,
 )
 
 # %% tags=["hide-input"]
