@@ -463,6 +463,7 @@ def look(data, features, n_words, seed):
         "size": size @ share / share.sum(axis=0),
         "contrast": contrast @ share / share.sum(axis=0),
         "patches": mean_patches(paths, sift, words, commonest),
+        "log_p": model.log_probability_[-1] / n_wt.sum(),
     }
 
 
