@@ -228,13 +228,13 @@ def combine(data, words, n_words, n_train, seed, n_test=50):
 
 
 WORDS = ["k-means", "unlabelled", "labelled"]
-TINY = dict(n_train=6, n_words=30)
+TINY = dict(n_train=4, n_test=6, n_words=20)
 runs = records.run(
     "together_accuracy",
     combine,
     records.grid(data="scenes", words=WORDS, seed=SEEDS, **SIZE),
     check=dict(data="scenes", words="labelled", seed=0, **TINY),
-    tolerance={"accuracy": 5},
+    tolerance={"accuracy": 5, "log_p": 0.1, "patches": 0},
 )
 
 # %% tags=["hide-input"]

@@ -267,8 +267,8 @@ def score(data, method, options, seed, **setting):
 
 
 RUN = BASE | dict(method=ML, options=METHODS[ML])
-CHECK = RUN | dict(n_train=20, n_test=20, n_words=60)
-CLOSE = {"accuracy": 4}
+CHECK = RUN | TINY
+CLOSE = {"accuracy": 2, "bound": 0.002, "patches": 0}
 [recorded] = records.run(
     "scenes_accuracy",
     score,
@@ -614,7 +614,7 @@ covered = records.run(
     coverage,
     [RUN | SIZE | dict(seed=seed) for seed in SEEDS],
     check=CHECK,
-    tolerance={"right": 2, "wrong": 2},
+    tolerance={"right": 0.3, "wrong": 0.3, "patches": 0},
 )
 print(f"recognised images: {spread(covered.right)}%")
 print(f"misjudged images:  {spread(covered.wrong)}%")
@@ -781,7 +781,7 @@ START = METHODS | {
 }
 SEARCH = dict(data="scenes", descriptor=DESCRIPTORS) | SEARCH_SIZE
 FOLDED = dict(data="scenes", descriptor="pixels", damping=DAMPING)
-FOLDED |= dict(n_train=20, n_words=60)
+FOLDED |= dict(n_train=12, n_words=20)
 damped = records.run(
     "scenes_search_features",
     validate,
@@ -791,7 +791,7 @@ damped = records.run(
         for setting in records.grid(**SEARCH, damping=DAMPINGS)
     ],
     check=FOLDED | dict(method="SVM", options=START["SVM"]),
-    tolerance={"accuracy": 4},
+    tolerance={"accuracy": 2, "patches": 0},
 ).pivot_table("accuracy", "descriptor", "damping")
 
 # %% tags=["remove-input"]
@@ -837,7 +837,7 @@ for method, axis in AXES.items():
             ),
             check=FOLDED
             | dict(method="texton", options=START["texton"]),
-            tolerance={"accuracy": 4},
+            tolerance={"accuracy": 2, "patches": 0},
         )
         means = found.accuracy.to_numpy().reshape(2, -1).mean(axis=0)
         if means.max() >= means[options.index(chosen[method])] + 0.5:

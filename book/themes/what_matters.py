@@ -162,13 +162,11 @@ def settings(methods, changes=({},), **axes):
     ]
 
 
-CLOSE = {"accuracy": 4}
-
-
-def checked(method, change=(), tolerance=CLOSE, **axes):
-    tiny = dict(n_train=20, n_test=20, n_words=60, seed=0)
+def checked(method, change=(), tolerance=None, **axes):
+    tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
+    close = {"accuracy": 2, "support": 0.002, "patches": 0}
     [check] = settings([method], [dict(change)], **tiny | axes)
-    return dict(check=check, tolerance=tolerance)
+    return dict(check=check, tolerance=tolerance or close)
 
 
 # %% [markdown]
@@ -203,7 +201,14 @@ for method, options in MY_OPTIONS.items():
 
 # %% tags=["hide-input"]
 THREE = ["texton", "Model 2, fixed", "SVM"]
-DETECTOR_CHECK = checked(FIXED, detector="saliency", descriptor="sift")
+DETECTOR_CHECK = checked(
+    FIXED,
+    tolerance={"accuracy": 2, "support": 0.005, "patches": 5},
+    detector="saliency",
+    descriptor="sift",
+    n_train=2,
+    n_test=2,
+)
 same = settings([ML, *THREE], seed=0, descriptor=DESCRIPTORS, **PAPER)
 first = records.run(
     "what_matters_detectors", score, same, **DETECTOR_CHECK
@@ -402,7 +407,7 @@ words = records.run(
     "what_matters_words",
     score,
     settings(FOUR, n_words=N_WORDS),
-    **checked("texton", n_words=20),
+    **checked("texton", n_words=30),
 )
 
 # %% tags=["hide-input"]
@@ -499,7 +504,7 @@ shared = records.run(
     "what_matters_sharing",
     sharing,
     settings([ML]),
-    **checked(ML, tolerance={"union": 4}),
+    **checked(ML, tolerance={"union": 1, "support": 0.002}),
 )
 
 # %% tags=["hide-input"]
@@ -634,7 +639,7 @@ rescored = records.run(
     settings([ML, FULL], precisions=PRECISIONS, **REST),
     **checked(
         FULL,
-        tolerance={"accuracy": 4, "curve": 5},
+        tolerance={"curve": 2, "support": 0.002},
         precisions=PRECISIONS,
     ),
 )
@@ -740,7 +745,9 @@ burst = records.run(
     "what_matters_bursts",
     bursts,
     settings(["texton"], seed=SEEDS, **REST),
-    **checked("texton", tolerance={"accuracy": 4, "excess": 2}),
+    **checked(
+        "texton", tolerance={"accuracy": 2, "excess": 0.2, "patches": 0}
+    ),
 ).pivot(index="seed", columns="descriptor")
 
 # %% tags=["hide-input"]
