@@ -235,19 +235,12 @@ settings = [
 # %% tags=["hide-input"]
 TINY = dict(features={"n_patches": 50}, n_words=30, seed=0)
 SHORT = TINY | {"method": "LDA-VOC", "n_sweeps": 10}
-CLOSE = {"bayes": 5}
+CLOSE = {"log_p": 0.02, "bayes": 2, "svm": 2, "words": 2}
 runs = records.run(
     "topics_accuracy",
     score,
     sized(settings),
-    check=dict(
-        data="eth80",
-        n_labels=176,
-        method="LDA-VOC",
-        n_words=100,
-        seed=0,
-        features=FEATURES["eth80"] | {"n_patches": 100},
-    ),
+    check=SHORT | {"data": "eth80", "n_labels": 176},
     tolerance=CLOSE,
 )
 runs["bayes"] = runs.bayes.fillna(runs.matched)  # with no labels
@@ -477,13 +470,8 @@ found = records.run(
             for d, f in FEATURES.items()
         ]
     ),
-    check=dict(
-        data="eth80",
-        n_words=20,
-        seed=0,
-        features=FEATURES["eth80"] | {"n_patches": 100},
-    ),
-    tolerance={"contrast": 0.05},
+    check=TINY | {"data": "eth80", "n_words": 10},
+    tolerance={"log_p": 0.02, "contrast": 0.002, "theta": 0.03},
 )
 fig, axes = subplots(2, 2, figsize=(7, 5.6), height_ratios=[4, 6])
 for (left, right), run in zip(axes, found.itertuples()):

@@ -978,8 +978,8 @@ birds = records.run(
     "gibbs_convergence",
     follow,
     records.grid(**BIRDS, **SIZES, stops=STOPS, seed=range(3)),
-    check=BIRDS | dict(n_words=200, stops=(5,), seed=0),
-    tolerance={"accuracy": 6, "density": 0.3, "last": 0.3},
+    check=BIRDS | dict(n_patches=60, n_words=30, stops=(5,), seed=0),
+    tolerance={"accuracy": 2, "density": 0.02, "last": 0.02},
 )
 keys = "trace", "last", "density", "accuracy"
 traces, last, density, accuracy = (np.vstack(birds[k]) for k in keys)

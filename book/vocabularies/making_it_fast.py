@@ -681,8 +681,8 @@ def missed_mass(data, every, W):
     "fast_missed_mass",
     missed_mass,
     [{"data": "birds", "every": EVERY, "W": N_WORDS}],
-    check={"data": "birds", "every": 10, "W": 200},
-    tolerance={"frozen": 1},
+    check={"data": "birds", "every": 50, "W": 130},
+    tolerance={"frozen": 0.3, "log_p": 0.05},
 ).itertuples()
 tables.listed(["listed", *mass.S], [["missed (%)", *mass.fresh]])
 say(f"""**The share of the conditional that a fresh list misses**, after 50
@@ -742,10 +742,8 @@ runs = records.run(
     "fast_accuracy",
     validate,
     settings,
-    check=dict(
-        data="birds", W=200, n_patches=300, shortlist=16, seed=0
-    ),
-    tolerance={"accuracy": 7, "changed": 0.5, "log_p": 0.2},
+    check=dict(data="birds", W=60, n_patches=60, shortlist=8, seed=0),
+    tolerance={"accuracy": 2, "changed": 0.5, "log_p": 0.02},
 )
 full, short = runs[runs.shortlist.isna()], runs.dropna()
 gain = paired_interval(short.accuracy, full.accuracy)
