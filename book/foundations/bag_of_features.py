@@ -25,14 +25,15 @@
 # %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.ndimage import zoom
 from scipy.spatial.distance import cdist
 from skimage.util import montage
 
 from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import PHOTOGRAPHS, make_tiles
-from lmvlib.study.page import published, say, show, subplots, table
-from lmvlib.study.plots import draw_confusion, draw_image
+from lmvlib.study.bags import crop
+from lmvlib.study.claims import claim
+from lmvlib.study.page import show, subplots
+from lmvlib.study.plots import draw_confusion, draw_curves, draw_image
 
 # %%
 tiles, y = make_tiles(PHOTOGRAPHS, 15, size=96, part="train")
@@ -44,12 +45,7 @@ X = np.concatenate(bags)
 X.shape  # (training patches, numbers in a descriptor)
 
 # %% tags=["hide-input"]
-shown = [
-    part[15 * c + k]
-    for part in (tiles, test_tiles)
-    for k in (0, 1)
-    for c in range(10)
-]
+shown = [t for s in (tiles, test_tiles) for t in s[::15] + s[1::15]]
 fig, ax = subplots(figsize=(7, 3))
 sheet = montage(shown, fill=1, grid_shape=(4, 10), padding_width=6)
 ax.imshow(sheet, vmin=0, vmax=1, extent=(-0.5, 9.5, 3.5, -0.5))
@@ -127,11 +123,15 @@ def lloyd(X, mu, n_iter):
 # {ref}`an exercise <bof-stuck>` shows how bad the result can be. Here is a run in two dimensions,
 # where we can watch.
 
-# %% tags=["hide-input"]
+# %%
 rng = np.random.default_rng(1)
 means = np.repeat([[-2, -1], [2, -1], [0, 2]], 80, axis=0)
 points = rng.normal(means, 0.65)
 start = points[[0, 1, 160]]
+_, J = lloyd(points, start, 7)
+assert np.all(np.diff(J) <= 1e-9)
+
+# %% tags=["hide-input"]
 fig, axes = subplots(1, 4, figsize=(7, 2.2))
 for ax, n in zip(axes, (0, 1, 6)):
     mu, _ = lloyd(points, start, n)
@@ -141,8 +141,6 @@ for ax, n in zip(axes, (0, 1, 6)):
     ax.set(title=f"after step {n}" if n else "the start")
     ax.set(xticks=[], yticks=[], xlabel="dimension 1")
 axes[0].set_ylabel("dimension 2")
-_, J = lloyd(points, start, 7)
-assert np.all(np.diff(J) <= 1e-9)
 axes[3].plot(J, "o-", color="black", ms=4)
 axes[3].set(xlabel="step", ylabel="distortion $J$", ylim=0)
 axes[3].set_xticks([0, 2, 4, 6])
@@ -200,35 +198,22 @@ vocabulary.centers_.shape
 
 # %% tags=["hide-input"]
 frames = sift.frames(tiles[0].shape)
-
-
-def patch(i):
-    m, j = divmod(i, len(frames))
-    u, v, s = frames[j]
-    top, left = round(v - s / 2), round(u - s / 2)
-    p = tiles[m][top : top + int(s), left : left + int(s)]
-    return zoom(p - p.mean(), 48 / s, order=1) / np.hypot(p.std(), 0.04)
-
-
-squares = cdist(X, vocabulary.centers_, "sqeuclidean")
+places = [(tile, frame) for tile in tiles for frame in frames]
 # The very nearest patches overlap each other, so take every eighth.
-nearest = np.argsort(squares, axis=0)[:40:8]
-examples = np.array([[patch(i) for i in row] for row in nearest])
-by_contrast = np.argsort(-examples.std(axis=(0, 2, 3)))
-chosen = by_contrast[[*range(0, 40, 4), 50, 60]]
-sheet = montage(
-    examples[:, chosen].reshape(-1, 48, 48),
-    fill=9,
-    grid_shape=(5, 12),
-    padding_width=5,
-)
+nearest = cdist(X, vocabulary.centers_).argsort(axis=0)[:40:8]
+p = np.array([[crop(*places[i], 48) for i in row] for row in nearest])
+p -= p.mean(axis=(2, 3), keepdims=True)
+p /= np.hypot(p.std(axis=(2, 3), keepdims=True), 0.04)
+chosen = np.argsort(-p.mean(axis=0).std(axis=(1, 2)))[:36:3]
+p = p[:, chosen].reshape(-1, 48, 48)
+sheet = montage(p, fill=9, grid_shape=(5, 12), padding_width=5)
 fig, ax = subplots(figsize=(7, 3.4))
 ax.imshow(sheet, vmin=-2, vmax=2, extent=(-0.5, 11.5, 5, 0))
 ax.set_xticks(range(12), chosen)
 ax.set(xlabel="word", yticks=[], frame_on=False)
 show(
     fig,
-    """**Twelve of the 64 words,** each a column of five patches.
+    """**Twelve of the words,** each a column of five patches.
     Contrast is partly evened out, since SIFT ignores it. Words are
     edges, bars and textures at some position and angle, and are seldom
     parts of objects.""",
@@ -246,7 +231,7 @@ show(
 counts = vocabulary.transform(bags)  # (images, words)
 
 w = cdist(bags[0], vocabulary.centers_).argmin(axis=1)
-plain = np.bincount(w, minlength=64)
+plain = np.bincount(w, minlength=counts.shape[1])
 assert np.abs(counts[0] - plain).sum() <= 2  # allow for one near tie
 
 # %% tags=["hide-input"]
@@ -254,10 +239,10 @@ order = np.argsort(counts[y == 1].sum(0) - counts[y == 0].sum(0))
 fig, axes = subplots(4, 2, figsize=(7, 3.8), width_ratios=(1, 8))
 for (picture, ax), m in zip(axes, (0, 1, 15, 16)):
     draw_image(picture, tiles[m])
-    ax.bar(range(64), counts[m, order], color=f"C{y[m]}")
-    ax.set(ylabel="count", xticks=[], xlim=(-1, 64))
+    ax.bar(range(len(order)), counts[m, order], color=f"C{y[m]}")
+    ax.set(ylabel="count", xticks=[], xmargin=0.01)
     ax.set_ylim(0, counts[[0, 1, 15, 16]].max())
-ax.set_xlabel("the 64 words, from brick's favourites to grass's")
+ax.set_xlabel("the words, from brick's favourites to grass's")
 show(
     fig,
     """**Four tiles and their counts.** Two tiles of one texture differ
@@ -332,9 +317,11 @@ def hellinger(counts):
 
 # %%
 import pandas as pd
+from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
+maps = {"proportions": proportions, "square roots": hellinger}
 runs = []
 for W in (4, 16, 64, 256):
     for seed in range(3):
@@ -342,82 +329,54 @@ for W in (4, 16, 64, 256):
             W, n_iter=10, per_word=50, random_state=seed
         ).fit(bags)
         train, test = words.transform(bags), words.transform(test_bags)
-        for f in (proportions, hellinger):
+        for name, f in maps.items():
             svm = GridSearchCV(
                 SVC(kernel="linear"), {"C": [1, 10, 100, 1000]}, cv=3
             )
             guess = svm.fit(f(train), y).predict(f(test))
             accuracy = 100 * np.mean(guess == y_test)
-            runs.append((W, f.__name__, accuracy, guess))
+            runs.append((W, name, accuracy, guess))
 
 runs = pd.DataFrame(runs, columns=["W", "map", "accuracy", "guess"])
+last = runs.query("W == W.max() and map == 'square roots'").guess
+confusion = np.mean([confusion_matrix(y_test, g) for g in last], axis=0)
 
 # %% tags=["hide-input"]
-from sklearn.metrics import confusion_matrix
-
 fig, (ax, right) = subplots(1, 2, figsize=(7, 3.9), width_ratios=(2, 3))
-mean = runs.groupby(["map", "W"]).accuracy.mean()
-maps = {"proportions": "proportions", "hellinger": "square roots"}
-for c, (name, label) in enumerate(maps.items()):
-    own = runs[runs["map"] == name]
-    ax.plot(own.W, own.accuracy, "os"[c], color=f"C{c}", ms=3)
-    ax.plot(mean[name], color=f"C{c}", label=label)
+draw_curves(ax, runs, "W", "map")
 ax.axhline(10, color="0.4", ls=":", label="chance")
-ax.set(xscale="log", xlabel="words $W$", ylim=(0, 100))
-ax.set_ylabel("test accuracy, %")
-ax.set_xticks([4, 16, 64, 256], [4, 16, 64, 256])
-ax.minorticks_off()
+ax.set(xlabel="words $W$", ylabel="test accuracy, %", ylim=(0, 100))
+ax.set_xscale("log", base=4)
+ax.xaxis.set_major_formatter("{x:.0f}")
 ax.legend(loc="upper left")
-largest = runs[(runs.W == 256) & (runs["map"] == "hellinger")]
-confusion = np.mean(
-    [confusion_matrix(y_test, g) for g in largest.guess], axis=0
-)
 draw_confusion(right, confusion, PHOTOGRAPHS)
 show(
     fig,
-    """**Classifying tiles.** Left: a mark for each of three
-    vocabularies, and a line through their means. Right: where each
-    class's 15 test tiles go, on average, with 256 words and square
-    roots.""",
+    """**Classifying tiles.** Left: the mean ± one deviation over three
+    seeds of k-means. Right: where each class's 15 test tiles go, on
+    average, with the most words and square roots.""",
     alt="Accuracy rising with the words, and a confusion matrix.",
 )
-
-# %% tags=["remove-input"]
-recall = confusion.diagonal() / 15
-assert mean["hellinger", 256] > 60
-assert mean["hellinger", 256] > mean["hellinger", 4] + 20
-assert recall[:3].mean() > 0.9
-assert np.sum(1 - recall[3:7]) > np.sum(1 - recall) / 2
-assert 0 < mean["hellinger"].mean() - mean["proportions"].mean() < 8
-say(
-    """With 256 words, more than 60% of the test tiles are assigned to
-    the right photograph, where guessing gives 10%, and that is over 20
-    points better than with 4 words. The three textures are recognised
-    more than nine times in ten. Most errors are in four photographs
-    (camera, astronaut, the cat Chelsea, and coffee), whose two halves
-    show different things. Square roots are on average a few points
-    ahead of proportions. That is only a hint, because every run is
-    scored on the same 150 overlapping tiles."""
+mean = runs.groupby(["map", "W"]).accuracy.mean()
+roots, errors = mean["square roots"], 1 - confusion.diagonal() / 15
+claim(
+    "the accuracies and errors are as the next paragraph says",
+    roots.iloc[-1] > max(60, roots.iloc[0] + 20),
+    errors[:3].mean() < 0.1 and errors[3:7].sum() > errors.sum() / 2,
+    0 < (roots - mean["proportions"]).mean() < 8,
 )
 
 # %% [markdown]
+# With 256 words, more than 60% of the test tiles are assigned to the right photograph, where
+# guessing gives 10%, and that is over 20 points better than with 4 words. The three textures are
+# recognised more than nine times in ten. Most errors are in four photographs (camera, astronaut,
+# the cat Chelsea, and coffee), whose two halves show different things. Square roots are on average
+# a few points ahead of proportions. That is only a hint, because every run is scored on the same
+# 150 overlapping tiles.
+#
 # The same three stages, with more patches and words, are the baseline that Larlus and Jurie call
-# KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary:
-
-# %% tags=["remove-input"]
-key = "lj/words/{}/{}/kmeans-bof"
-table(
-    {"words": f"{W:,}"}
-    | {
-        name.title(): f"{published(key.format(name, W)):.2f}%"
-        for name in ("birds", "butterflies")
-    }
-    for W in (200, 500, 1000, 2000)
-)
-
-# %% [markdown]
-# {ref}`A later chapter <ch-words>` runs it on those two data sets, and sets our numbers beside
-# these.
+# KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary (their Table 2).
+# {ref}`A later chapter <ch-words>` runs it on their birds and butterflies, beside those numbers.
 #
 # ## What k-means ignores
 #
@@ -451,43 +410,41 @@ table(
 w = np.concatenate(vocabulary.assign(bags))
 errors = X - vocabulary.centers_[w]
 deviations = np.sqrt(np.linalg.eigvalsh(np.cov(errors.T)))
-assert deviations.max() > 5 * deviations.min()
+claim("words are far from round", max(deviations) > 5 * min(deviations))
 
 # %% [markdown]
 # A wrong assumption can cost us the very distinction that we need.
 
 # %% tags=["hide-input"]
 rng = np.random.default_rng(0)
-long = rng.normal(np.repeat([[0, -0.7], [0, 0.7]], 200, 0), [2.2, 0.18])
-spots = [[-2.5, 0], [3, -0.55], [3, 0.55]]
-rare = rng.normal(
-    np.repeat(spots, [500, 40, 40], axis=0),
-    np.repeat([[1.1], [0.16], [0.16]], [500, 40, 40], axis=0),
-)
-cases = {
-    "two long clusters": (long, np.repeat([0, 1], 200)),
-    "background and two rare clusters": (
-        rare,
-        np.repeat([2, 0, 1], [500, 40, 40]),
-    ),
+cases = {  # each cluster's mean, deviation and number of points
+    "two long clusters": [
+        ([0, -0.7], [2.2, 0.18], 200),
+        ([0, 0.7], [2.2, 0.18], 200),
+    ],
+    "background and two rare clusters": [
+        ([3, -0.55], 0.16, 40),
+        ([3, 0.55], 0.16, 40),
+        ([-2.5, 0], 1.1, 500),
+    ],
 }
 fig, axes = subplots(1, 2, figsize=(7, 2.9))
-u, v = np.meshgrid(np.linspace(-6, 6, 300), np.linspace(-4, 4, 200))
-for ax, (title, (points, truth)) in zip(axes, cases.items()):
-    W = truth.max() + 1
+u, v = np.mgrid[-6:6:300j, -4:4:200j]
+for ax, (title, case) in zip(axes, cases.items()):
+    groups = [rng.normal(mean, sd, (n, 2)) for mean, sd, n in case]
+    points, W = np.vstack(groups), len(groups)
     fits = [lloyd(points, rng.choice(points, W), 30) for _ in range(10)]
     mu, J = min(fits, key=lambda fit: fit[1][-1])
-    true_mu = np.array([points[truth == k].mean(0) for k in range(W)])
-    assert J[-1] < 0.9 * np.sum((points - true_mu[truth]) ** 2)
-    cell = cdist(np.c_[u.ravel(), v.ravel()], mu).argmin(axis=1)
-    for k in range(W):
-        inside = (cell == k).reshape(u.shape)
-        ax.contour(u, v, inside, [0.5], colors="black", linewidths=0.8)
-    ax.scatter(*points.T, c=np.array(["C0", "C1", "0.7"])[truth], s=5)
+    true = sum(len(g) * g.var(axis=0).sum() for g in groups)
+    claim("the true grouping has more distortion", J[-1] < 0.9 * true)
+    cell = cdist(np.c_[u.flat, v.flat], mu).argmin(1).reshape(u.shape)
+    for k, colour in enumerate(["C0", "C1", "0.7"][:W]):
+        ax.scatter(*groups[k].T, c=colour, s=5)
+        ax.contour(u, v, cell == k, [0.5], colors="k", linewidths=0.8)
     ax.plot(*mu.T, "kX", ms=9, mec="white")
     ax.set(title=title, aspect="equal", xticks=[], yticks=[])
     ax.set(xlabel="dimension 1", ylabel="dimension 2")
-    ax.set(xlim=(-6, 6), ylim=(-4, 4))
+    ax.axis([-6, 6, -4, 4])
 show(
     fig,
     """**Two failures.** Blue and orange descriptors come from images of

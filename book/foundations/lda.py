@@ -26,7 +26,9 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 from lmvlib import GibbsLDA
-from lmvlib.study.page import play, say, show, subplots
+from lmvlib.study.claims import claim
+from lmvlib.study.page import play, show, subplots
+from lmvlib.study.plots import draw_graph, draw_image
 
 # %%
 rows = np.repeat(np.eye(5), 5, axis=1)
@@ -85,24 +87,16 @@ show(
 # not learnt: Larlus and Jurie fix them, without giving their values.
 
 # %% tags=["hide-input"]
-from lmvlib.study.plots import draw_graph
-
 fig, ax = subplots(figsize=(6, 1.7))
-chain = [r"\alpha", r"\theta_m", "z_i", "w_i", r"\phi_t", r"\beta"]
-places = dict(
-    zip(chain, [(x, 0) for x in (0, 1.1, 2.2, 3.2, 4.7, 5.8)])
-)
-draw_graph(
-    ax,
-    places,
-    [*zip(chain[:3], chain[1:4]), *zip(chain[:3:-1], chain[4:2:-1])],
-    observed=["w_i"],
-    plates={
-        "patches": (1.7, -0.58, 3.7, 0.45),
-        "$M$ images": (0.6, -0.88, 3.85, 0.6),
-        "$T$ topics": (4.2, -0.58, 5.2, 0.45),
-    },
-)
+names = [r"\alpha", r"\theta_m", "z_i", "w_i", r"\phi_t", r"\beta"]
+nodes = {n: (x, 0) for n, x in zip(names, (0, 1.1, 2.2, 3.2, 4.7, 5.8))}
+arrows = (0, 1), (1, 2), (2, 3), (4, 3), (5, 4)
+plates = {
+    "patches": (1.7, -0.58, 3.7, 0.45),
+    "$M$ images": (0.6, -0.88, 3.85, 0.6),
+    "$T$ topics": (4.2, -0.58, 5.2, 0.45),
+}
+draw_graph(ax, nodes, np.take(names, arrows), ["w_i"], plates)
 show(
     fig,
     """**LDA as a graph.** An arrow means "is drawn given", and a box
@@ -153,57 +147,34 @@ show(
 # write $\operatorname{Dir}(\alpha)$ and $B(\alpha)$. Its mean is the uniform distribution, and
 # $\alpha$ sets how far from uniform a typical draw is.
 
-# %% tags=["hide-input"]
-corners = np.array([[0, 0], [1, 0], [0.5, 0.866]])
-
-
-def draw_simplex(ax, draws):
-    ax.fill(*corners.T, fill=False, color="0.5")
-    ax.scatter(*(draws @ corners).T, s=5, alpha=0.5)
-    for k, corner in enumerate(corners):
-        at = corner + [0, 0.09 if k == 2 else -0.11]
-        ax.text(*at, rf"$\theta_{k + 1}$", ha="center", va="center")
-    ax.set(aspect="equal", ylim=(-0.2, 1.06))
-    ax.set_axis_off()
-
-
-settings = [(0.1, 0.1, 0.1), (1, 1, 1), (10, 10, 10), (9, 3, 1)]
-fig, axes = subplots(1, 4, figsize=(7, 2))
-for ax, a in zip(axes, settings):
-    draw_simplex(ax, rng.dirichlet(a, 400))
-    ax.set_title(f"$a = {a}$")
-show(
-    fig,
-    """**Draws from four Dirichlets.** At a corner, the named entry is
-    1. Parameters below 1 favour *sparse* vectors, with most entries
-    near zero: an image of few topics, or a topic of few words.
-    Large parameters hold the draws near their mean. Unequal ones move
-    that mean off centre.""",
-    alt="Four triangles of dots: at the edges, even, central, skewed.",
-)
-
 
 # %% tags=["hide-input"]
-def draw_concentration(alpha):
-    draws = np.random.default_rng(0).dirichlet([alpha] * 3, 400)
+def draw_dirichlet(a):
+    draws = np.random.default_rng(0).dirichlet(np.ones(3) * a, 400)
+    corners = np.array([[0, 0], [1, 0], [0.5, 0.866]])
     fig, (left, right) = subplots(1, 2, figsize=(7, 2.6))
-    draw_simplex(left, draws)
-    shown, images = draws[:12].T, np.arange(1, 13)
-    for k, top in enumerate(shown.cumsum(axis=0)):
-        name = rf"$\theta_{k + 1}$"
-        right.bar(images, shown[k], bottom=top - shown[k], label=name)
-    right.set(xlabel="draw", ylabel="share", xticks=images)
+    left.fill(*corners.T, fill=False, color="0.5")
+    left.scatter(*(draws @ corners).T, s=5, alpha=0.5)
+    left.set(aspect="equal", ylim=(-0.2, 1.06))
+    left.set_axis_off()
+    for k, at in enumerate(1.22 * corners - [0.11, 0.1]):
+        name, below = rf"$\theta_{k + 1}$", draws[:12, :k].sum(axis=1)
+        left.text(*at, name, ha="center", va="center")
+        right.bar(range(1, 13), draws[:12, k], bottom=below, label=name)
+    right.set(xlabel="draw", ylabel="share", xticks=range(1, 13))
     right.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return fig
 
 
 play(
-    draw_concentration,
-    [0.03, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 100],
+    draw_dirichlet,
+    [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 100, (9, 3, 1)],
     "α =",
-    """**Move the concentration.** The bars are the first 12 dots: think
-    of each as one image's mixture of three topics. As you raise α, images
-    of a single topic give way to images that are all alike.""",
+    """**Draws from a Dirichlet.** At a corner, the named entry is 1.
+    The bars are the first 12 dots: think of each as one image's mixture
+    of three topics. An α below 1 favours *sparse* vectors, with most
+    entries near zero. Raise it, and the images grow alike. The last
+    step has unequal parameters, which move the mean off centre.""",
     alt="A triangle of dots and twelve stacked bars, which grow even.",
 )
 
@@ -236,7 +207,7 @@ play(
 #
 # It is a Dirichlet again, which is what it means for the prior to be *conjugate* to the
 # likelihood. Learning is adding counts, and the $a_k$ act as counts seen beforehand. In the
-# figure, the counts (8, 2, 0) turn the second panel into the last. Third, the
+# figure, the counts (8, 2, 0) turn $\alpha = 1$ into the slider's last step. Third, the
 # probability that the next outcome is $k$ is the posterior mean of $\theta_k$, which by
 # {eq}`lda-ratio` is
 #
@@ -472,7 +443,23 @@ def distance(p, q):
 # Read in binary, z is its own row number in `states`.
 visited = np.array(list(gibbs(15_000, rng))) @ [16, 8, 4, 2, 1]
 plain = np.bincount(visited, minlength=32) / len(visited)
-assert distance(plain, exact) < 0.05
+claim("the chain finds the posterior", distance(plain, exact) < 0.05)
+
+# %% tags=["hide-input"]
+fig, ax = subplots(figsize=(7, 2.7))
+names = ["".join(map(str, z)) for z in states]
+ax.bar(names, exact, color="0.82", label="exact posterior")
+ax.plot(plain, "o", ms=4, label="plain sampler")
+ax.tick_params("x", rotation=90, labelsize=9)
+ax.set(xlabel="the topics of the five patches", ylabel="probability")
+ax.legend(loc="upper center")
+show(
+    fig,
+    """**The sampler finds the exact posterior,** with less than 5% of
+    the probability misplaced. The plot is its own mirror image, for a
+    reason that we come to below.""",
+    alt="A bar chart, with a dot near the top of each bar.",
+)
 
 # %% [markdown]
 # The library's `GibbsLDA` takes the counts of each image's words, and samples with a compiled
@@ -496,30 +483,7 @@ def library(X, y=None):
 
 
 fast, expected = library(tiny), np.bincount(level, weights=exact)
-assert distance(fast, expected) < 0.05
-
-# %% tags=["hide-input"]
-fig, (ax, below) = subplots(2, 1, figsize=(7, 4.8))
-names = ["".join(map(str, z)) for z in states]
-ax.bar(names, exact, color="0.82", label="exact posterior")
-ax.plot(plain, "o", ms=4, label="plain sampler")
-ax.tick_params("x", rotation=90, labelsize=9)
-ax.set(xlabel="the topics of the five patches", ylabel="probability")
-ax.set(xlim=(-1, 32))
-ax.legend(loc="upper center")
-at = range(len(levels))
-below.bar(at, expected, color="0.82", label="exact posterior")
-below.plot(fast, "s", color="C1", ms=5, label="library")
-below.set_xticks(at, [f"{value:.2f}" for value in levels], size=9)
-below.set(xlabel=r"$\log p(w, z)$", ylabel="probability")
-below.legend(loc="upper left")
-show(
-    fig,
-    """**Both samplers find the exact posterior,** with less than 5% of
-    the probability misplaced. The upper plot is its own mirror image,
-    for a reason that we come to below.""",
-    alt="Two bar charts, with a dot near the top of each bar.",
-)
+claim("GibbsLDA finds the posterior", distance(fast, expected) < 0.05)
 
 # %% [markdown]
 # The unit tests compare the library's assignments themselves with the exact posterior, with labels
@@ -554,17 +518,15 @@ def error(phi):
 chains = [fit(seed) for seed in range(5)]
 best = max(chains, key=lambda c: c.log_probability_[-50:].mean())
 order = match(best.phi_)
-assert error(best.phi_[order]) < 0.15
+claim("the best chain finds every bar", error(best.phi_[order]) < 0.15)
 
 # %% tags=["hide-input"]
-fig, axes = subplots(
-    5, 1, figsize=(7, 5.2), height_ratios=(1, 1, 1, 1, 3.4)
-)
+fig, axes = subplots(5, figsize=(7, 5.2), height_ratios=[1] * 4 + [3.4])
 for ax, n in zip(axes, (1, 10, 30, 200)):
     phi = fit(best.random_state, n).phi_
     draw_grids(ax, phi[match(phi)], f"sweep {n}")
 for chain in chains:
-    axes[4].plot(range(1, 201), chain.log_probability_ / 30_000, lw=1)
+    axes[4].plot(chain.log_probability_ / counts.sum(), lw=1)
 axes[4].set(xlabel="sweep", ylabel=r"$\log p(w, z)$ per patch")
 show(
     fig,
@@ -596,7 +558,7 @@ print("p(z_0 = 0)   =", (exact @ (states[:, 0] == 0)).round(2))
 same = exact @ (states == states[:, :1])  # each patch against patch 0
 for j in (1, 4):
     print(f"p(z_0 = z_{j}) =", same[j].round(2))
-assert same[1] > 0.8 and same[4] < 0.5
+claim("patch 0 goes with 1, and not 4", same[1] > 0.8, same[4] < 0.5)
 
 # %% [markdown]
 # Patch 0 is equally likely to have either topic. Yet it very probably shares a topic with patch
@@ -625,7 +587,10 @@ assert same[1] > 0.8 and same[4] < 0.5
 restricted = exact * np.all(states[:, m == 1] == 1, axis=1)
 expected = np.bincount(level, weights=restricted / restricted.sum())
 sampled = library([*tiny, [0] * W], y=[-1, 1, 0])
-assert distance(sampled, expected) < 0.05 < distance(fast, expected)
+claim(
+    "the label changes the posterior, and the chain follows",
+    distance(sampled, expected) < 0.05 < distance(fast, expected),
+)
 
 # %% [markdown]
 # Labels also break the symmetry between the topics. We add three labelled images of each pure
@@ -637,18 +602,17 @@ X = np.vstack([counts, rng.multinomial(100, bars[classes])])
 y = np.concatenate([np.full(300, -1), classes])
 
 guided = [fit(seed, 120, X, y) for seed in range(5)]
-assert error(np.mean([c.phi_ for c in guided], axis=0)) < 0.15
-assert error(np.mean([c.phi_ for c in chains], axis=0)) > 0.5
+free, fixed = (
+    np.mean([c.phi_ for c in fits], axis=0) for fits in (chains, guided)
+)
+claim("labels align the chains", error(fixed) < 0.15, error(free) > 0.5)
 
 # %% tags=["hide-input"]
 fig, axes = subplots(4, 1, figsize=(7, 2.8))
 draw_grids(axes[0], chains[0].phi_, "one chain")
 draw_grids(axes[1], chains[1].phi_, "another")
-for ax, fits, label in (
-    (axes[2], chains, "mean of five"),
-    (axes[3], guided, "mean of five,\nwith labels"),
-):
-    draw_grids(ax, np.mean([c.phi_ for c in fits], axis=0), label)
+draw_grids(axes[2], free, "mean of five")
+draw_grids(axes[3], fixed, "mean of five,\nwith labels")
 show(
     fig,
     """**Label switching, and its cure.** Without labels, chains find
@@ -679,24 +643,13 @@ truth = rng.dirichlet([0.5] * 10, size=50)
 new = rng.multinomial(100, truth @ bars)
 theta = best.transform(new)[:, order]
 
-guessing = np.abs(0.1 - truth).mean()
-assert np.abs(theta - truth).mean() < 0.5 * guessing
-
-# %% tags=["hide-input"]
-fig, ax = subplots(figsize=(3.6, 3.2))
-ax.plot([0, 0.7], [0, 0.7], color="0.6", lw=1)
-ax.scatter(truth, theta, s=7, alpha=0.6)
-ax.set(xlabel=r"true $\theta_{mt}$", ylabel=r"inferred $\theta_{mt}$")
-ax.set_aspect("equal")
-show(
-    fig,
-    """**Proportions of 50 unseen images,** a dot for each image and
-    topic. The error is less than half that of guessing the prior mean.
-    Some scatter must remain: 100 patches are a small sample.""",
-    alt="A scatter plot that follows the diagonal.",
-)
+missed, guessing = abs(theta - truth).mean(), abs(0.1 - truth).mean()
+claim("folding in halves a guess's error", missed < guessing / 2)
 
 # %% [markdown]
+# On these 50 unseen images, the error is less than half that of guessing the prior mean. Some must
+# remain: 100 patches are a small sample.
+#
 # After a fit with labels and one topic for each class, `predict` returns the class with the
 # largest proportion. Larlus and Jurie call this rule TOPIC-BAYES.
 #
@@ -705,7 +658,7 @@ show(
 # Finally, real descriptors. We paste pairs of the textures brick, grass and gravel side by
 # side, in random widths, to make 40 collages.
 
-# %% tags=["hide-input"]
+# %%
 from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import make_tiles
 
@@ -738,8 +691,6 @@ topics = np.array(
 )
 
 # %% tags=["hide-input"]
-from lmvlib.study.plots import draw_image
-
 u, v, _ = sift.frames((160, 160)).T
 actual = np.where(u < cuts[:, None], *texture[pairs].T[..., None])
 mixed = np.flatnonzero(np.diff(texture[pairs]))[:5]
@@ -758,20 +709,18 @@ show(
     alt="Five collages of two textures, and their patches in colour.",
     photo=True,
 )
-
-# %% tags=["remove-input"]
 recall = [np.mean(topics[actual == t] == t) for t in range(3)]
-assert np.mean(topics == actual) > 0.8
-assert recall[0] > max(0.9, np.mean(recall[1:]))
-say(
-    """More than 80% of the collages' patches get the topic of their
-    own texture, and more than 90% of those on brick. Patches of grass
-    and gravel go wrong more often. Where two textures share a word,
-    only the image's proportions can decide, since LDA sees nothing of a
-    patch but its word."""
+claim(
+    "over 80% of patches get their texture's topic, and brick is best",
+    np.mean(topics == actual) > 0.8,
+    recall[0] > max(0.9, np.mean(recall[1:])),
 )
 
 # %% [markdown]
+# More than 80% of the collages' patches get the topic of their own texture, and more than 90% of
+# those on brick. Patches of grass and gravel go wrong more often. Where two textures share a word,
+# only the image's proportions can decide, since LDA sees nothing of a patch but its word.
+#
 # ## Verdict
 #
 # Equation 2 of Larlus and Jurie is correct as printed. Our sampler for it reproduces the exact
@@ -896,7 +845,7 @@ for prior in (1, 0.1, 0.01):
 # %%
 P = sweep_matrix(alpha, beta, leave_out=False)
 limit = np.linalg.matrix_power(P, 1000)[0]
-assert distance(limit, exact) > 0.05
+claim("the check catches the bug", distance(limit, exact) > 0.05)
 print(f"distance from the posterior: {distance(limit, exact):.2f}")
 
 # %% [markdown]

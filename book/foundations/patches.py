@@ -24,8 +24,9 @@ from skimage.util import montage
 
 from lmvlib import DenseSIFT
 from lmvlib.datasets import PHOTOGRAPHS, photograph
-from lmvlib.study.page import published, say, show, subplots, table
-from lmvlib.study.plots import draw_frames, draw_image
+from lmvlib.study.claims import claim
+from lmvlib.study.page import published, say, show, subplots
+from lmvlib.study.plots import draw_frames, draw_image, gallery
 
 
 def crop(image, frame):
@@ -41,14 +42,10 @@ image = photograph("camera")  # 512 x 512 grey values from 0 to 1
 # %% tags=["hide-input"]
 rng = np.random.default_rng(0)
 some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
-fig, (left, right) = subplots(1, 2, figsize=(7, 3.6))
-draw_image(left, image, "an image")
-draw_frames(left, some)
-enlarged = [
-    ndimage.zoom(crop(image, f), 64 / f[2], order=1) for f in some
-]
-sheet = montage(enlarged, fill=1, padding_width=6)
-draw_image(right, sheet, "what is kept of it")
+big = [ndimage.zoom(crop(image, f), 64 / f[2], order=1) for f in some]
+sheet = montage(big, fill=1, padding_width=6)
+fig, axes = gallery([image, sheet], ["an image", "its bag"], 2, 3.6)
+draw_frames(axes[0], some)
 show(
     fig,
     """**An image becomes a bag.** Only 25 patches are drawn here; the
@@ -147,16 +144,15 @@ assert_allclose(
 )
 
 # %% tags=["hide-input"]
-fig, axes = subplots(2, 3, figsize=(5.2, 3.6))
-for row, frame in zip(axes, two):
-    draw_image(row[0], crop(image, frame))
-    for ax, damping in zip(row[1:], (0, 0.03)):
-        x = plain_pixels(crop(image, frame), damping)
-        ax.imshow(x.reshape(11, 11), vmin=-2.5, vmax=2.5)
-        ax.set_axis_off()
-titles = ("the patch", r"$\epsilon = 0$", r"$\epsilon = 0.03$")
-for ax, title in zip(axes[0], titles):
-    ax.set_title(title)
+panels = []
+for patch in (crop(image, frame) for frame in two):
+    panels += [patch]
+    for damping in (0, 0.03):
+        x = plain_pixels(patch, damping)
+        panels += [0.5 + x.reshape(11, 11) / 5]
+titles = ["the patch", r"$\epsilon = 0$", r"$\epsilon = 0.03$"]
+fig, _ = gallery(panels, titles + [""] * 3, 3, 1.8)
+fig.set_figwidth(5.2)
 show(
     fig,
     """**Normalised pixels.** Damping hardly changes a patch with
@@ -220,22 +216,14 @@ G = planes(ndimage.gaussian_filter(image, 1.0))
 
 # %% tags=["hide-input"]
 frame = np.array([280, 150, 80])
+votes = crop(G, frame).transpose(2, 0, 1) / 0.12
+panels = [crop(image, frame), 1 - votes.sum(axis=0), *(1 - votes)]
+panels = [np.pad(p, 1, constant_values=0.7) for p in panels]  # borders
+names = [f"$G_{k}$ {arrow}" for k, arrow in enumerate("→↘↓↙←↖↑↗")]
 fig, axes = subplots(2, 5, figsize=(7, 3.3))
-draw_image(axes[0, 0], crop(image, frame), "patch")
-panels = [
-    crop(G, frame).sum(axis=2),
-    *crop(G, frame).transpose(2, 0, 1),
-]
-titles = [
-    "length $g$",
-    *(f"$G_{k}$ {a}" for k, a in enumerate("→↘↓↙←↖↑↗")),
-]
-places = [axes[1, 0], *axes[:, 1:].flat]
-for ax, panel, title in zip(places, panels, titles):
-    draw_image(ax, 1 - panel / 0.12, title)
-    ax.set_axis_on()
-    ax.set(xticks=[], yticks=[])
-    ax.spines[:].set(visible=True, color="0.7")
+places = [*axes[:, 0], *axes[:, 1:].flat]
+for ax, p, name in zip(places, panels, ["patch", "length $g$", *names]):
+    draw_image(ax, p, name)
 show(
     fig,
     """**Steps 1 and 2.** Dark is large. An arrow points from dark to
@@ -294,35 +282,25 @@ def plain_sift(G, frame):
 
 
 # %% tags=["hide-input"]
-x = plain_sift(G, frame)
-fig, axes = subplots(
-    1, 3, figsize=(7, 2.6), width_ratios=(1.15, 1, 1.15)
-)
+fig, (left, right) = subplots(1, 2, figsize=(7, 3))
 d = np.linspace(-2.75, 2.75, 221)
-axes[0].plot(d, K(d))
-axes[0].plot(d, np.exp(-(d**2) / 8), ":", color="0.4")
-axes[0].set(xlabel="$d$, in cells", ylabel="$K_c(d)$")
-axes[0].set(title="weights of the cells", xticks=range(-2, 3))
-draw_image(axes[1], 0.55 + 0.45 * crop(image, frame), "16 histograms")
-for (r, c, k), value in np.ndenumerate(x.reshape(4, 4, 8)):
-    centre = 20 * (c + 0.5 + 1j * (r + 0.5))
-    ray = centre + np.array(
-        [0, 45 * value * np.exp(1j * k * np.pi / 4)]
-    )
-    axes[1].plot(ray.real, ray.imag, color="C0", lw=1.3)
-for at in (20, 40, 60):
-    axes[1].axhline(at, color="C3", lw=0.6)
-    axes[1].axvline(at, color="C3", lw=0.6)
-axes[2].bar(range(128), x, width=1)
-axes[2].set(xlabel="entry", ylabel="value", title="the descriptor $x$")
-fig.get_layout_engine().set(wspace=0.08)
+left.plot(d, K(d), d, np.exp(-(d**2) / 8), "k:")
+left.set(xlabel="$d$, in cells", ylabel="$K_c(d)$")
+draw_image(right, 0.55 + 0.45 * crop(image, frame))
+x = plain_sift(G, frame).reshape(4, 4, 8)
+for (r, c, k), value in np.ndenumerate(x):
+    centre = 20 * complex(c + 0.5, r + 0.5)
+    ray = centre + np.r_[0, 45 * value] * np.exp(1j * k * np.pi / 4)
+    right.plot(ray.real, ray.imag, color="C0")
+right.hlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
+right.vlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
 show(
     fig,
-    """**Steps 3 and 4.** Left: four overlapping tents under the dotted
-    window. They reach half a cell beyond the frame. Middle: each
-    cell's eight entries as rays. Right: the same 128 numbers in a row;
-    the tallest bars are level because of the cap.""",
-    alt="Four tents, a patch under 16 stars of rays, a bar chart.",
+    """**Steps 3 and 4.** Left: the cells' weights, four overlapping
+    tents under the dotted window. They reach half a cell beyond the
+    frame. Right: the descriptor, with each cell's eight entries as
+    rays. The longest are equal because of the cap.""",
+    alt="Four tents, and a patch under 16 stars of rays.",
 )
 
 # %% [markdown]
@@ -410,7 +388,7 @@ assert_allclose(root, np.sqrt(q), atol=1e-5)
 # play a matching game. Take some 250 patches of 32 pixels from the ten bundled photographs,
 # disturb each, and ask how often its descriptor is still nearer to its own original than to any
 # other. The folded cell defines `views`, which cuts out all the patches after a given shift,
-# rotation, zoom or noise, and `describe`, which gives their three kinds of descriptor.
+# rotation, zoom or noise.
 
 # %% tags=["hide-input"]
 sites = DenseSIFT(25, sizes=[64], reference=None)
@@ -426,11 +404,15 @@ def views(shift=0, turn=0, zoom=1, noise=0):
     stack = []
     for photo, centre in zip(photos, centres):
         at = centre[:, None, None] + offset
-        stack += [
-            ndimage.map_coordinates(photo, [at.imag, at.real], order=1)
-        ]
+        where = [at.imag, at.real]
+        stack.append(ndimage.map_coordinates(photo, where, order=1))
     stack = np.concatenate(stack).reshape(-1, 48)
     return np.clip(rng.normal(stack, noise), 0, 1)
+
+
+# %%
+import pandas as pd
+from scipy.spatial.distance import cdist
 
 
 def describe(stack):
@@ -444,9 +426,6 @@ def describe(stack):
     }
 
 
-# %%
-from scipy.spatial.distance import cdist
-
 originals = describe(views())
 
 
@@ -459,24 +438,23 @@ def matched(**change):
     return found
 
 
-# %% tags=["hide-input"]
-import pandas as pd
-
 changes = {
-    "shift": ("shift, pixels", [0, 2, 4, 6, 8, 12]),
-    "turn": ("rotation, degrees", [0, 10, 20, 30, 45, 90]),
-    "zoom": ("zoom factor", [1, 1.2, 1.4, 1.7, 2]),
-    "noise": ("noise", [0, 0.01, 0.03, 0.06, 0.1]),
+    "shift": [0, 2, 4, 6, 8, 12],
+    "turn": [0, 10, 20, 30, 45, 90],
+    "zoom": [1, 1.2, 1.4, 1.7, 2],
+    "noise": [0, 0.01, 0.03, 0.06, 0.1],
 }
-rates = {}
+rates = {
+    change: pd.DataFrame([matched(**{change: a}) for a in by], by)
+    for change, by in changes.items()
+}
+
+# %% tags=["hide-input"]
 fig, axes = subplots(1, 4, figsize=(7, 2.7), sharey=True)
-for ax, (change, (label, amounts)) in zip(axes, changes.items()):
-    rows = [matched(**{change: amount}) for amount in amounts]
-    rates[change] = pd.DataFrame(rows, index=amounts)
-    for name, marker in zip(originals, "os^"):
-        ax.plot(rates[change][name], marker=marker, ms=4, label=name)
-    ax.set(xlabel=label, ylim=(0, 104))
-axes[0].set(ylabel="patches matched, %", xticks=[0, 4, 8, 12])
+labels = "shift, pixels", "rotation, degrees", "zoom factor", "noise"
+for ax, rate, label in zip(axes, rates.values(), labels):
+    rate.plot(ax=ax, style=["o-", "s-", "^-"], ms=4, legend=False)
+    ax.set(xlabel=label, ylabel="patches matched, %", ylim=(0, 104))
 axes[1].set_xticks([0, 45, 90])
 fig.get_layout_engine().set(wspace=0.1)
 axes[3].legend(loc="lower left")
@@ -490,43 +468,34 @@ show(
 )
 
 # %% tags=["remove-input"]
-for change, amount in (("shift", 4), ("turn", 20), ("zoom", 1.4)):
-    rate = rates[change].loc[amount]
-    assert rate["pixels"] < 50 and rate["SIFT"] > 75
-    assert rate["RootSIFT"] > rate["SIFT"]
-assert rates["turn"].loc[45].max() < 10
-noisy = rates["noise"].loc[0.1]
-assert noisy["pixels"] > noisy["SIFT"] > noisy["RootSIFT"]
-say(
-    """After a shift of half a cell, a turn of 20 degrees or a zoom of
-    1.4, pixels match fewer than half of the patches. SIFT matches more
-    than three quarters, and RootSIFT a few more. None survives a turn
-    of 45 degrees. Under noise the order is reversed. Averaging grey
-    values cancels noise, whereas lengths of gradients only add up, and
-    the root magnifies the small entries that noise fills."""
+at = {"shift": 4, "turn": 20, "zoom": 1.4, "noise": 0.1}
+*moved, noisy = (matched(**{k: v}).values() for k, v in at.items())
+claim(
+    "SIFT outlasts pixels under movement, and not under noise",
+    *(pixels < 50 and 75 < sift < root for pixels, sift, root in moved),
+    all(np.diff(list(noisy)) < 0),
+    max(matched(turn=45).values()) < 10,
 )
 
 # %% [markdown]
+# After a shift of half a cell, a turn of 20 degrees or a zoom of 1.4, pixels match fewer than
+# half of the patches. SIFT matches more than three quarters, and RootSIFT a few more. None
+# survives a turn of 45 degrees. Under noise the order is reversed. Averaging grey values cancels
+# noise, whereas lengths of gradients only add up, and the root magnifies the small entries that
+# noise fills.
+#
 # ## Verdict
 #
 # Undamped, both descriptors are invariant to gain and offset, by construction. SIFT is also
 # *tolerant* of small shifts, turns and zooms, which is less than invariant. Larger shifts and
 # zooms are left to the grid: the denser it is in position and scale, the nearer some frame
 # comes to the right one. Nothing here copes with a large rotation.
-#
-# A better match of patches need not mean a much better classifier of images. With a grid,
-# {cite:t}`feifei2005` report only a small gain from SIFT (their Table 1):
 
 # %% tags=["remove-input"]
-table(
-    {
-        "descriptor": label,
-        "published accuracy, 13 scene categories": (
-            f"{published(f'fp/accuracy/grid/{name}')}%"
-        ),
-    }
-    for name, label in (("pixels", "11 × 11 pixels"), ("sift", "SIFT"))
-)
+say(f"""A better match of patches need not mean a much better classifier
+of images. On a grid, {{cite:t}}`feifei2005` classify 13 kinds of scene
+with {published("fp/accuracy/grid/pixels")}% accuracy from pixels, and
+{published("fp/accuracy/grid/sift")}% from SIFT (their Table 1).""")
 
 # %% [markdown]
 # {ref}`A later chapter <ch-what-matters>` repeats that comparison on the real scenes. From here

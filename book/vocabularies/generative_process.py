@@ -24,11 +24,14 @@ import itertools
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import stats
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
+from sklearn.metrics import confusion_matrix
 
 from lmvlib import LatentMixtureVocabulary
 from lmvlib.datasets import make_bags
-from lmvlib.study.page import COLORS, say, show, subplots
+from lmvlib.study.claims import claim
+from lmvlib.study.page import COLORS, show, subplots
 from lmvlib.study.plots import draw_gaussian, draw_graph
 
 # %% [markdown]
@@ -337,8 +340,8 @@ def nearest_centre(bags):
     return kmeans.predict(np.vstack(bags))
 
 
-assert accuracy(nearest_centre) < 0.6
-assert accuracy(model.assign) > 0.98
+claim("k-means words score under 60%", accuracy(nearest_centre) < 0.6)
+claim("the model's words score over 98%", accuracy(model.assign) > 0.98)
 
 # %% tags=["hide-input"]
 fig, axes = subplots(2, 3, figsize=(7, 4.3), height_ratios=(3, 2))
@@ -348,16 +351,11 @@ panels = [
     ("k-means", nearest_centre(train.bags), ()),
     ("the model", model.assign(train.bags), learnt),
 ]
-x = np.vstack(train.bags)
 for (top, bottom), (title, w, gaussians) in zip(axes.T, panels):
-    w = np.ravel(w)
-    # Number the words alike in every panel: the round one comes last.
-    key = [
-        (x[w == k, 1].mean() > 2, -np.cov(x[w == k].T)[0, 1])
-        for k in range(W)
-    ]
-    w = np.argsort(sorted(range(W), key=key.__getitem__))[w]
-    scatter(top, x, w, title, gaussians)
+    # Number the words like the true ones that they overlap most.
+    overlap = confusion_matrix(np.ravel(w), np.ravel(train.words))
+    w = linear_sum_assignment(-overlap)[1][np.ravel(w)]
+    scatter(top, np.vstack(train.bags), w, title, gaussians)
     used = np.eye(W)[w].reshape(40, 60, W).mean(axis=1)
     for c in (0, 1):
         places = c + 0.25 * np.arange(-1, 2)
@@ -418,8 +416,11 @@ show(
 
 # %%
 other = fit(train.bags, y, alpha=50)
-assert np.array_equal(other.means_, model.means_)
-assert np.array_equal(other.phi_, model.phi_)
+claim(
+    "alpha changes nothing",
+    np.array_equal(other.means_, model.means_),
+    np.array_equal(other.phi_, model.phi_),
+)
 
 # %% [markdown]
 # Between no labels and all, the library allows three cases. Some images
@@ -436,7 +437,7 @@ assert np.array_equal(other.phi_, model.phi_)
 
 # %%
 no_topics = fit(train.bags, None, n_topics=1)
-assert accuracy(no_topics.assign) > 0.98
+claim("one topic scores over 98%", accuracy(no_topics.assign) > 0.98)
 
 # %% [markdown]
 # So the covariances were enough: the cross is visible in the pooled
@@ -459,8 +460,10 @@ def gains(delta):
     return pooled, labelled
 
 
+pooled, labelled = np.multiply(1000, gains(0.5))
+print(f"1,000 patches gain {pooled:.1f}, or {labelled:.0f} with labels")
+
 # %% tags=["hide-input"]
-pooled, labelled = gains(0.5)
 fig, (left, right) = subplots(1, 2, figsize=(7, 2.7))
 grid = np.linspace(-4, 4, 200)
 curves = [stats.norm(mean).pdf(grid) for mean in (-0.5, 0.5)]
@@ -484,11 +487,6 @@ show(
     alt="""Two overlapping bell curves and their bell-shaped average;
     and two rising curves, the one with labels far above the other.""",
 )
-say(
-    rf"""At $\delta = 0.5$, a second word adds {1000 * pooled:.1f} to the
-    log density of 1,000 patches without topics, and
-    {1000 * labelled:.0f} with labels."""
-)
 
 # %% [markdown]
 # A labelled fit is thus rewarded for spending words where the classes
@@ -504,11 +502,13 @@ long = [np.diag([4, 1])] * 2
 bags = make_bags(np.eye(2)[y], np.eye(2), close, long, 60, 0).bags
 
 cut = KMeans(2, n_init=10, random_state=0).fit(np.vstack(bags))
-assert np.all(np.abs(cut.cluster_centers_[:, 1]) < 0.2)
+heights = cut.cluster_centers_[:, 1]
+claim("k-means leaves both centres level", all(abs(heights) < 0.2))
 
 found = fit(bags, y, n_words=2)
 own_words = found.phi_.argmax(axis=1)
-assert_allclose(found.means_[own_words], close, atol=0.2)
+error = abs(found.means_[own_words] - close).max()
+claim("the labelled model finds the pair", error < 0.2)
 
 # %% [markdown]
 # ## Verdict
