@@ -31,7 +31,10 @@ from scipy.special import digamma, gammaln, polygamma, softmax, xlogy
 
 from lmvlib import GibbsLDA, ThemeModel
 from lmvlib.models import variational
-from lmvlib.study.page import COLORS, say, show, subplots, table
+from lmvlib.study.claims import claim
+from lmvlib.study.page import COLORS, show, subplots
+from lmvlib.study.plots import draw_graph
+from lmvlib.study.tables import listed
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7, 2.7), sharey=True)
@@ -46,12 +49,12 @@ for ax, own, seen in zip(axes, (0.97, 0.75), ([28, 12], [24, 16])):
     variational.e_step(image, pair, prior[None], m, 1000, 0)
     q = stats.beta(*prior + m[0, 0])
     centre = np.mean(grid * true)
-    assert abs(q.mean() - centre) < 0.03
+    claim("q finds the centre", abs(q.mean() - centre) < 0.03)
     widths.append(q.std() / np.mean((grid - centre) ** 2 * true) ** 0.5)
     ax.fill_between(grid, true, color="0.8", label="posterior")
     ax.plot(grid, q.pdf(grid), label="$q$")
     ax.set_xlabel(r"proportion of the first theme, $\pi_1$")
-assert 0.9 < widths[0] < 1 and widths[1] < 0.65
+claim("overlap narrows q", 0.9 < widths[0] < 1, widths[1] < 0.65)
 axes[0].set(title="distinct themes", ylabel="density")
 axes[1].set(title="overlapping themes")
 axes[0].legend()
@@ -86,6 +89,7 @@ show(
 # \log p(x) \ge \mathrm{E}_q[\log p(\pi, z, x)] - \mathrm{E}_q[\log q(\pi, z)] = L.
 # $$ (vmp-jensen)
 #
+# $L$ is often called the *evidence lower bound*, or ELBO; we just say *the bound*.
 # The gain is that the logarithm now acts on the joint probability, a plain product, and no longer
 # on an integral. To see what was lost, put $p(\pi, z, x) = p(x)\, p(\pi, z \mid x)$ into $L$. The
 # term $\log p(x)$ does not depend on $\pi$ or $z$ and leaves the expectation, so
@@ -219,8 +223,6 @@ show(
 # derivative of $\log \Gamma$.
 
 # %% tags=["hide-input"]
-from lmvlib.study.plots import draw_graph
-
 nodes = {r"\theta": (0, 0), r"\pi": (1.8, 0), "z_n": (3.9, 0)}
 nodes |= {"x_n": (5.7, 0), r"\beta": (7, 0)}
 edges = [(r"\theta", r"\pi"), (r"\pi", "z_n"), ("z_n", "x_n")]
@@ -511,29 +513,35 @@ def draw(thetas, beta, N, rng):
 
 
 def fit(counts, y, **options):
-    usual = {"smoothing": 0.1, "init": "images", "tol": 0, "n_steps": 1}
-    usual |= {"share_themes": True, "random_state": 0}
+    usual = {"smoothing": 0.1, "init": "images", "n_steps": 1}
+    usual |= {"max_iter": 5000, "tol": 1e-8, "random_state": 0}
     return ThemeModel(3, **usual | options).fit(counts, y)
 
 
 # %% [markdown]
 # With enough passes, resuming and starting afresh give the same $q$ here. So from the library's
 # first iteration, our plain one must arrive at its second, for both models, with the precision
-# learnt or fixed.
+# learnt or fixed. These fits stop early on purpose, so we silence the warning that says so.
 
 # %%
+import warnings
+
+from sklearn.exceptions import ConvergenceWarning
+
 y = np.tile([0, 1], 200)
 few = draw(theta[y[:20]], beta, 50, np.random.default_rng(0)), y[:20]
 for shared in (True, False):
     for s in (None, 10):
         options = {"share_themes": shared, "precision": s}
-        old = fit(*few, max_iter=1, n_steps=200, **options)
-        new = fit(*few, max_iter=2, n_steps=200, **options)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            old = fit(*few, max_iter=1, n_steps=200, **options)
+            new = fit(*few, max_iter=2, n_steps=200, **options)
         copies = np.broadcast_to(old.beta_, (2, 3, 12))
         plain = em_iteration(*few, old.theta_, copies, shared, bool(s))
         assert_allclose(plain[0], new.theta_, rtol=0.01)
         assert abs(plain[1] - new.beta_).max() < 5e-4
-        assert abs(old.beta_ - new.beta_).max() > 0.01  # it did move
+        claim("beta moves", abs(old.beta_ - new.beta_).max() > 0.01)
 
 # %% [markdown]
 # ## Does it learn?
@@ -553,20 +561,24 @@ def matching(found):
 
 counts = draw(theta[y], beta, 500, np.random.default_rng(0))
 fits = [
-    fit(counts, y, precision=None, max_iter=300, random_state=seed)
+    fit(counts, y, precision=None, random_state=seed)
     for seed in range(3)
 ]
 for model in fits:
     assert np.diff(model.bound_trace_).min() > -1e-6
 model = max(fits, key=lambda model: model.bound_trace_[-1])
 order = matching(model.beta_)
-assert_allclose(model.beta_[order], beta, atol=0.02)
-assert_allclose(model.theta_[:, order], theta, atol=0.3)
+claim(
+    "EM recovers the themes and the Dirichlet parameters",
+    abs(model.beta_[order] - beta).max() < 0.02,
+    abs(model.theta_[:, order] - theta).max() < 0.3,
+)
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 3, figsize=(7, 2.6), width_ratios=[1.3, 1, 1])
 for each in fits:
-    axes[0].semilogx(range(1, 301), each.bound_trace_ / counts.sum())
+    trace = each.bound_trace_ / counts.sum()
+    axes[0].semilogx(range(1, len(trace) + 1), trace)
 axes[0].set(xlabel="iteration", ylabel="objective (nats a patch)")
 for ax, true, found, name in [
     (axes[1], beta, model.beta_[order], r"$\beta_{kt}$"),
@@ -644,32 +656,14 @@ true = np.array(
 )
 bound = model.log_likelihood(test)
 assert (bound < true).all()
-
-# %% tags=["hide-input"]
-fig, (left, right) = subplots(1, 2, figsize=(7, 3))
-gap = true - bound
-left.hist(gap.ravel(), 25)
-left.set(xlabel="gap (nats)", ylabel="image-category pairs")
-left.set_xlim(left=0)
-right.axhline(0, color="0.85", zorder=0)
-right.axvline(0, color="0.85", zorder=0)
-right.axline((0, 0), slope=1, color="0.7", zorder=0)
-right.plot(-np.diff(true), -np.diff(bound), ".", ms=4)
-right.set(xlabel="exact log ratio (nats)", ylabel="$L_1 - L_2$ (nats)")
-same = (true.argmax(axis=1) == bound.argmax(axis=1)).sum()
-assert same >= 190
-show(
-    fig,
-    f"""**With three themes the bound is close.** For {len(test)} new
-    images of 30 patches, the gap averages {gap.mean():.1f} nats and is
-    never negative. The bound and the exact likelihood agree on the
-    category of {same} of the {len(test)}.""",
-    alt="""A histogram of small positive gaps, and a scatter plot of
-    approximate against exact log likelihood ratios near the
-    diagonal.""",
-)
+same = np.sum(true.argmax(axis=1) == bound.argmax(axis=1))
+print(f"mean gap {np.mean(true - bound):.1f} nats")
+print(f"the same category for {same} of {len(test)} images")
+claim("the decisions nearly all agree", same >= 0.95 * len(test))
 
 # %% [markdown]
+# With three themes and 30 patches the bound is close, and the gap hardly matters to a decision.
+#
 # ### The gap also biases learning
 #
 # EM raises the log-likelihood *minus* the gap, so it favours parameters whose gap is small. The
@@ -680,7 +674,7 @@ show(
 # %%
 blurred = 0.7 * beta + 0.3 / 12
 small = draw(theta[labels], blurred, 30, np.random.default_rng(0))
-biased = fit(small, labels, precision=None, max_iter=200)
+biased = fit(small, labels, precision=None)
 
 
 def totals(theta, beta):
@@ -693,20 +687,20 @@ def totals(theta, beta):
 gain = np.subtract(
     totals(biased.theta_, biased.beta_), totals(theta, blurred)
 )
-assert gain[0] > 0 > gain[1]
-assert biased.beta_.min(axis=1).max() < blurred.min() / 2
-
-# %% tags=["remove-input"]
-say(
-    f"""The learnt parameters beat the true ones by {gain[0]:.0f} nats
-    on the bound, yet lose to them by {-gain[1]:.0f} on the exact
-    likelihood of the same training images. So the optimiser has not
-    failed; its objective has misled it. The learnt themes are too
-    sharp: each one's rarest codeword has less than half of its true
-    probability."""
+print(f"learnt minus true parameters, bound: {gain[0]:+.0f} nats")
+print(f"exact log-likelihood: {gain[1]:+.0f} nats")
+claim(
+    "the bound prefers themes that are too sharp",
+    gain[0] > 0 > gain[1],
+    biased.beta_.min(axis=1).max() < blurred.min() / 2,
 )
 
 # %% [markdown]
+# The learnt parameters beat the true ones on the bound, yet lose to them on the exact likelihood
+# of the same training images. So the optimiser has not failed; its objective has misled it. The
+# learnt themes are too sharp: each one's rarest codeword has less than half of its true
+# probability.
+#
 # ### At the paper's size
 #
 # With 40 themes the table is out of reach, but we can carry a random sample of its entries, called
@@ -738,7 +732,7 @@ def particle_filter(h, theta, beta, rng, size=300):
 rng = np.random.default_rng(0)
 for h, value in zip(test[:5], true[:5, 0]):
     found = particle_filter(h, model.theta_[0], model.beta_, rng, 5000)
-    assert_allclose(found, value, atol=0.15)
+    claim("the filter is near the truth", abs(found - value) < 0.15)
 
 # %% [markdown]
 # It agrees with the exact values. Now we draw 40 random themes on 174 codewords, two categories
@@ -747,39 +741,36 @@ for h, value in zip(test[:5], true[:5, 0]):
 # image's gaps under the two categories, and the *noise* is that between two runs of the filter. The
 # *margin* is how much the bound prefers the true category.
 
-# %% tags=["hide-input"]
+# %%
 rng = np.random.default_rng(0)
 many = rng.dirichlet(np.full(174, 0.3), 40)
 means = rng.dirichlet(np.full(40, 2.0), 2)
-rows, gaps, noise = [], [], []
-for s in (30, 100, 1000):
-    images = draw(s * means[[0] * 3], many, 500, rng)
-    runs = np.zeros((3, 2, 2))  # image, category, repetition
-    for i, c, j in np.ndindex(runs.shape):
-        runs[i, c, j] = particle_filter(
-            images[i], s * means[c], many, rng
-        )
-    m = np.full((3, 2, 40), 500 / 40)
-    bounds, _ = variational.e_step(
-        sparse.csr_array(images * 1.0), many, s * means, m, 1000, 1e-4
-    )
-    gap = runs.mean(axis=2) - bounds
-    uneven = abs(np.diff(gap)).mean()
-    assert gap.min() > 0 and uneven < 3
-    gaps.append(gap.mean())
-    noise.append(abs(np.diff(runs)).mean())
-    rows.append(
-        {
-            "precision": f"{s:,}",
-            "gap": f"{gap.mean():.0f}",
-            "its uneven part": f"{uneven:.1f}",
-            "noise": f"{noise[-1]:.1f}",
-            "margin $L_1 - L_2$": f"{-np.diff(bounds).mean():.0f}",
-        }
-    )
-assert min(gaps[:2]) > 20 and gaps[2] < 10
-assert noise[0] > noise[1] > noise[2]
-table(rows)
+
+
+def measure(s):
+    """The gap, its uneven part, the noise and the margin."""
+    runs, L = np.zeros((3, 2, 2)), np.zeros((3, 2))  # image, category
+    for i, h in enumerate(draw(s * means[[0] * 3], many, 500, rng)):
+        for c, a in enumerate(s * means):
+            for j in range(2):
+                runs[i, c, j] = particle_filter(h, a, many, rng)
+            L[i, c] = e_step(h, a, many, 1000)[2]
+    gap = runs.mean(axis=2) - L
+    parts = gap, abs(np.diff(gap)), abs(np.diff(runs)), -np.diff(L)
+    return [part.mean() for part in parts]
+
+
+rows = {s: measure(s) for s in (30, 100, 1000)}
+
+# %% tags=["hide-input"]
+heads = "precision", "gap", "its uneven part", "noise", "margin"
+listed(heads, ([f"{s:,}", *row] for s, row in rows.items()))
+gap, uneven, noise, _ = np.transpose(list(rows.values()))
+claim(
+    "the gap and the noise are as the next two paragraphs say",
+    all(gap[:-1] > 20) and 0 < gap[-1] < 10,
+    all(uneven < 3) and all(np.diff(noise) < 0),
+)
 
 # %% [markdown]
 # The gap is now tens of nats unless the precision is high. The cause is the one assumption that we
@@ -810,14 +801,15 @@ table(rows)
 rng, flat = np.random.default_rng(0), np.full(3, 0.5)
 train, new = draw([flat] * 200, beta, 100, rng), test[:40]
 
-vmp = fit(train, [0] * 200, precision=1.5, max_iter=300)
+vmp = fit(train, [0] * 200, precision=1.5)
 gibbs = GibbsLDA(3, n_sweeps=500, alpha=0.5, beta=0.1, random_state=0)
 gibbs.fit(train)
-learnt = {"VMP": vmp.beta_, "Gibbs": gibbs.phi_}
-for found in learnt.values():
-    assert_allclose(found[matching(found)], beta, atol=0.03)
+for found in vmp.beta_, gibbs.phi_:
+    error = abs(found[matching(found)] - beta).max()
+    claim("both methods find the themes", error < 0.03)
 
 # %% [markdown]
+# Both find every probability of the true themes to within 0.03.
 # Then we fix the sampler's themes, and ask each method for the proportions of new, small images,
 # where we know the exact posterior mean.
 
@@ -829,32 +821,28 @@ errors = {
     "VMP": gamma / gamma.sum(axis=1, keepdims=True) - target,
     "Gibbs": gibbs.transform(new) - target,
 }
-assert abs(errors["Gibbs"]).mean() < abs(errors["VMP"]).mean() / 2
-assert abs(errors["VMP"]).mean() < 0.03
-assert errors["VMP"][target < 0.1].mean() < 0
-assert errors["VMP"][target > 0.7].mean() > 0
+size = {name: abs(error).mean() for name, error in errors.items()}
+claim(
+    "VMP's error is small, over twice the sampler's, and outwards",
+    2 * size["Gibbs"] < size["VMP"] < 0.03,
+    errors["VMP"][target < 0.1].mean() < 0,
+    errors["VMP"][target > 0.7].mean() > 0,
+)
 
 # %% tags=["hide-input"]
-fig, (left, right) = subplots(1, 2, figsize=(7, 3))
-left.axline((0, 0), slope=1, color="0.7", zorder=0)
-right.axhline(0, color="0.7", zorder=0)
-for (name, found), marker in zip(learnt.items(), "ox"):
-    found = found[matching(found)].ravel()
-    left.plot(beta.ravel(), found, marker, ms=5, label=name)
-    right.plot(target.ravel(), errors[name].ravel(), marker, ms=4)
-left.set(xlabel=r"true $\beta_{kt}$", ylabel=r"learnt $\beta_{kt}$")
-right.set(xlabel=r"exact posterior mean of $\pi_k$", ylabel="error")
-left.legend()
+fig, ax = subplots(figsize=(7, 2.8))
+ax.axhline(0, color="0.7", zorder=0)
+for (name, error), marker in zip(errors.items(), "ox"):
+    ax.plot(target.ravel(), error.ravel(), marker, ms=4, label=name)
+ax.set(xlabel=r"exact posterior mean of $\pi_k$", ylabel="error")
+ax.legend(loc="lower right")
 show(
     fig,
-    """**The same themes, and different kinds of error.** Left: both
-    methods find the true themes. Right: the sampler's error is noise,
-    which more sweeps would shrink. VMP's is a bias that no further
-    step removes: on average it makes small proportions smaller and
-    large ones larger.""",
-    alt="""Left, both methods' learnt word probabilities lie near the
-    diagonal. Right, the sampler's errors are near zero, and VMP's go
-    from negative to positive as the proportion grows.""",
+    """**Two kinds of error.** The sampler's is noise, which more sweeps
+    would shrink. VMP's is a bias that no further step removes: on
+    average, small proportions shrink and large ones grow.""",
+    alt="""The sampler's errors are near zero, and VMP's go from
+    negative to positive as the proportion grows.""",
 )
 
 # %% [markdown]
@@ -922,7 +910,8 @@ for _ in range(50):
     gamma = theta[0] + phi @ h
 wrong = log_B(gamma) - log_B(theta[0])
 wrong += (phi * np.log(beta / phi)).sum(axis=0) @ h
-assert wrong < best - 1e-3 and best < exact(h, theta[0], beta)[0]
+assert best < exact(h, theta[0], beta)[0]
+claim("the wrong rule lowers the bound", wrong < best - 1e-3)
 
 # %% [markdown]
 # ```{solution-end}

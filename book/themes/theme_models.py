@@ -19,45 +19,40 @@
 import itertools
 
 import numpy as np
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import gammaln, logsumexp
+from skimage.util import montage
 
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
+from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
+from lmvlib.study.plots import draw_graph
 
 # %% [markdown]
 # (theme-models-figure-2)=
 # ## The whole method
 
 # %% tags=["hide-input"]
-boxes = {
-    "training\nimages": (0, 2),
-    "patches": (1, 2),
-    "word\ncounts": (2, 2),
-    "variational\nEM": (3, 2),
-    "codebook\n(k-means)": (2, 1),
-    "a model of\neach category": (3, 1),
-    "unknown\nimage": (0, 0),
-    "patches ": (1, 0),
-    "word\ncounts ": (2, 0),
-    "likeliest\ncategory": (3, 0),
-}
+rows = [
+    ["unknown\nimage", "patches", "word\ncounts", "best\ncategory"],
+    ["", "", "codebook\n(k-means)", "a model of\neach category"],
+    ["training\nimages", "patches", "word\ncounts", "variational\nEM"],
+]
 fig, ax = subplots(figsize=(7, 2.9))
-drawn = []
-for text, (left, row) in boxes.items():
+boxes = []
+for (row, left), text in np.ndenumerate(rows):
     face = ["#fbe8bf", "0.92", "#cfe6f5"][row]
     style = {"boxstyle": "round,pad=0.45", "fc": face, "ec": "0.4"}
-    drawn.append(
-        ax.text(left, row, text, ha="center", va="center", bbox=style)
-    )
-chains = [0, 1, 2, 3, 5, 9], [6, 7, 8, 9], [1, 4, 2], [4, 8]
-for chain in chains:
-    for a, b in itertools.pairwise(chain):
+    box = ax.text(left, row, text, ha="center", va="center", bbox=style)
+    boxes.append(box)
+for chain in [0, 1, 2, 3], [8, 9, 10, 11, 7, 3], [9, 6, 10], [6, 2]:
+    for a, b in itertools.pairwise(boxes[k] for k in chain):
         arrow = {"arrowstyle": "-|>", "color": "black"}
-        arrow["patchA"] = drawn[a].get_bbox_patch()
-        arrow["patchB"] = drawn[b].get_bbox_patch()
-        ends = drawn[b].get_position(), drawn[a].get_position()
+        arrow["patchA"] = a.get_bbox_patch()
+        arrow["patchB"] = b.get_bbox_patch()
+        ends = b.get_position(), a.get_position()
         ax.annotate("", *ends, arrowprops=arrow)
 ax.text(-0.3, 2.42, "Learning", weight="bold")
 ax.text(-0.3, 0.42, "Recognition", weight="bold")
@@ -71,7 +66,7 @@ show(
     Nobody labels a patch or a theme.""",
     alt="""Flow chart. Training images become patches, a codebook,
     word counts and a model of each category. An unknown image becomes
-    patches, word counts and the likeliest category.""",
+    patches, word counts and the best category.""",
 )
 
 # %% [markdown]
@@ -86,7 +81,7 @@ from sklearn.pipeline import make_pipeline
 from lmvlib.datasets.bundled import make_tiles
 
 PAPER = {"precision": None, "smoothing": 0.1, "init": "images"}
-PAPER |= {"n_steps": 1, "max_iter": 200, "tol": 1e-6}
+PAPER |= {"n_steps": 1, "max_iter": 5000, "tol": 1e-6}
 
 method = make_pipeline(
     PatchFeatures("grid", "sift"),
@@ -94,7 +89,8 @@ method = make_pipeline(
     ThemeModel(n_themes=5, random_state=0, **PAPER),
 )
 method.fit(*make_tiles(part="train"))
-assert method.score(*make_tiles(part="test")) > 0.8  # chance: 1/3
+score = method.score(*make_tiles(part="test"))  # chance is 1/3
+claim("over 80% of the test tiles are right", score > 0.8)
 
 # %% [markdown]
 # The rest of the chapter is about the last of those three steps.
@@ -125,8 +121,6 @@ assert method.score(*make_tiles(part="test")) > 0.8  # chance: 1/3
 # ## Three models
 
 # %% tags=["hide-input"]
-from lmvlib.study.plots import draw_graph
-
 chain = {"c": (0, 3), r"\pi": (0, 2), "z": (0, 1), "x": (0, 0)}
 nodes = chain | {r"\eta": (-1.3, 3), r"\theta": (-1.3, 2)}
 nodes[r"\beta"] = (-1.3, 0)
@@ -135,13 +129,11 @@ edges += [(r"\theta", r"\pi"), (r"\beta", "x")]
 plates = {"$I$": (-0.7, -0.85, 0.95, 3.45)}
 plates["$N$"] = (-0.5, -0.5, 0.6, 1.45)
 per_class = {"$C$": (-1.75, -0.55, -0.85, 0.42)}
-dirichlets = {"$C$ ": (-1.75, 1.45, -0.85, 2.42)}
+themed = plates | {"$C$ ": (-1.75, 1.45, -0.85, 2.42)}
 
 fig, axes = subplots(1, 3, figsize=(7, 3.7))
-draw_graph(axes[0], nodes, edges, ["x"], plates | dirichlets)
-draw_graph(
-    axes[1], nodes, edges, ["x"], plates | dirichlets | per_class
-)
+draw_graph(axes[0], nodes, edges, ["x"], themed)
+draw_graph(axes[1], nodes, edges, ["x"], themed | per_class)
 arc = {"arrowstyle": "-|>", "color": COLORS[3], "lw": 1.5}
 arc["connectionstyle"] = "arc3,rad=-0.36"
 axes[1].annotate("", (0.2, 0.2), (0.2, 2.8), arrowprops=arc)
@@ -253,7 +245,8 @@ def draw_image(theta_c, beta_c, N, rng):
 
 # %% [markdown]
 # We invent a world with $T = 12$ codewords, $K = 3$ themes and $C = 2$ categories. *Water* favours
-# the four horizontal codewords, *trees* the vertical ones and *rock* the slanted ones. For Model 2
+# the four horizontal codewords, *trees* the vertical ones and *rock* the slanted ones. Every theme
+# can produce every codeword, so a codeword does not quite reveal its theme. For Model 2
 # we let coasts prefer broad stripes and forests fine ones, within every theme. The texton model
 # gets $\bar\pi_c \beta$, the average word frequencies of Model 1.
 
@@ -263,7 +256,7 @@ def normalise(a):
     return a / a.sum(axis=-1, keepdims=True)
 
 
-themes, categories = ["water", "trees", "rock"], ["coast", "forest"]
+categories = ["coast", "forest"]  # the themes: water, trees, rock
 beta = normalise(np.repeat(np.eye(3), 4, axis=1) + 0.02)
 theta = np.array([[1.8, 0.3, 0.9], [0.3, 2.1, 0.6]])
 taste = np.array([[9, 9, 1, 1] * 3, [1, 1, 9, 9] * 3])
@@ -275,8 +268,6 @@ models = {  # for each category, (theta_c, beta_c)
 }
 
 # %% tags=["hide-input"]
-from matplotlib.colors import to_rgb
-
 v, u = np.mgrid[-1:1:11j, -1:1:11j]
 waves = [(1.6, 0), (2.6, np.pi / 2), (6, 0), (7.5, np.pi / 2)]
 codebook = [
@@ -285,47 +276,17 @@ codebook = [
     for frequency, phase in waves
 ]
 tints = np.array([to_rgb(COLORS[k]) for k in (0, 2, 3)])
-
-
-def mosaic(x, colours, columns):
-    """The codewords x in rows, each with its dark parts coloured."""
-    grey = np.array(codebook)[x][..., None]
-    tiles = grey + (1 - grey) * colours[:, None, None]
-    margin = (0, 0), (1, 1), (1, 1), (0, 0)
-    tiles = np.pad(tiles, margin, constant_values=1)
-    rows = tiles.reshape(-1, columns, 13, 13, 3).swapaxes(1, 2)
-    return rows.reshape(-1, columns * 13, 3)
-
-
-fig, (top, ax) = subplots(2, figsize=(7, 2.6), height_ratios=[1, 2.6])
-strip = mosaic(np.arange(12), np.zeros((12, 3)), 12)
-top.imshow(strip, extent=(0.5, 12.5, 0, 1), aspect="auto")
-top.set_axis_off()
-for k, name in enumerate(themes):
-    at = np.arange(1, 13) + (k - 1) / 4
-    ax.bar(at, beta[k], 0.25, color=tints[k], label=name)
-ax.set(xlim=(0.5, 12.5), xticks=range(1, 13), ylim=(0, 0.35))
-ax.set(xlabel="codeword $t$", ylabel=r"$\beta_{kt}$")
-ax.legend(ncols=3, loc="upper center", borderpad=0)
-show(
-    fig,
-    """**The codebook, and Model 1's themes.** Every theme can produce
-    every codeword, so a codeword does not quite reveal its theme.""",
-    alt="""Twelve striped patches above a bar chart of three themes,
-    each of which favours four of them.""",
-)
-
-# %% tags=["hide-input"]
+layout = {"grid_shape": (9, 6), "padding_width": 2, "channel_axis": -1}
 rng = np.random.default_rng(0)
 fig, axes = subplots(3, 6, figsize=(7, 5.2))
 for row, (name, model) in zip(axes, models.items()):
     for j, ax in enumerate(row):
         z, x = draw_image(*model[j // 3], 54, rng)
-        order = np.lexsort((x // 4, z))
-        colours = np.zeros((54, 3)) if name == "texton" else tints[z]
-        ax.imshow(mosaic(x[order], colours[order], 6))
-        ax.set(xticks=[], yticks=[])
-        ax.spines[:].set_visible(False)
+        grey = np.array(codebook)[x][..., None]
+        colours = tints[z][:, None, None] * (name != "texton")
+        tiles = (grey + (1 - grey) * colours)[np.lexsort((x // 4, z))]
+        ax.imshow(montage(tiles, [1] * 3, **layout))
+        ax.set(xticks=[], yticks=[], frame_on=False)
         ax.set_title(categories[j // 3] if name == "Model 1" else "")
     row[0].set_ylabel(name)
 show(
@@ -459,7 +420,7 @@ for s in (3, 30, 300, 30_000):
     value = exact(x, s * normalise(theta[0]), beta)
     print(f"precision {s:>6}: {value:.3f}")
 print(f"    texton model: {texton:.3f}")
-assert_allclose(value, texton, atol=1e-3)
+claim("the last two agree", abs(value - texton) < 1e-3)
 
 # %% [markdown]
 # ### The library agrees
@@ -544,43 +505,56 @@ assert_allclose(
 # $$ (theme-models-ceiling)
 #
 # The texton model counts every patch as fresh evidence, and its log ratio grows in proportion to
-# $N$. We can watch both effects with two themes, where the integral has one dimension. Logarithms
-# are natural ones, and their unit is called the *nat*.
+# $N$. We can watch both effects. For the evidence we keep two themes, so that the integral has one
+# dimension. Logarithms are natural ones, and their unit is called the *nat*.
 
-# %% tags=["hide-input"]
-fig, (left, right) = subplots(1, 2, figsize=(7, 3.3))
+# %%
 rng, N = np.random.default_rng(0), 500
 mean, b = normalise(theta[0]), beta[:, :4].sum(axis=1)
 r = mean @ b
-for s, colour in zip((3, 30, 300), COLORS):
+
+
+def horizontal(s):
+    """Draws of h, for coasts of precision s."""
     h = rng.binomial(N, rng.dirichlet(s * mean, 100_000) @ b)
     extra = N * (N - 1) * (mean @ b**2 - r**2) / (s + 1)
     assert_allclose(h.var(), N * r * (1 - r) + extra, rtol=0.03)
-    share = np.bincount(h // 5, minlength=101) / len(h) / 5
-    left.plot(np.arange(101) * 5 + 2, share, c=colour, label=f"{s}")
-h = np.arange(N + 1)
-left.plot(h, stats.binom.pmf(h, N, r), "k--", label="texton")
-left.set(xlabel="horizontal patches among 500", ylabel="probability")
-left.legend(title="precision")
+    return h
 
-# Water and trees only. The image is 60% water; a coast averages 70%.
-water = np.linspace(0, 1, 20_001)[1:-1]
-mixtures = np.c_[water, 1 - water] @ beta[:2]
-frequencies = np.array([0.6, 0.4]) @ beta[:2]
-means = np.array([[0.7, 0.3], [0.3, 0.7]])
+
+means = np.array([[0.7, 0.3], [0.3, 0.7]])  # water and trees only
+image = np.array([0.6, 0.4])
+frequencies = image @ beta[:2]
 sizes = np.geomspace(1, 100_000, 30)
-fits = sizes[:, None] * (np.log(mixtures) @ frequencies)
-for s, colour in zip((3, 30, 300), COLORS):
+
+
+def evidence(s):
+    """The log ratio of coast to forest at each size, and its limit."""
+    water = np.linspace(0, 1, 20_001)[1:-1]
+    fit = np.log(np.c_[water, 1 - water] @ beta[:2]) @ frequencies
+    priors = [stats.beta(*s * m) for m in means]
     coast, forest = (
-        logsumexp(fits + stats.beta.logpdf(water, *s * m), axis=1)
-        for m in means
+        logsumexp(np.outer(sizes, fit) + p.logpdf(water), axis=1)
+        for p in priors
     )
-    ceiling = -np.diff(stats.beta.logpdf(0.6, *(s * means).T))[0]
-    assert_allclose(coast[-1] - forest[-1], ceiling, rtol=0.02)
-    right.loglog(sizes, coast - forest, c=colour)
-    right.axhline(ceiling, c=colour, ls=":", lw=1)
-slope = -np.diff(np.log(means @ beta[:2]) @ frequencies)[0]
-right.loglog(sizes, slope * sizes, "k--")
+    limit = priors[0].logpdf(image[0]) - priors[1].logpdf(image[0])
+    return coast - forest, limit
+
+
+# %% tags=["hide-input"]
+fig, (left, right) = subplots(1, 2, figsize=(7, 3.3))
+for s, colour in zip((3, 30, 300), COLORS):
+    share = np.bincount(horizontal(s) // 5) / 100_000 / 5
+    left.plot(np.arange(len(share)) * 5 + 2, share, label=f"{s}")
+    ratio, limit = evidence(s)
+    claim("the evidence levels off", abs(ratio[-1] / limit - 1) < 0.02)
+    right.loglog(sizes, ratio)
+    right.axhline(limit, c=colour, ls=":", lw=1)
+left.plot(stats.binom.pmf(range(N + 1), N, r), "k--", label="texton")
+left.set(xlabel=f"horizontal patches among {N}", ylabel="probability")
+left.legend(title="precision")
+coast, forest = np.log(means @ beta[:2]) @ frequencies
+right.loglog(sizes, (coast - forest) * sizes, "k--")
 right.set(xlabel="patches $N$", ylim=(0.08, 500))
 right.set_ylabel("evidence for coast (nats)")
 show(
@@ -685,8 +659,11 @@ def accuracy(**model):
     )
 
 
-assert accuracy(n_themes=3, share_themes=True) > 0.9
-assert accuracy(n_themes=1, share_themes=False) < 0.6
+claim(
+    "Model 1 scores over 90%, and the texton model under 60%",
+    accuracy(n_themes=3, share_themes=True) > 0.9,
+    accuracy(n_themes=1, share_themes=False) < 0.6,
+)
 
 # %% [markdown]
 # ```{solution-end}
