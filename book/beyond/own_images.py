@@ -32,7 +32,7 @@ OUTLINES = None  # for example "~/Pictures/my cat"
 # work, up to 80 megapixels, and are turned upright. Colour is discarded,
 # as in both papers, so classes that differ only in colour will fail.
 
-# %% tags=["hide-input"]
+# %%
 import subprocess
 import sys
 from pathlib import Path
@@ -42,7 +42,6 @@ import numpy as np
 from PIL import Image
 from skimage.feature import daisy
 from skimage.transform import rescale
-from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import (
     GroupKFold,
     StratifiedKFold,
@@ -70,17 +69,27 @@ from lmvlib.datasets import (
     make_tiles,
 )
 from lmvlib.datasets.folder import image_files
-from lmvlib.study.objects import crop
+from lmvlib.study.claims import claim
+from lmvlib.study.page import live
+
+scratch = TemporaryDirectory()
+demo = Path(scratch.name)  # the folded cell fills it with examples
+
+# Your own run shows progress bars, and keeps its models in this folder.
+own = bool(PHOTOS or OUTLINES)
+OUT = Path.cwd() if own else demo
+
+# %% tags=["hide-input"]
+from sklearn.metrics import confusion_matrix
+
+from lmvlib.study.bags import crop
 from lmvlib.study.page import show, subplots
 from lmvlib.study.plots import (
     draw_confusion,
-    draw_image,
     draw_map,
     draw_patch_rows,
+    gallery,
 )
-
-scratch = TemporaryDirectory()
-demo = Path(scratch.name)
 
 
 def write(pixels, name):
@@ -95,10 +104,6 @@ for m in range(5):
     pair = make_collage(m, "train" if m < 4 else "test")
     for pixels, part in zip(pair, ["images", "masks"]):
         write(pixels, f"outlines/{part}/{m}.png")
-
-# Your own run shows progress bars, and keeps its models in this folder.
-own = bool(PHOTOS or OUTLINES)
-OUT = Path.cwd() if own else demo
 
 # %% [markdown]
 # ## Classify
@@ -160,7 +165,7 @@ fig, axes = subplots(1, 2, figsize=(7, 3.3))
 for ax, (name, guess) in zip(axes, guesses.items()):
     draw_confusion(ax, confusion_matrix(y, guess), np.unique(y))
     ax.set_title(f"{name}: {np.mean(guess == y):.0%} right")
-    assert PHOTOS or np.mean(guess == y) > 0.6
+    claim("most tiles are right", PHOTOS or np.mean(guess == y) > 0.6)
 show(
     fig,
     """**Cross-validated confusion matrices.** Entries off the diagonal
@@ -235,12 +240,10 @@ labels = subprocess.check_output(
 assert labels == model.predict(new_paths[:50]).tolist()
 
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 5, figsize=(7, 1.9))
-for ax in axes:
-    ax.set_axis_off()
-for ax, path, label, truth in zip(axes, new_paths, labels, new_y):
-    note = "" if label == truth else f"\n(is {truth})"
-    draw_image(ax, read_image(path), label + note)
+titles = [
+    a if a == b else f"{a}\n(is {b})" for a, b in zip(labels, new_y)
+]
+fig, _ = gallery([*map(read_image, new_paths[:5])], titles, 5)
 show(
     fig,
     "**New images**, with the labels that the saved model gave them.",
@@ -273,16 +276,16 @@ from_boxes = Segmenter(**settings).fit(images, boxes=boxes)
 
 save(from_masks, OUT / "segmenter.npz")
 [p] = load(OUT / "segmenter.npz").predict_proba([new_image])
+[q] = from_boxes.predict_proba([new_image])
 
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 4, figsize=(7, 2.1))
-draw_image(axes[0], read_image(new_image), "new image")
-draw_image(axes[1], as_mask(new_mask), "its mask")
+shown = [read_image(new_image), as_mask(new_mask)]
+fig, axes = gallery(shown, ["new image", "its mask"], 4, 2.1)
 draw_map(axes[2], p, "from masks")
-[q] = from_boxes.predict_proba([new_image])
 fig.colorbar(draw_map(axes[3], q, "from boxes"), label="p(figure)")
 for fitted in from_masks, from_boxes:
-    assert OUTLINES or fitted.score([new_image], [new_mask]) > 0.4
+    overlap = fitted.score([new_image], [new_mask])
+    claim("both maps resemble the mask", OUTLINES or overlap > 0.4)
 show(
     fig,
     """**Probability maps** of an image that training never saw.
@@ -319,9 +322,8 @@ accuracy = cross_val_score(steps, other, y, cv=folds).mean()
 
 segmenter = Segmenter(**settings | dict(features=Daisy()))
 overlap = segmenter.fit(images, masks).score([new_image], [new_mask])
-if own:
-    print(f"accuracy {accuracy:.0%}, overlap {overlap:.0%}")
-assert own or (accuracy > 0.7 and overlap > 0.3)
+live(f"DAISY has accuracy {accuracy:.0%} and overlap {overlap:.0%}.")
+claim("DAISY works too", own or (accuracy > 0.7 and overlap > 0.3))
 
 # %% [markdown]
 # `save` stores no code, so it refuses a model that holds a class of your
@@ -380,7 +382,7 @@ leaky = cross_val_score(steps, copies, coin, cv=folds)
 fair = cross_val_score(
     steps, copies, coin, groups=burst, cv=GroupKFold(3)
 )
-assert leaky.mean() > 0.8 and fair.mean() < 0.7
+claim("groups stop the leak", leaky.mean() > 0.8, fair.mean() < 0.7)
 
 # %% [markdown]
 # ```{solution-end}
@@ -409,7 +411,7 @@ weak.fit(horses + bare, labels=[True] * 4 + [False] * 4)
 
 image, mask = make_collage(0, "test")
 [p] = weak.predict_proba([image])
-assert p[mask].mean() > p[~mask].mean() + 0.25
+claim("the horse stands out", p[mask].mean() > p[~mask].mean() + 0.25)
 
 # %% [markdown]
 # ```{solution-end}

@@ -22,33 +22,20 @@
 import numpy as np
 
 from lmvlib.study import records
-from lmvlib.study.page import published, say, show, subplots, table
+from lmvlib.study.claims import claim
+from lmvlib.study.page import published, say
+from lmvlib.study.tables import listed
 
 
-def rows(name, *order):
-    found = records.load(name)
-    found = found.sort_values(list(order)) if order else found
-    # pandas turns a missing peer's None into NaN.
-    found = found.astype(object).where(found.notna(), None)
-    return found.to_dict("records")
+def rows(name, order="threads"):
+    return records.load(name).sort_values(order).to_dict("records")
 
 
-fit = rows("bench_fit", "seed")
-[sweep] = rows("bench_sweep")
-sift = sorted(rows("bench_sift"), key=lambda r: r["pixels"])
-lda = rows("bench_lda", "threads")
-themes = rows("bench_themes", "threads")
-kmeans = rows("bench_kmeans", "seed")
-machine = fit[0]["machine"]
-versions = [f"{k} {v}" for k, v in machine["packages"].items() if v]
-vectors = {
-    "avx512f": "AVX-512",
-    "avx2": "AVX2",
-    None: "neither AVX2 nor AVX-512",
-}
-say(f"""**The machine:** {machine["cores"]} cores of an
-{machine["processor"]} with {vectors[machine["vectors"]]},
-{machine["system"]}, Python {machine["python"]}, {", ".join(versions)}.""")
+m = rows("bench_fit")[0]["machine"]
+versions = ", ".join(f"{k} {v}" for k, v in m["packages"].items() if v)
+say(f"""**The machine:** {m["cores"]} cores of an {m["processor"]}
+(vector instructions: {m["vectors"]}), {m["system"]}, Python
+{m["python"]}, {versions}.""")
 
 # %% [markdown]
 # ## The comparisons
@@ -56,161 +43,124 @@ say(f"""**The machine:** {machine["cores"]} cores of an
 # The ratio is the peer's time divided by ours, so above 1 we are faster.
 # The target is the ratio that we set out to reach.
 
+
 # %% tags=["remove-input"]
-lines = []
+def duration(s):
+    return f"{1000 * s:.3g}&nbsp;ms" if s < 1 else f"{s:.3g}&nbsp;s"
 
 
-def duration(seconds):
-    if seconds < 1:
-        return f"{1000 * seconds:.3g}&nbsp;ms"
-    return f"{seconds:.3g}&nbsp;s"
+def part(pairs, k):
+    """Entry k of one or more pairs, or NaN for a missing peer."""
+    pairs = np.array(pairs, float)
+    return np.nan if np.isnan(pairs).any() else pairs[..., k]
 
 
-def compare(job, threads, ours, peer, theirs, target):
-    """One line of the table, from one or more times for each side."""
-    ours, name = np.median(ours), peer
-    line = {"job": job, "threads": threads, "ours": duration(ours)}
-    if theirs is None or None in np.ravel(theirs):
-        lines.append(line | {"peer": f"{name}: missing"})
-        return
-    ratio = np.median(theirs) / ours
+def compare(job, threads, ours, peer, theirs, target=None):
+    ours, theirs = np.median(ours), np.median(np.array(theirs, float))
+    line = [job, int(threads), duration(ours)]
+    if np.isnan(theirs):
+        return [*line, f"{peer}: missing", "", ""]
+    ratio = theirs / ours
     met = "met" if target and ratio >= target else "**missed**"
-    line["peer"] = f"{name}: {duration(np.median(theirs))}"
-    line["ratio"] = f"{ratio:.{1 if ratio < 10 else 0}f}"
-    lines.append(
-        line | {"target": target and f"{round(target, 2)}, {met}"}
-    )
+    line += [f"{peer}: {duration(theirs)}"]
+    line += [f"{ratio:.1f}" if ratio < 10 else f"{ratio:.0f}"]
+    return [*line, target and f"{target:.3g}, {met}"]
 
 
-def column(pairs, k):
-    """The k-th of each run's (seconds, quality), unless one is missing."""
-    if pairs is None or None in pairs:
-        return None
-    return [pair[k] for pair in pairs]
-
-
-fit_seconds = [r["lmvlib"] for r in fit]
-faiss = [r["faiss"] for r in fit]
-compare("vocabulary", fit[0]["threads"], fit_seconds, "faiss", faiss, 1)
-one_sweep = sweep["sweep"] + sweep["refresh"] / 10
-peer = "scikit-learn", sweep["scikit-learn"]
-compare("one sweep", sweep["threads"], one_sweep, *peer, 100)
-for name, target in ("VLFeat", 1), ("OpenCV", 15):
-    for r, size in zip(sift, ("small", "large")):
-        # VLFeat's whole-pixel steps give another number of patches.
-        ours, theirs = (
-            r[k] and 10_000 * r[k][0] / r[k][1]
-            for k in ("lmvlib", name)
-        )
-        compare(f"SIFT, {size}", 1, ours, name, theirs, target)
-for name, target, runs in (
-    ("tomotopy", 1.5, lda),
-    ("lda", None, lda[:1]),
-):
-    for r in runs:
-        ours, theirs = column(r["lmvlib"], 0), column(r[name], 0)
-        compare("Gibbs LDA", r["threads"], ours, name, theirs, target)
+fit, kmeans = records.load("bench_fit"), records.load("bench_kmeans")
+[sweep], sift = rows("bench_sweep"), rows("bench_sift", "pixels")
+lda, themes = rows("bench_lda"), rows("bench_themes")
+a, b = sweep["sweep"] + sweep["refresh"] / 10, sweep["scikit-learn"]
+lines = [
+    ("vocabulary", fit.threads[0], fit.lmvlib, "faiss", fit.faiss, 1),
+    ("one sweep", sweep["threads"], a, "scikit-learn", b, 100),
+]
+for peer, target in ("VLFeat", 1), ("OpenCV", 15):
+    for r in sift:
+        size = f"{min(r['pixels']):.0f} to {max(r['pixels']):.0f} px"
+        a = 10_000 * part(r["lmvlib"], 0) / part(r["lmvlib"], 1)
+        b = 10_000 * part(r[peer], 0) / part(r[peer], 1)
+        lines += [(f"SIFT, {size}", 1, a, peer, b, target)]
+for r, peer in [*((r, "tomotopy") for r in lda), (lda[0], "lda")]:
+    a, b = part(r["lmvlib"], 0), part(r[peer], 0)
+    target = 1.5 if peer == "tomotopy" else None
+    lines += [("Gibbs LDA", r["threads"], a, peer, b, target)]
 for r in themes:
-    ours, theirs = (
-        r[f"{k}_seconds_per_iteration"] for k in ("lmvlib", "sklearn")
-    )
-    threads = int(r["threads"])
-    compare("EM iteration", threads, ours, "scikit-learn", theirs, 20)
-pairs = {k: [r[k] for r in kmeans] for k in ("lmvlib", "faiss")}
-ours, theirs = (column(p, 0) for p in pairs.values())
-compare("k-means", kmeans[0]["threads"], ours, "faiss", theirs, 1 / 1.5)
-table(lines)
+    a = r["lmvlib_seconds_per_iteration"]
+    b = r["sklearn_seconds_per_iteration"]
+    lines += [("EM iteration", r["threads"], a, "scikit-learn", b, 20)]
+a, b = part(list(kmeans.lmvlib), 0), part(list(kmeans.faiss), 0)
+lines += [("k-means", kmeans.threads[0], a, "faiss", b, 0.67)]
+heads = "job", "threads", "ours", "peer", "ratio", "target"
+listed(heads, (compare(*line) for line in lines))
 
 # %% [markdown]
 # ### What each line measures
+#
+# A time is the median over seeds, or for SIFT the best of several runs.
+#
+# - **Vocabulary.** `LatentMixtureVocabulary.fit` on the training descriptors of Birds, with 1,000
+#   words and 50 sweeps, PCA and the k-means start included. faiss runs 50 iterations of plain
+#   k-means on the same 128-dimensional descriptors.
+# - **One sweep**, with its share of the shortlists, against one EM iteration of `GaussianMixture`
+#   with full covariances. Both start from the same 1,000 words in 48 dimensions, on about a tenth
+#   of the descriptors, because scikit-learn stores a number for every pair of descriptor and word.
+#   {ref}`ch-fast` shows what the shortlist costs in accuracy.
+# - **SIFT.** `DenseSIFT` on a 640 × 480 photograph, for 10,000 patches. The larger sizes are our
+#   default. OpenCV describes the very same frames. VLFeat, with its fast flat window, takes the
+#   nearest grid that it can, and its time is scaled to 10,000 patches.
+# - **Gibbs LDA.** `GibbsLDA.fit` on the words of 1,300 scenes, with 40 topics and 50 sweeps; `lda`
+#   runs once. On two threads ours stays exact, as {ref}`ch-fast` explains, and tomotopy's threads
+#   work from stale counts.
+# - **EM iteration.** `ThemeModel` with one category against scikit-learn's batch
+#   `LatentDirichletAllocation`, with 40 themes on four fifths of the same counts.
+# - **k-means.** `KMeansVocabulary.fit` against faiss, each with its defaults, for 1,000 words on
+#   Birds.
+#
+# ### Are the results as good?
 
 
 # %% tags=["remove-input"]
-def quality(pairs, digits):
-    values = column(pairs, 1)
-    return f"{np.mean(values):.{digits}f}" if values else "missing"
+def quality(pairs, digits=3):
+    value = np.mean(part(pairs, 1))
+    return "missing" if np.isnan(value) else f"{value:.{digits}f}"
 
 
-def pixels(r):
-    return f"{min(r['pixels']):.0f} to {max(r['pixels']):.0f} pixels"
-
-
-say(f"""**Vocabulary.** `LatentMixtureVocabulary.fit` on the
-{fit[0]["descriptors"]:,} training descriptors of Birds, with 1,000 words
-and 50 sweeps, PCA and the k-means start included. faiss runs 50
-iterations of plain k-means on the same 128-dimensional descriptors. The
-median of {len(fit)} seeds is shown; ours range from
-{min(fit_seconds):.1f} to {max(fit_seconds):.1f} s. The process peaks at
-{max(r["gigabytes"] for r in fit):.1f} GB. {{cite:t}}`larlus2009` report
-about {published("lj/fit_hours"):.0f} hours for a fit, on the hardware of
-their day and in all 128 dimensions, so that figure is context and not a
-fair race.""")
-say(f"""**One sweep**, with its share of the shortlists, against one EM
-iteration of `GaussianMixture` with full covariances. Both start from the
-same 1,000 words in 48 dimensions, on {sweep["descriptors"]:,}
-descriptors, because scikit-learn stores a number for every pair of
-descriptor and word. {{ref}}`ch-fast` shows what the shortlist costs in
-accuracy.""")
-say(f"""**SIFT.** `DenseSIFT` on a 640 × 480 photograph, for 10,000
-patches of {pixels(sift[0])} (small) or of {pixels(sift[1])} (large, our
-default). OpenCV describes the very same frames. VLFeat, with its fast
-flat window, takes the nearest grid that it can, and its time is scaled
-to 10,000 patches. Each time is the best of several.""")
-say(f"""**Gibbs LDA.** `GibbsLDA.fit` on the {lda[0]["patches"]:,} words
-of 1,300 scenes, with 40 topics and 50 sweeps: the median of
-{len(lda[0]["lmvlib"])} seeds, and one run of `lda`. On two threads ours
-stays exact, as {{ref}}`ch-fast` explains, and tomotopy's threads work
-from stale counts. One function scores all the final
-states, in nats a patch: {quality(lda[0]["lmvlib"], 3)} for ours,
-{" and ".join(quality(r["tomotopy"], 3) for r in lda)} for tomotopy, in the
-table's order, and {quality(lda[0]["lda"], 3)} for `lda`. Our own seeds
-span {np.ptp(column(lda[0]["lmvlib"], 1)):.3f}.""")
+say(f"""**Gibbs LDA.** One function scores all the final states, in nats
+a patch: {quality(lda[0]["lmvlib"])} for ours,
+{" and ".join(quality(r["tomotopy"]) for r in lda)} for tomotopy, in the
+table's order, and {quality(lda[0]["lda"])} for `lda`. Our own seeds
+span {np.ptp(part(lda[0]["lmvlib"], 1)):.3f}.""")
 r = themes[-1]
-say(f"""**EM iteration.** `ThemeModel` with one category against
-scikit-learn's batch `LatentDirichletAllocation`, with 40 themes on four
-fifths of the same counts. Ours does less in an iteration, so it runs
-until it matches the peer on the other fifth:
-{r["lmvlib_iterations"]:.0f} iterations reach {r["lmvlib_held_out"]:.4f}
-nats a patch, where scikit-learn's {r["sklearn_iterations"]:.0f} reach
-{r["sklearn_held_out"]:.4f}. The fairer ratio is that of the whole fits:
-{" and ".join(f"{r['speedup_to_match']:.0f}" for r in themes)}, in the
-table's order.""")
-assert all(r["matched"] for r in themes)
-say(f"""**k-means.** `KMeansVocabulary.fit` against faiss, each with its
-defaults, for 1,000 words on Birds: the median of {len(kmeans)} seeds. The
-mean squared distance to the nearest word is
-{quality(pairs["lmvlib"], 4)} for ours and {quality(pairs["faiss"], 4)}
-for faiss.""")
+say(f"""**EM.** Ours does less in an iteration, so it runs until it
+matches the peer's likelihood on the other fifth. That takes
+{r["lmvlib_iterations"]:.0f} iterations, where the peer ran
+{r["sklearn_iterations"]:.0f}. The whole fits give fairer ratios:
+{" and ".join(f"{r['speedup_to_match']:.0f}" for r in themes)}.""")
+claim("our EM matches its peer", *(r["matched"] for r in themes))
+say(f"""**k-means.** The mean squared distance to the nearest word is
+{quality(list(kmeans.lmvlib), 4)} for ours and
+{quality(list(kmeans.faiss), 4)} for faiss.""")
 
 # %% [markdown]
 # ## As the input grows
 #
 # To get more descriptors from the same images, we sample Birds more
-# densely. Each size runs in a process of its own.
+# densely. Each size fits the vocabulary in a process of its own.
 
 # %% tags=["remove-input"]
 grown = records.load("bench_scaling").sort_values("times")
-millions = grown.descriptors / 1e6
-fig, axes = subplots(1, 2, figsize=(7, 2.9))
-labels = {"fit": "time to fit (s)", "gigabytes": "peak memory (GB)"}
-for ax, (key, label) in zip(axes, labels.items()):
-    ends = np.array([0, millions.max()])
-    line = np.polyval(np.polyfit(millions, grown[key], 1), ends)
-    ax.plot(ends, line, ":", color="0.4")
-    ax.plot(millions, grown[key], "o")
-    ax.set(xlabel="descriptors (millions)", ylabel=label)
-    ax.set(xlim=0, ylim=0)
-first, last = grown.iloc[0], grown.iloc[-1]
-show(
-    fig,
-    f"""**Time and memory of the vocabulary's fit**, with a straight line
-    for comparison. {last.times} times the descriptors take
-    {last.fit / first.fit:.1f} times as long, and {last.gigabytes:.1f} GB
-    in place of {first.gigabytes:.1f}. The descriptors themselves are
-    {last.descriptors * 128 * 4 / 1e9:.1f} GB of that.""",
-    alt="Time and memory against size: three points near a line in each.",
+listed(
+    ["descriptors", "time to fit (s)", "peak memory (GB)"],
+    zip(
+        grown.descriptors.map("{:,}".format), grown.fit, grown.gigabytes
+    ),
 )
 few, many = rows("bench_streaming", "n_images")
+say(f"""The first row is the fit timed above. For it,
+{{cite:t}}`larlus2009` report about {published("lj/fit_hours"):.0f}
+hours, on the hardware of their day and in all 128 dimensions, so that
+is context and not a fair race.""")
 say(f"""`transform` takes a generator of bags, and holds only a few at a
 time. {few["n_images"]:,} images take {few["transform"]:.1f} s and
 {few["gigabytes"]:.2f} GB. {many["n_images"]:,} images, with
@@ -222,29 +172,27 @@ time. {few["n_images"]:,} images take {few["transform"]:.1f} s and
 # ## Segmenting an image
 #
 # A `Segmenter` with its defaults, trained on the Graz bicycles, makes the
-# map of one 640 × 480 file. Its steps are timed apart too, and each time
-# is the best of several.
+# map of one 640 × 480 file, from about 10,000 patches.
+# Each time is the best of several. The target
+# is one second, and the paper reports a few minutes. Several images go to
+# the cores side by side.
 
 # %% tags=["remove-input"]
-segment = rows("bench_segment", "threads")
-STEPS = {
-    "sift": "one SIFT extraction",
-    "words": "its words",
-    "sampler": "30 sweeps",
-    "pixels": "patches to pixels",
-    "whole": "**from the file to the map**",
-}
-table(
-    {"step": step}
-    | {f"threads: {r['threads']}": duration(r[key]) for r in segment}
-    for key, step in STEPS.items()
+steps = "sift", "words", "sampler", "pixels", "whole"
+listed(
+    [
+        "threads",
+        "SIFT",
+        "words",
+        "30 sweeps",
+        "to pixels",
+        "file to map",
+    ],
+    (
+        [r["threads"], *(duration(r[step]) for step in steps)]
+        for r in rows("bench_segment")
+    ),
 )
-r = segment[0]
-met = "met" if r["whole"] < 1 else "**missed**"
-say(f"""With {r["patches"]:,} patches, the whole job costs as much as
-{r["whole"] / r["sift"]:.1f} SIFT extractions on one thread. The target of
-one second is {met}. The paper reports a few minutes an image. Several
-images go to the cores side by side.""")
 
 # %% [markdown]
 # ## Cores, and starting up
@@ -256,24 +204,13 @@ images go to the cores side by side.""")
 
 # %% tags=["remove-input"]
 [cores] = rows("bench_cores")
-jobs = {
-    "DenseSIFT.transform": "SIFT of 300 images",
-    "LatentMixtureVocabulary.transform": "their words",
-}
-table(
-    {
-        "job": job,
-        "one thread": duration(cores[key][0]),
-        f"{cores['threads']} threads": duration(cores[key][1]),
-        "ratio": f"{np.divide(*cores[key]):.1f}",
-    }
-    for key, job in jobs.items()
-)
-in_turn, at_once = cores["joblib"]
 [start], [scenes] = rows("bench_startup"), rows("bench_scenes")
-say(f"""{cores["threads"]} small fits take {in_turn:.1f} s one after the
-other, each on all threads, and {at_once:.1f} s side by side in joblib's
-workers.""")
+say(f"""On {cores["threads"]} threads, SIFT of 300 images is
+{np.divide(*cores["DenseSIFT.transform"]):.1f} times as fast as on one,
+and finding their words
+{np.divide(*cores["LatentMixtureVocabulary.transform"]):.1f} times.
+{cores["threads"]} small fits take {cores["joblib"][0]:.1f} s in turn,
+and {cores["joblib"][1]:.1f} s side by side in joblib's workers.""")
 say(f"""Numba compiles each kernel on its first use, and keeps the result
 on disk. In a later process the imports take
 {np.median(start["imports"]):.1f} s. Going from a few images through SIFT
@@ -295,7 +232,7 @@ hours = {
 }
 bench = sum(h for name, h in hours.items() if name.startswith("bench"))
 total = sum(hours.values()) - bench
-assert bench < 1
+claim("the benchmarks take under an hour", bench < 1)
 say(f"""Each record holds the time of its run. Those of the experiments
 add up to {total:.1f} hours. Two run at a time on two cores, so
 `make reproduce ALL=1` should take **about {total / 2:.1f} hours**, where
