@@ -287,8 +287,8 @@ runs = records.run(
     records.grid(
         data=DATA, n_words=WORDS, method=METHODS, seed=SEEDS, **SIZE
     ),
-    check=ONE_RUN[1] | {"data": "butterflies"},
-    tolerance={"accuracy": 4},
+    check=CHECK,
+    tolerance=CLOSE | {"accuracy": 3},
 )
 theirs = {
     (data, W, m): published(f"lj/words/{data}/{W}/{m.lower()}")
@@ -466,8 +466,8 @@ search = records.run(
         for c in changes
         for d in DATA
     ],
-    check=FEATURES | {"data": "butterflies"},
-    tolerance={"accuracy": 4},
+    check=TINY,
+    tolerance={"accuracy": 3, "sift": 1e-6},
 )
 
 
@@ -540,8 +540,8 @@ search = records.run(
     "words_model",
     try_model,
     [base | c | {"data": data} for c in changes for data in DATA],
-    check=base | {"data": "butterflies"},
-    tolerance={"accuracy": 5},
+    check=TINY | {"features": {}, "init": "kmeans"},
+    tolerance=CLOSE | {"accuracy": 7},
 )
 means = compare(search, changes, shown=range(len(changes) + 1))
 say("""**Cross-validated accuracy (%) with learnt words.** The row

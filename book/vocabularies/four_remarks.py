@@ -111,13 +111,8 @@ inside = records.run(
     "remarks_unlabelled",
     with_test_images,
     records.grid(**RUNS, features=FEATURES, n_words=W_JOINED),
-    check=dict(
-        data="butterflies",
-        features={"n_patches": 200},
-        n_words=100,
-        seed=0,
-    ),
-    tolerance={"accuracy": 5},
+    check=TINY | {"features": {"n_patches": 100}, "every": 4},
+    tolerance={"accuracy": 3, "total": 0, "log_p": 0.3},
 )
 table_2 = tables.pick(records.load("words_accuracy"), every=1)
 
@@ -217,15 +212,8 @@ placed = records.run(
     "remarks_detector",
     with_frames,
     [s | dict(where=w, smallest=n) for w, n in PLACINGS for s in grid],
-    check=dict(
-        data="birds",
-        where="DoG",
-        smallest=48,
-        method=KMEANS,
-        n_words=100,
-        seed=0,
-    ),
-    tolerance={"accuracy": 8},
+    check=TINY | dict(where="DoG", smallest=20, method=PAPER, every=20),
+    tolerance={"accuracy": 10, "patches": 0.5, "log_p": 0.3},
 )
 COLUMNS = [(data, method) for data in DATA for method in METHODS]
 rows = []

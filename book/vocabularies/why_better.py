@@ -202,8 +202,8 @@ words = records.run(
     "why_specific",
     specific_words,
     settings,
-    check=settings[-1] | {"n_words": 100, "n_patches": 200},
-    tolerance={"patch_accuracy": 1},
+    check=TINY | {"method": START, "n_shown": 0},
+    tolerance=CLOSE | {"patch_accuracy": 0.5},
 )
 
 WAYS = ["sampled", "training", "held out"]
@@ -411,14 +411,8 @@ runs = records.run(
     "why_ablation",
     ablate,
     records.grid(**grid, **SIZE),
-    check=dict(
-        data="butterflies",
-        variant="full",
-        n_words=100,
-        n_patches=200,
-        seed=0,
-    ),
-    tolerance={"accuracy": 5},
+    check=TINY | {"variant": "full"},
+    tolerance=CLOSE | {"accuracy": 3},
 )
 fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.8))
 for ax, data in zip(axes, DATA):
@@ -520,8 +514,8 @@ runs = records.run(
     "why_settings",
     validate,
     settings,
-    check=base | {"n_patches": 200, "seed": 0},
-    tolerance={"accuracy": 8},
+    check=TINY | {"data": "birds", "n_topics": 12},
+    tolerance=CLOSE | {"accuracy": 5},
 ).assign(varied=varied)
 fig, axes = subplots(2, 2, sharey=True, figsize=(7, 4.6))
 LABELS = (

@@ -236,13 +236,8 @@ runs = records.run(
     "boxes_accuracy",
     score,
     records.grid(**TEST, seed=SEEDS),
-    check=VALIDATE
-    | dict(
-        features={"n_patches": 200, "sizes": SIZES},
-        n_kept=100,
-        models=[(m, 100) for m in METHODS],
-    ),
-    tolerance={"accuracy": 8},
+    check=TINY | {"models": [(PAPER, 20)]},
+    tolerance=CLOSE | {"log_p": 300},
 )
 # For each model, (run, class) accuracies.
 ours = dict(zip(MODELS, np.stack(list(runs.accuracy), axis=1)))
@@ -311,8 +306,8 @@ search = records.run(
     "boxes_search",
     score,
     [base | {"features": f} for f in features],
-    check=base | {"features": features[-1]},
-    tolerance={"accuracy": 4},
+    check=TINY | {"models": [(KMEANS, 20)]},
+    tolerance=CLOSE,
 )
 means = np.mean(search.accuracy.tolist(), axis=(1, 2))
 heads = [f"{s[0]} to {s[-1]}" for s in tried]
