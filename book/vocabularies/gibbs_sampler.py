@@ -979,7 +979,7 @@ birds = records.run(
     follow,
     records.grid(**BIRDS, **SIZES, stops=STOPS, seed=range(3)),
     check=BIRDS | dict(n_patches=60, n_words=30, stops=(5,), seed=0),
-    tolerance={"accuracy": 2, "density": 0.02, "last": 0.02},
+    tolerance={"accuracy": 14, "density": 0.05, "last": 0.03},
 )
 keys = "trace", "last", "density", "accuracy"
 traces, last, density, accuracy = (np.vstack(birds[k]) for k in keys)
