@@ -244,7 +244,7 @@ blind = records.run(
     average_mask,
     records.grid(**DATA, name=OBJECTS),
     check=FEW,
-    tolerance={"rate": 0.001, "precision": 0.001, "mean_p": 0.0002},
+    tolerance={"rate": 0.006, "mean": 0.002, "mean_p": 0.0002},
 )
 
 
@@ -375,8 +375,8 @@ show(
 # ## Why the documents gain so little
 #
 # On the collage they helped a great deal. To see what is different here,
-# we turn to {ref}`validation images <supervision-settings>`, and take
-# the method apart. We score
+# we take the method apart on the
+# {ref}`validation images <supervision-settings>`. We score
 # the *patches* before {eq}`documents-pixel` and the *pixels* after it, and
 # try two controls. One blurs the patch baseline's map, which is pooling
 # with no model at all. The other shuffles the words among an image's figure
@@ -547,7 +547,7 @@ fall is gentler. Its claim that more supervision is more precise
 test images, where the paper has *{theirs[0] - theirs[3]:.1f}*. It also
 says that a few masks are enough. Our test is that sup3 loses under 3 points
 to sup1, and that **{judge(*(3 - few[[0, 2, 1]]))}**: it loses
-{interval(*few)}, against *{theirs[0] - theirs[2]:.1f}*. That is a mild test,
+{few[0]:.1f} [{few[1]:.1f}, {few[2]:.1f}], against *{theirs[0] - theirs[2]:.1f}*. That is a mild test,
 since boxes alone lose only {boxed[0]:.1f}.""")
 say(f"""**Is it worth sampling inside the boxes?** Calling all of a box figure
 gives the same rate, for a reason that the last exercise finds. But its

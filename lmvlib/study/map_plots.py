@@ -28,10 +28,12 @@ def map_grid(
     for line, (draw, name, pictures) in zip(axes, rows):
         for ax, picture in zip(line, pictures, strict=True):
             shown = draw(ax, picture)
+            # Equal boxes keep the titles level, whatever the pictures' shapes.
+            ax.set(adjustable="datalim", autoscale_on=True)
         line[0].set_axis_on()
         line[0].spines[:].set_visible(False)
         line[0].set(xticks=[], yticks=[], ylabel=name)
     for ax, title in zip(axes[0], titles):
-        ax.set(title=title, anchor="N")  # level, whatever the pictures' shapes
+        ax.set_title(title)
     figure.colorbar(shown, ax=axes, label="p(figure)", shrink=0.8, aspect=8 * size[1])
     return figure
