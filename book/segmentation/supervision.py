@@ -547,7 +547,8 @@ fall is gentler. Its claim that more supervision is more precise
 test images, where the paper has *{theirs[0] - theirs[3]:.1f}*. It also
 says that a few masks are enough. Our test is that sup3 loses under 3 points
 to sup1, and that **{judge(*(3 - few[[0, 2, 1]]))}**: it loses
-{few[0]:.1f} [{few[1]:.1f}, {few[2]:.1f}], against *{theirs[0] - theirs[2]:.1f}*. That is a mild test,
+{few[0]:.1f} [{few[1]:.1f}, {few[2]:.1f}], against
+*{theirs[0] - theirs[2]:.1f}*. That is a mild test,
 since boxes alone lose only {boxed[0]:.1f}.""")
 say(f"""**Is it worth sampling inside the boxes?** Calling all of a box figure
 gives the same rate, for a reason that the last exercise finds. But its
