@@ -11,7 +11,7 @@ import jupytext
 import nbformat
 from nbclient import NotebookClient
 
-from lmvlib._files import replacing
+from lmvlib.io.atomic import replacing
 from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 NO_DATA = str(CACHE / "no-data")

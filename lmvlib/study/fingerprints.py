@@ -25,7 +25,7 @@ import joblib
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from lmvlib.datasets import data_home
+from lmvlib.datasets.location import data_home
 from lmvlib.study.syntax import canonical, digest
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -171,8 +171,8 @@ class _Walk:
                 home = getattr(value, "__module__", None) or ""
                 self.modules |= _library_file(sys.modules.get(home))
                 return f"{home.partition('.')[0]}.{value.__name__}"
-            case _ if hasattr(value, "to_dict"):  # pandas
-                return self.text(value.to_dict())
+            case _ if hasattr(value, "to_csv"):  # pandas
+                return value.to_csv(lineterminator="\n")
             case _ if hasattr(value, "__dict__") and _shows_its_state(value):
                 return self.text((type(value), vars(value)))
         return self.text(type(value)) + _contents(value)

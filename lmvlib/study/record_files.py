@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lmvlib._files import replacing
+from lmvlib.io.atomic import replacing
 
 FORMAT = 2
 

@@ -23,7 +23,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from lmvlib._checks import check_choice
+from lmvlib._support.checks import check_choice
 from lmvlib.datasets import data_digest, data_home, has_data
 from lmvlib.study import fingerprints, workers
 from lmvlib.study.record_files import (

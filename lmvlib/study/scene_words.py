@@ -12,8 +12,8 @@ from sklearn.svm import LinearSVC
 
 from lmvlib.datasets import data_home, split_scenes
 from lmvlib.features.patches import PatchFeatures
-from lmvlib.models.kmeans import KMeansVocabulary
-from lmvlib.models.themes import ThemeModel
+from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.kmeans import KMeansVocabulary
 from lmvlib.study.bags import patch_bags
 from lmvlib.study.storage import cached
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import joblib
 import pooch
 
-from lmvlib._files import replacing
+from lmvlib.io.atomic import replacing
 from lmvlib.study.fingerprints import fingerprint
 from lmvlib.study.versions import VERSIONS
 

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 from lmvlib import DenseSIFT
 from lmvlib.datasets import make_tiles
-from lmvlib.datasets.images import map_images
+from lmvlib.io.images import map_images
 from lmvlib.study import records
 
 # As in a chapter, the function lives in a script that the workers cannot import.

@@ -20,6 +20,7 @@ CHAPTER = '''
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from numba import njit
 from numpy import sqrt as squash
 from sklearn.svm import SVC
@@ -29,6 +30,7 @@ from lmvlib import GibbsLDA
 SIZES = {"small": [1, 2], "names": {"a", "b", "c"}}
 WEIGHTS = np.arange(2000.0)
 MODEL = SVC(C=10)
+TABLE = pd.DataFrame({"x": [11, 12]}, index=["same", "same"])
 UNUSED = 1
 target = "named like an attribute"
 
@@ -62,7 +64,7 @@ shift = partial(lambda a, b: a + b, 7)
 
 
 def score(data, seed):
-    found = GibbsLDA(4), MODEL, WEIGHTS, Scale(), kernel(seed), data.target
+    found = GibbsLDA(4), MODEL, TABLE, WEIGHTS, Scale(), kernel(seed), data.target
     return {"y": helper(shift(seed)), "text": f"{found!r:>{seed}} and {seed:.1f}"}
 '''
 _numbers = itertools.count()
@@ -88,6 +90,7 @@ def of(tmp_path):
         ("[1, 2]", "[1, 2.0]", "SIZES"),
         ('"b", "c"', '"b", "d"', "SIZES"),
         ("UNUSED = 1", "WEIGHTS[1000] = 0", "WEIGHTS"),
+        ("[11, 12]", "[10, 12]", "TABLE"),
         ("C=10", "C=1", "MODEL"),
         ("import sqrt", "import log1p", "squash"),
         ("factor = 2", "factor = 3", "Scale"),
