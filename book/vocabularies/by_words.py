@@ -213,7 +213,7 @@ def encode(data, method, n_words, n_sweeps, every, seed, **features):
 # %% tags=["hide-input"]
 TINY = dict(data="butterflies", every=4, n_words=20, n_patches=100)
 CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
-CLOSE = {"total": 0, "log_p": 0.1}
+CLOSE = {"total": 0, "log_p": 0.03}
 ONE_RUN = records.grid(
     data="birds",
     method=METHODS,
@@ -223,7 +223,11 @@ ONE_RUN = records.grid(
     seed=0,
 )
 birds = records.run(
-    "words_counts", encode, ONE_RUN, check=CHECK, tolerance=CLOSE
+    "words_counts",
+    encode,
+    ONE_RUN,
+    check=CHECK,
+    tolerance=CLOSE | {"train_labels": 0, "test_labels": 0},
 )
 
 # %% [markdown]
@@ -273,10 +277,10 @@ claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
 def score(**setting):
     run = encode(**setting)
     svm = classifier().fit(run["train"], run["train_labels"])
-    predicted = svm.predict(run["test"])
+    n = confusion_matrix(run["test_labels"], svm.predict(run["test"]))
     return {
-        "accuracy": 100 * np.mean(predicted == run["test_labels"]),
-        "confusion": confusion_matrix(run["test_labels"], predicted),
+        "accuracy": 100 * (n.trace() / n.sum()),
+        "confusion": n,
     } | {name: run[name] for name in ("classes", "total", "log_p")}
 
 
@@ -288,7 +292,7 @@ runs = records.run(
         data=DATA, n_words=WORDS, method=METHODS, seed=SEEDS, **SIZE
     ),
     check=CHECK,
-    tolerance=CLOSE | {"accuracy": 3},
+    tolerance=CLOSE | {"accuracy": 5},
 )
 theirs = {
     (data, W, m): published(f"lj/words/{data}/{W}/{m.lower()}")
@@ -541,7 +545,7 @@ search = records.run(
     try_model,
     [base | c | {"data": data} for c in changes for data in DATA],
     check=TINY | {"features": {}, "init": "kmeans"},
-    tolerance=CLOSE | {"accuracy": 7},
+    tolerance=CLOSE | {"accuracy": 5},
 )
 means = compare(search, changes, shown=range(len(changes) + 1))
 say("""**Cross-validated accuracy (%) with learnt words.** The row

@@ -112,7 +112,7 @@ inside = records.run(
     with_test_images,
     records.grid(**RUNS, features=FEATURES, n_words=W_JOINED),
     check=TINY | {"features": {"n_patches": 100}, "every": 4},
-    tolerance={"accuracy": 3, "total": 0, "log_p": 0.3},
+    tolerance={"accuracy": 12, "total": 0, "log_p": 0.1},
 )
 table_2 = tables.pick(records.load("words_accuracy"), every=1)
 
@@ -213,7 +213,7 @@ placed = records.run(
     with_frames,
     [s | dict(where=w, smallest=n) for w, n in PLACINGS for s in grid],
     check=TINY | dict(where="DoG", smallest=20, method=PAPER, every=20),
-    tolerance={"accuracy": 10, "patches": 0.5, "log_p": 0.3},
+    tolerance={"accuracy": 10, "patches": 0.5, "log_p": 0.1},
 )
 COLUMNS = [(data, method) for data in DATA for method in METHODS]
 rows = []

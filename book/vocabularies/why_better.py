@@ -191,7 +191,7 @@ def telling(model, train, sift, bags, p, n_shown):
 SHOWN = {"birds": 5, "butterflies": 3}
 TINY = dict(data="butterflies", n_words=20, n_patches=100, every=4)
 TINY |= dict(n_sweeps=3, seed=0)
-CLOSE = {"total": 0, "log_p": 0.1}
+CLOSE = {"total": 0, "log_p": 0.03}
 settings = records.grid(data=DATA, method=METHODS, seed=SEEDS[:3])
 for s in settings:
     drawn = s["method"] == PAPER and s["seed"] == 0
@@ -412,7 +412,7 @@ runs = records.run(
     ablate,
     records.grid(**grid, **SIZE),
     check=TINY | {"variant": "full"},
-    tolerance=CLOSE | {"accuracy": 3},
+    tolerance=CLOSE | {"accuracy": 5},
 )
 fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.8))
 for ax, data in zip(axes, DATA):

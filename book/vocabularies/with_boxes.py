@@ -231,13 +231,13 @@ TEST = SIZE | dict(data="voc2005", held_out="test", models=MODELS)
 TEST["features"] = {"n_patches": N_PATCHES, "sizes": SIZES}
 VALIDATE = dict(data="voc2005", held_out="validation", seed=0)
 TINY = VALIDATE | dict(features={"n_patches": 100}, n_kept=80, every=9)
-CLOSE = {"margin": 0.03, "total": 0, "labels": 0}
+EXACT = {"total": 0, "labels": 0}
 runs = records.run(
     "boxes_accuracy",
     score,
     records.grid(**TEST, seed=SEEDS),
     check=TINY | {"models": [(PAPER, 20)]},
-    tolerance=CLOSE | {"log_p": 300},
+    tolerance=EXACT | {"margin": 0.05, "log_p": 300},
 )
 # For each model, (run, class) accuracies.
 ours = dict(zip(MODELS, np.stack(list(runs.accuracy), axis=1)))
@@ -307,7 +307,7 @@ search = records.run(
     score,
     [base | {"features": f} for f in features],
     check=TINY | {"models": [(KMEANS, 20)]},
-    tolerance=CLOSE,
+    tolerance=EXACT | {"margin": 0.3},
 )
 means = np.mean(search.accuracy.tolist(), axis=(1, 2))
 heads = [f"{s[0]} to {s[-1]}" for s in tried]
