@@ -354,7 +354,7 @@ for ax, data in zip(axes, DATA):
     plots.draw_confusion(ax, counts, names)
     paper = published(f"lj/best_run/{data}")
     ax.set_title(
-        f"{data.title()}: {run.accuracy:.1f}% (paper: {paper:g}%)"
+        f"{data.title()}: {run.accuracy:.1f}%\n(published: {paper:g}%)"
     )
     errors = np.triu(counts + counts.T, 1)
     i, j = np.unravel_index(errors.argmax(), errors.shape)
