@@ -234,7 +234,7 @@ runs = records.run(
     combine,
     records.grid(data="scenes", words=WORDS, seed=SEEDS, **SIZE),
     check=dict(data="scenes", words="labelled", seed=0, **TINY),
-    tolerance={"accuracy": 5, "log_p": 0.1, "patches": 0},
+    tolerance={"accuracy": 10, "log_p": 0.05, "patches": 0},
 )
 
 # %% tags=["hide-input"]

@@ -175,7 +175,7 @@ first_split = records.run(
     count_words,
     [BASE | PAPER | dict(descriptor=d) for d in DESCRIPTORS],
     check=BASE | TINY,
-    tolerance={"patches": 0, "y_test": 0, "test": 10},
+    tolerance={"patches": 0, "y_test": 0, "test": 3},
 ).set_index("descriptor")
 
 # %% [markdown]
@@ -268,7 +268,7 @@ def score(data, method, options, seed, **setting):
 
 RUN = BASE | dict(method=ML, options=METHODS[ML])
 CHECK = RUN | TINY
-CLOSE = {"accuracy": 2, "bound": 0.002, "patches": 0}
+CLOSE = {"accuracy": 2, "bound": 0.001, "patches": 0}
 [recorded] = records.run(
     "scenes_accuracy",
     score,
@@ -561,11 +561,12 @@ if datasets.has_data("scenes"):
         were recognised, then the first that was not. Titles are the
         model's answers, and the marks are for the true category."""
 else:
-    titles = ["coast", "forest", "tall building", "kitchen"]
-    images = [photograph("camera")[::2, ::2]] * 4
+    titles = ["forest", "tall building", "coast", "kitchen"]
+    stand_ins = "grass", "brick", "rocket", "coffee"
+    images = [photograph(name)[::2, ::2] for name in stand_ins]
     shown = [NAMES.index(name) for name in titles]
-    caption = """The scenes are not on this machine, so four categories
-        look for their codewords in one of scikit-image's photographs."""
+    caption = """The scenes are not on this machine, so four of
+        scikit-image's photographs stand in for the named categories."""
 fig, axes = plots.gallery(images, titles, columns=4)
 for ax, image, c in zip(axes, images, shown):
     bag, frames = PatchFeatures(damping=DAMPING).extract(image)

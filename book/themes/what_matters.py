@@ -164,7 +164,7 @@ def settings(methods, changes=({},), **axes):
 
 def checked(method, change=(), tolerance=None, **axes):
     tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
-    close = {"accuracy": 2, "support": 0.002, "patches": 0}
+    close = {"accuracy": 2, "support": 0.001, "patches": 0}
     [check] = settings([method], [dict(change)], **tiny | axes)
     return dict(check=check, tolerance=tolerance or close)
 
@@ -359,7 +359,7 @@ ml, by = cells[ML], mean.unstack()
 lead = {c: paired_interval(ml[c[0], "grid"], ml[c]) for c in ml}
 theirs = [published(f"fp/accuracy/{w}/pixels") for w in DETECTORS[:2]]
 say(f"""For every classifier SIFT beats pixels, as the paper concludes.
-    It also finds the grid the best detector. The grid has ML's best
+    The paper also ranks the grid first. The grid has ML's best
     means, but its lead over random patches could be chance:
     {interval(*lead["pixels", "random"])} points with pixels, where the
     paper has {theirs[0] - theirs[1]:.1f}, and
@@ -504,7 +504,7 @@ shared = records.run(
     "what_matters_sharing",
     sharing,
     settings([ML]),
-    **checked(ML, tolerance={"union": 1, "support": 0.002}),
+    **checked(ML, tolerance={"union": 1, "support": 0.001}),
 )
 
 # %% tags=["hide-input"]
@@ -639,7 +639,7 @@ rescored = records.run(
     settings([ML, FULL], precisions=PRECISIONS, **REST),
     **checked(
         FULL,
-        tolerance={"curve": 2, "support": 0.002},
+        tolerance={"curve": 2, "support": 0.001},
         precisions=PRECISIONS,
     ),
 )
