@@ -11,6 +11,7 @@ import pytest
 import yaml
 from PIL import Image
 
+import tools.chapters
 from lmvlib.datasets import data_folder, make_tiles
 from lmvlib.study import records
 from lmvlib.study.storage import BOOK, ROOT
@@ -83,9 +84,12 @@ def test_records_are_current_and_used(folder):
 
 
 def experiments(chapter):
-    text = chapter.read_text(encoding="utf-8")
-    names = re.findall(r'records\.run\(\s*"(\w+)"', text)
-    return {name for name in names if not name.startswith("bench_")}
+    return {n for n in tools.chapters.experiments(chapter) if "bench_" not in n}
+
+
+def test_records_are_renewed_before_a_chapter_loads_them():
+    given = chapters(["four_remarks", "by_words"])
+    assert tools.chapters.makers_first(given) == given[::-1]
 
 
 def need_data(chapter):

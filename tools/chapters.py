@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.metadata import version
 from pathlib import Path
 
@@ -31,6 +33,22 @@ def chapters(names: list[str] | None = None) -> list[Path]:
         if Path(name).stem not in found:
             sys.exit(f"there is no chapter {name!r}; choose from {', '.join(found)}")
     return [found[Path(name).stem] for name in names or found]
+
+
+def experiments(chapter: Path, verb: str = "run") -> set[str]:
+    """The names that a chapter passes to `records.run`, or to `records.load`."""
+    text = chapter.read_text(encoding="utf-8")
+    return set(re.findall(rf'records\.{verb}\(\s*"(\w+)"', text))
+
+
+def makers_first(paths: list[Path]) -> list[Path]:
+    """Order chapters so that each comes after those whose records it loads."""
+    maker = {name: path for path in paths for name in experiments(path)}
+    needs = {
+        path: {maker.get(name, path) for name in experiments(path, "load")} - {path}
+        for path in paths
+    }
+    return list(TopologicalSorter(needs).static_order())
 
 
 def refresh(chapter: Path) -> None:
@@ -89,11 +107,11 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="redo existing records too")
     args = parser.parse_args()
     mode = {"reproduce": "all" if args.all else "missing"}.get(args.action, args.action)
-    for chapter in chapters(args.names):
+    for chapter in makers_first(chapters(args.names)):
         if args.action == "refresh":
             print(f"Refreshing {chapter.stem}", flush=True)
             refresh(chapter)
-        elif "records.run(" in chapter.read_text(encoding="utf-8"):
+        elif experiments(chapter):
             print(f"Running {chapter.stem}", flush=True)
             if execute(chapter, mode):
                 sys.exit(f"{chapter.stem} failed; its finished records are kept")

@@ -68,7 +68,7 @@ from lmvlib.datasets import (
     make_collage,
     make_tiles,
 )
-from lmvlib.datasets.folder import image_files
+from lmvlib.io.folders import image_files
 from lmvlib.study.claims import claim
 from lmvlib.study.page import live
 

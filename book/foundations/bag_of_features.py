@@ -161,7 +161,7 @@ show(
 # distortion and not every digit of the centres.
 
 # %%
-from lmvlib.models.kmeans import kmeans
+from lmvlib.models.words.kmeans import kmeans
 
 
 def distortion(X, mu):

@@ -24,7 +24,8 @@ from scipy.special import gammaln
 from lmvlib import DenseSIFT, Segmenter, read_image
 from lmvlib.datasets import has_data, make_collage, split_graz, voc_mask
 from lmvlib.features.maps import pixel_map
-from lmvlib.models.documents import DocumentSampler, cover
+from lmvlib.models.documents.sampler import DocumentSampler
+from lmvlib.models.documents.squares import cover
 from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy

@@ -49,7 +49,7 @@ from sklearn.svm import LinearSVC
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
 from lmvlib.datasets import data_home, photograph, split_scenes
 from lmvlib.features.saliency import saliency_frames, saliency_peaks
-from lmvlib.models.dirichlet import expected_log, fit_dirichlet
+from lmvlib.models.themes.dirichlet import expected_log, fit_dirichlet
 from lmvlib.study import page, plots, records, tables
 from lmvlib.study.bags import patch_bags
 from lmvlib.study.claims import claim

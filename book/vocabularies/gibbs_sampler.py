@@ -40,9 +40,9 @@ from sklearn.svm import SVC
 
 from lmvlib import LatentMixtureVocabulary, NormalWishart
 from lmvlib.datasets import make_bags, split_birds
-from lmvlib.models.sampler import Sampler
-from lmvlib.models.topics import Assignments
-from lmvlib.models.wishart import Posterior
+from lmvlib.models.chain.assignments import Assignments
+from lmvlib.models.mixture.full_covariance import Posterior
+from lmvlib.models.mixture.sampler import Sampler
 from lmvlib.study import page, records
 from lmvlib.study.bags import describe
 from lmvlib.study.claims import claim

@@ -31,13 +31,13 @@ from threadpoolctl import threadpool_limits
 
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
 from lmvlib.datasets import make_tiles, split_birds
-from lmvlib.models.blocked import BlockedSweep
-from lmvlib.models.gaussians import Gaussians
-from lmvlib.models.nearest import NearestCenters
-from lmvlib.models.sampler import Sampler, relative
-from lmvlib.models.start import kmeans_start
-from lmvlib.models.topics import Assignments
-from lmvlib.models.wishart import moments, pooled_prior
+from lmvlib.models.chain.assignments import Assignments
+from lmvlib.models.lda.parallel_sweep import BlockedSweep
+from lmvlib.models.mixture.full_covariance import moments, pooled_prior
+from lmvlib.models.mixture.gaussians import Gaussians
+from lmvlib.models.mixture.sampler import Sampler, relative
+from lmvlib.models.mixture.starting_words import kmeans_start
+from lmvlib.models.words.nearest_centers import NearestCenters
 from lmvlib.study import records, tables
 from lmvlib.study.bags import describe
 from lmvlib.study.claims import claim
