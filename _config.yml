@@ -20,7 +20,7 @@ sphinx:
     - sphinx_exercise
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-  local_extensions: {tools.sphinx_hooks: .}
+  local_extensions: {tools.sphinx_hooks: ., tools.source_pages: .}
   config:
     autodoc_default_options: {members: true, member-order: bysource}
     autodoc_typehints: none
