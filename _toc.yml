@@ -35,6 +35,14 @@ parts:
       - file: book/beyond/together
       - file: book/beyond/own_images
       - file: book/beyond/speed
+  - caption: Inside the library
+    chapters:
+      - file: book/library/features
+      - file: book/library/words
+      - file: book/library/lda
+      - file: book/library/mixture
+      - file: book/library/themes
+      - file: book/library/documents
   - caption: Reference
     chapters:
       - file: book/reference/notation
