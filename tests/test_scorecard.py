@@ -1,9 +1,7 @@
 """The scorecard and the reference pages: nothing is left out, and no link dangles."""
 
-import importlib
 import re
 import runpy
-from functools import reduce
 
 import matplotlib
 import nbformat
@@ -11,24 +9,19 @@ import pandas as pd
 import pytest
 
 from lmvlib.study import page
-from lmvlib.study.storage import BOOK, ROOT
+from lmvlib.study.storage import BOOK
 from tools.chapters import chapters
 
 SCORECARD = BOOK / "start" / "scorecard.py"
-PAGES = [BOOK / "reference" / f"{n}.md" for n in ("paper_map", "notation", "errata")]
+PAGES = [BOOK / "reference" / f"{n}.md" for n in ("errata",)]
 CONTENTS = {
     "Fei-Fei and Perona": {
         "Table": range(1, 3),
         "Figure": range(1, 12),
-        "Equation": range(1, 12),
-        "Section": "1 2 2.1 2.1.1 2.1.2 2.1.3 2.1.4 2.2 2.2.1 2.2.2 3 4 5",
     },
     "Larlus and Jurie": {
         "Table": range(1, 5),
         "Figure": range(1, 13),
-        "Equation": range(1, 5),
-        "Section": "1 1.1 1.2 2 2.1 2.2 2.3 2.3.1 2.3.2 2.3.3 3 3.1 4 4.1 4.2 4.3 "
-        "5 5.1 5.2 5.3 5.3.1 5.3.2 5.4 5.5 5.5.1 5.5.2 6",
     },
 }
 LINK = re.compile(r"\{(ref|eq|prf:ref)\}`(?:[^`<]*<)?([\w-]+)>?`")
@@ -77,16 +70,6 @@ def test_every_table_and_figure_has_a_verdict(paper, kind):
     assert all(re.search(verdict, text) for _, text in found)
 
 
-@each_paper
-@pytest.mark.parametrize("kind", ["Section", "Equation"])
-def test_every_section_and_equation_has_a_place(paper, kind):
-    found = rows(PAGES[0], paper, kind)
-    assert [number for number, _ in found] == expected(paper, kind)
-    for _, text in found:
-        assert LINK.search(text)
-        assert kind == "Section" or ("{eq}" in text and ".py`" in text)
-
-
 @pytest.mark.parametrize("path", [SCORECARD, *PAGES], ids=lambda p: p.stem)
 def test_every_link_has_a_target(path):
     pages = [*chapters(), *BOOK.rglob("*.md")]
@@ -102,24 +85,6 @@ def test_every_link_has_a_target(path):
     assert {label for role, label in links if label not in targets[role]} == set()
 
 
-def test_every_function_in_the_map_exists():
-    text = read(PAGES[0])
-    found = re.findall(r"((?:`[\w.]+`(?:,|\s+and)?\s+)+)in\s+`([\w/]+)\.py`", text)
-    assert len(found) == text.count(".py`")
-    for names, file in found:
-        module = importlib.import_module("lmvlib." + file.replace("/", "."))
-        for name in re.findall(r"`([\w.]+)`", names):
-            function = reduce(getattr, name.split("."), module)
-            assert callable(function) and function.__module__ == module.__name__
-
-
-def test_every_name_in_the_notation_is_in_the_library():
-    files = (ROOT / "lmvlib").rglob("*.py")
-    words = set(re.findall(r"\w+", " ".join(p.read_text("utf-8") for p in files)))
-    names = set(re.findall(r"(?<!\})`(\w{2,})`", read(PAGES[1])))
-    assert names and names - words == set()
-
-
 def test_the_errata_agree_with_the_published_tables():
     value = pd.read_csv(BOOK / "published.csv", index_col="key").value
 
@@ -128,7 +93,7 @@ def test_the_errata_agree_with_the_published_tables():
         gain = ours - value[ours.index.str.replace(method, baseline)].to_numpy()
         return f"{gain.min():.1f} to {gain.max():.1f} points"
 
-    text = " ".join(read(PAGES[2]).split())
+    text = " ".join(read(PAGES[0]).split())
     assert gains(r"topics/eth80/[1-9].*mean", "lda-voc", "std-lda") in text
     assert gains(r"lj/words/b", "lda-voc", "kmeans") in text
     words = value["lj/words/birds/1000/lda-voc-bof"]

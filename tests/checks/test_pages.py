@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import threading
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -12,6 +12,7 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
+import lmvlib
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import WHEEL, chapters
 
@@ -39,6 +40,11 @@ OVERFLOW = """() => {
 CLIPPED = """() => [...document.querySelectorAll('article span.math')]
   .filter((e) => e.querySelector('mjx-math').offsetWidth > e.clientWidth + 3)
   .map((e) => e.textContent)"""
+
+
+@cache
+def parsed(name):
+    return BeautifulSoup((SITE / name).read_bytes(), "html.parser")
 
 
 class Quiet(SimpleHTTPRequestHandler):
@@ -101,15 +107,14 @@ def test_a_page_renders_at_both_widths_in_both_themes(page, name):
 
 
 def test_every_link_within_the_book_leads_somewhere():
-    soups = {n: BeautifulSoup((SITE / n).read_bytes(), "html.parser") for n in NAMES}
-    ids = {n: {tag["id"] for tag in soup.select("[id]")} for n, soup in soups.items()}
-    for name, soup in soups.items():
-        for link in soup.select("a[href]"):
+    ids = cache(lambda name: {tag["id"] for tag in parsed(name).select("[id]")})
+    for name in NAMES:
+        for link in parsed(name).select("a[href]"):
             target = urlsplit(urljoin(name, link["href"]))
             path, anchor = unquote(target.path), unquote(target.fragment)
             if not target.scheme:
                 assert (SITE / path).is_file(), f"{name}: {link}"
-                assert not anchor or anchor in ids[path], f"{name}: {link}"
+                assert not anchor or anchor in ids(path), f"{name}: {link}"
 
 
 @pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
@@ -150,3 +155,60 @@ def test_a_slider_changes_the_picture(page, name):
     expect(label).to_have_text(words)
     player.get_by_role("button", name="Play").click()
     expect(label).not_to_have_text(words)
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_every_equation_leads_to_highlighted_source(page, size):
+    page.set_viewport_size(size)
+    paper_map, links = "book/reference/paper_map.html", []
+    for row in parsed(paper_map).select("tr"):
+        if number := re.match(r"Equation (\d+)", row.text.strip()):
+            assert row.select("a[href*='#equation-']"), row.text
+            links.append((number[1], row.select_one("a[href*='#code-']")["href"]))
+    assert len(links) == 11 + 4
+    # Backwards, so a page opens at its last equation, which typesetting moves most.
+    for number, link in reversed(links):
+        page.goto(urljoin(paper_map, link))
+        page.wait_for_function("!document.querySelector('.math:not(:has(mjx-math))')")
+        excerpt = page.locator(".excerpt:target")
+        named = re.compile(rf"[Ee]quations? (\d+ and )?{number}\b")
+        expect(excerpt).to_contain_text(named)
+        expect(excerpt.locator(".hll").first).to_be_in_viewport()
+        expect(excerpt.locator(".hll").first).not_to_have_css("box-shadow", "none")
+
+
+@pytest.mark.parametrize("name", [n for n in NAMES if "/library/" in n])
+def test_code_stands_whole_beside_its_prose_or_on_a_phone_below(page, name):
+    page.goto(name)
+    page.evaluate("MathJax.startup.promise")
+    scrolling = "(all) => all.filter((e) => e.scrollWidth > e.clientWidth + 2)"
+    boxes = page.locator(".excerpt :is(pre, div.math, div.math mjx-container)")
+    assert boxes.evaluate_all(scrolling + ".map((e) => e.textContent)") == []
+    parts = page.locator(".excerpt > .prose").first, page.locator(".code").first
+    prose, code = (part.bounding_box() for part in parts)
+    assert code["x"] >= prose["x"] + prose["width"]
+    page.set_viewport_size(PHONE)
+    prose, code = (part.bounding_box() for part in parts)
+    assert code["y"] >= prose["y"] + prose["height"] - 1
+
+
+def test_every_entry_of_the_api_leads_to_its_source(page):
+    api = "book/reference/api.html"
+    entries = {entry["id"]: entry for entry in parsed(api).select("dt.sig")}
+    assert set(entries) >= {
+        *(f"lmvlib.{name}" for name in lmvlib.__all__),
+        *(f"lmvlib.datasets.{name}" for name in lmvlib.datasets.__all__),
+        *(f"lmvlib.{name}.transform" for name in ("DenseSIFT", "PatchFeatures")),
+    }
+    targets = []
+    for name, entry in entries.items():
+        link = entry.select_one("a:has(.viewcode-link)")
+        assert link, name
+        targets.append((urljoin(api, link["href"]), name.rpartition(".")[2]))
+    for target, name in sorted(targets):  # so that each file is loaded once
+        page.goto(target)
+        source = page.locator(".definition:target")
+        expect(source).to_be_in_viewport()
+        expect(source).to_contain_text(
+            re.compile(rf"(def|class) {name}\b|{name}( =|:)")
+        )
