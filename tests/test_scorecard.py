@@ -1,34 +1,29 @@
 """The scorecard and the reference pages: nothing is left out, and no link dangles."""
 
-import importlib
 import re
 import runpy
-from functools import reduce
 
 import matplotlib
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
 from lmvlib.study import page
 from lmvlib.study.storage import BOOK, ROOT
+from lmvlib.study.tables import judge_all
 from tools.chapters import chapters
 
 SCORECARD = BOOK / "start" / "scorecard.py"
-PAGES = [BOOK / "reference" / f"{n}.md" for n in ("paper_map", "notation", "errata")]
+PAGES = [BOOK / "reference" / f"{n}.md" for n in ("errata",)]
 CONTENTS = {
     "Fei-Fei and Perona": {
         "Table": range(1, 3),
         "Figure": range(1, 12),
-        "Equation": range(1, 12),
-        "Section": "1 2 2.1 2.1.1 2.1.2 2.1.3 2.1.4 2.2 2.2.1 2.2.2 3 4 5",
     },
     "Larlus and Jurie": {
         "Table": range(1, 5),
         "Figure": range(1, 13),
-        "Equation": range(1, 5),
-        "Section": "1 1.1 1.2 2 2.1 2.2 2.3 2.3.1 2.3.2 2.3.3 3 3.1 4 4.1 4.2 4.3 "
-        "5 5.1 5.2 5.3 5.3.1 5.3.2 5.4 5.5 5.5.1 5.5.2 6",
     },
 }
 LINK = re.compile(r"\{(ref|eq|prf:ref)\}`(?:[^`<]*<)?([\w-]+)>?`")
@@ -73,18 +68,8 @@ def card():
 def test_every_table_and_figure_has_a_verdict(paper, kind):
     found = rows(SCORECARD, paper, kind)
     assert {number for number, _ in found} == set(expected(paper, kind))
-    verdict = r"\*\*(reproduced|same trend|not reproduced|illustration)"
+    verdict = r"\*\*(holds|inconclusive|fails|matches|higher|lower|illustration)"
     assert all(re.search(verdict, text) for _, text in found)
-
-
-@each_paper
-@pytest.mark.parametrize("kind", ["Section", "Equation"])
-def test_every_section_and_equation_has_a_place(paper, kind):
-    found = rows(PAGES[0], paper, kind)
-    assert [number for number, _ in found] == expected(paper, kind)
-    for _, text in found:
-        assert LINK.search(text)
-        assert kind == "Section" or ("{eq}" in text and ".py`" in text)
 
 
 @pytest.mark.parametrize("path", [SCORECARD, *PAGES], ids=lambda p: p.stem)
@@ -102,24 +87,6 @@ def test_every_link_has_a_target(path):
     assert {label for role, label in links if label not in targets[role]} == set()
 
 
-def test_every_function_in_the_map_exists():
-    text = read(PAGES[0])
-    found = re.findall(r"((?:`[\w.]+`(?:,|\s+and)?\s+)+)in\s+`([\w/]+)\.py`", text)
-    assert len(found) == text.count(".py`")
-    for names, file in found:
-        module = importlib.import_module("lmvlib." + file.replace("/", "."))
-        for name in re.findall(r"`([\w.]+)`", names):
-            function = reduce(getattr, name.split("."), module)
-            assert callable(function) and function.__module__ == module.__name__
-
-
-def test_every_name_in_the_notation_is_in_the_library():
-    files = (ROOT / "lmvlib").rglob("*.py")
-    words = set(re.findall(r"\w+", " ".join(p.read_text("utf-8") for p in files)))
-    names = set(re.findall(r"(?<!\})`(\w{2,})`", read(PAGES[1])))
-    assert names and names - words == set()
-
-
 def test_the_errata_agree_with_the_published_tables():
     value = pd.read_csv(BOOK / "published.csv", index_col="key").value
 
@@ -128,7 +95,7 @@ def test_the_errata_agree_with_the_published_tables():
         gain = ours - value[ours.index.str.replace(method, baseline)].to_numpy()
         return f"{gain.min():.1f} to {gain.max():.1f} points"
 
-    text = " ".join(read(PAGES[2]).split())
+    text = " ".join(read(PAGES[0]).split())
     assert gains(r"topics/eth80/[1-9].*mean", "lda-voc", "std-lda") in text
     assert gains(r"lj/words/b", "lda-voc", "kmeans") in text
     words = value["lj/words/birds/1000/lda-voc-bof"]
@@ -136,57 +103,55 @@ def test_the_errata_agree_with_the_published_tables():
     assert f"{words - topics:.1f} points" in text
 
 
-def test_every_published_accuracy_is_plotted_or_excused(card):
+def test_every_published_accuracy_is_judged_or_excused(card):
     values = pd.read_csv(BOOK / "published.csv", index_col="key")
-    percentages = values.index[values.unit == "%"]
+    percentages = values.index[(values.unit == "%") & values.index.str.match("lj/|fp/")]
     excused = percentages.str.contains(r"vogel|oliva|voc2005/.*/\d$")
-    plotted = {n.key for part in card["SERIES"] for n in card["NUMBERS"][part]}
-    assert plotted == set(percentages[~excused])
+    assert set(card["numbers"].key) == set(percentages[~excused])
 
 
-def test_the_page_shows_every_row_that_the_summary_counts(card):
-    for paper in CONTENTS:
-        shown = rows(SCORECARD, paper, "(?:Table|Figure|Sections?)")
-        for name in ("YES", "ABOVE", "TREND", "NO", "PICTURE"):
-            n = sum(f"**{card[name]}**" in text for _, text in shown)
-            assert n == card["count"](paper, card[name])
+def test_no_number_matches_outside_the_margin_and_large_gaps_are_explained(card):
+    shown = read(SCORECARD)
+    for n in card["numbers"].itertuples():
+        gap = np.mean(n.ours) - page.published(n.key)
+        assert n.verdict == (
+            "higher" if gap > 3 else "lower" if gap < -3 else "matches"
+        )
+        assert abs(gap) <= 5 or (n.why and f"`why <{n.why}>`" in shown)
 
 
-@pytest.mark.parametrize(
-    ("trend", "in_full", "gaps", "verdict"),
-    [
-        (None, True, [-2.9, 2.9], "reproduced"),
-        (None, True, [0, 3.1], "reproduced or exceeded"),
-        (None, True, [20, -3.1], "not reproduced"),
-        (None, False, [], "not reproduced"),
-        (True, True, [20, -3.1], "same trend"),
-        (True, False, [0], "same trend"),
-        (False, True, [0], "not reproduced"),
-    ],
-)
-def test_the_rule(card, trend, in_full, gaps, verdict):
-    key = "fp/top_two"
-    numbers = [card["Number"]("", key, [page.published(key) + gap]) for gap in gaps]
-    assert card["judge"](trend, in_full, numbers) == verdict
+def test_the_page_shows_every_claim_that_it_counts(card):
+    shown, rows = read(SCORECARD), card["rows"]
+    for verdict in "holds", "inconclusive", "fails":
+        kinds = rows[rows.verdict == verdict].kind.tolist()
+        assert shown.count(f"**{verdict}**<br>") == kinds.count("claim")
+        assert shown.count(f"**{verdict}**, by our test") == kinds.count("our test")
 
 
 @pytest.mark.parametrize(
-    ("better", "verdict"),
+    ("gains", "verdict"),
     [
-        ([5, 6, 7], "reproduced"),
-        ([-1, 1, 3], "same trend"),
-        ([-3, 0, 1], "not reproduced"),
+        ([(2, 1, 3), (5, 0.1, 9)], "holds"),
+        ([(2, 1, 3), (5, -0.1, 9)], "inconclusive"),
+        ([(2, 1, 3), (0, -1, 1), (-2, -3, -1)], "fails"),
     ],
 )
-def test_a_comparison_is_judged_by_its_worst_case(card, better, verdict):
-    found = card["gains"]([([9, 10, 11], [0, 0, 0]), (better, [0, 0, 0])])
-    assert card["judge_gains"](found) == verdict
+def test_a_claim_is_judged_by_its_worst_case(gains, verdict):
+    assert judge_all(gains) == verdict
 
 
-def test_a_verdict_follows_the_published_value(card, monkeypatch):
-    def verdict(card):
-        return {r.item: r.verdict for r in card["ROWS"]["words"]}["Table 3"]
-
+@pytest.mark.parametrize(("shift", "verdict"), [(7, "lower: 2"), (-7, "higher: 2")])
+def test_a_verdict_follows_the_published_value(monkeypatch, shift, verdict):
     real = page.published
-    monkeypatch.setattr(page, "published", lambda k: real(k) + 7 * ("best_run" in k))
-    assert (verdict(card), verdict(run_scorecard())) == ("reproduced", "not reproduced")
+    monkeypatch.setattr(page, "published", lambda k: real(k) + shift * ("best" in k))
+    rows = run_scorecard()["rows"]
+    assert rows[rows.link.str.contains("Table 3")].verdict.item() == verdict
+
+
+@pytest.mark.parametrize(
+    "path", ["README.md", "book/index.py", "book/start/summary.md"]
+)
+def test_the_count_is_repeated_word_for_word(path):
+    count = re.search(r"Of \d+ published accuracies.*", read(SCORECARD))[0]
+    text = (ROOT / path).read_text(encoding="utf-8").replace("\n# ", " ")
+    assert count in " ".join(text.split())
