@@ -275,21 +275,33 @@ claim(
     min(gains) == gains[-1],
     *(2 < lead < 6.5 for lead in above),
     sum(above[::2]) > sum(above[1::2]) / 2,
+    *(ours[model].mean(axis=1).std(ddof=1) < 0.5 for model in theirs),
 )
 
 # %% [markdown]
 # **The claim holds.** The learnt vocabulary is 2 to 3 points ahead at
 # every size, and the 95% intervals over the seeds are clear of zero. As in
 # the paper, the gain is least with the most words, and less than on Birds,
-# where k-means leaves more errors to remove. All our means lie 2 to 6
-# points above the published ones. The baseline shares most of that lead,
-# which points to the features or the SVM rather than the model.
+# where k-means leaves more errors to remove.
 #
-# Two cautions. The classes come from different collections of
-# photographs, so an SVM can gain by recognising the collection, such as
-# the plain backgrounds of many motorbikes. And our copy of the images was
-# stored as JPEG, where the originals are PNG, so a rerun on those will
-# differ a little.
+# (gap-pascal)=
+# ### Why are we above the paper?
+#
+# Our means lie 2 to 6 points above the published ones, and we have not
+# accounted for that.
+#
+# - **Ruled out.** The learnt vocabulary and our use of the boxes, since
+#   k-means uses neither and shares most of the lead. The luck of a seed,
+#   which moves a mean by under half a point. The split, which is official.
+# - **A part at most.** The patch sizes: the worst that we try below lose
+#   about 2 points.
+# - **Not tested.** RootSIFT, the square roots of the counts, our reading of
+#   the measure, and our copy of the images, which is JPEG where the
+#   originals are PNG.
+#
+# The classes also come from different collections of photographs, so any
+# method can gain by recognising the collection, such as the plain
+# backgrounds of many motorbikes.
 #
 # ## How the patch sizes were chosen
 #
@@ -316,6 +328,7 @@ say(f"""**Validation accuracy**, averaged over the four classes, with
 {SEARCH_WORDS} words and {SEARCH_PATCHES:,} patches an image. Sizes refer
 to an image of 200 × 200 pixels. We take {SIZES[0]} to {SIZES[-1]}.""")
 claim("those sizes do best", tried[means.argmax()] == SIZES)
+claim("the worst sizes lose about 2 points", 1.5 < np.ptp(means) < 2.5)
 
 # %% [markdown]
 # ## Exercises

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lmvlib.study.metrics import match, paired_interval
+from lmvlib.study.metrics import judge, match, paired_interval
 from lmvlib.study.page import published, spread, table
 
 
@@ -25,6 +25,12 @@ def gain(
     if first.seed.tolist() != second.seed.tolist() or first.seed.duplicated().any():
         raise ValueError(f"{a!r} and {b!r} must each have one run for the same seeds")
     return paired_interval(first[value], second[value])
+
+
+def judge_all(gains: Iterable[Sequence[float]]) -> str:
+    """Judge a claim about several gains, each a mean and its interval, by the worst."""
+    order = "fails", "inconclusive", "holds"
+    return min((judge(*gain) for gain in gains), key=order.index)
 
 
 def pivot(
