@@ -24,6 +24,8 @@ _CLASSES = (
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to `path`. If that fails, an older file is kept.
 
+    An older file's permissions stay, and a symbolic link leads to its target.
+
     `model` is one of this library's, or a Pipeline of them and of scikit-learn's
     Normalizer, StandardScaler, LinearSVC, LogisticRegression and a
     FunctionTransformer of np.sqrt or np.log1p. A `random_state` that is a
@@ -33,5 +35,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote, in this release or an earlier one."""
+    """Read a model that `save` wrote, in this release or an earlier one.
+
+    An array of the wrong shape, type or range raises ValueError.
+    """
     return read_archive(path, _CLASSES)

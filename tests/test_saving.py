@@ -170,3 +170,59 @@ def test_other_files_are_refused(arrays, message, tmp_path):
     np.savez(tmp_path / "other.npz", **arrays)
     with pytest.raises(ValueError, match=f"other.npz.*{message}"):
         load(tmp_path / "other.npz")
+
+
+EDITS = {
+    "a row less": lambda a: a[:-1],
+    "a column less": lambda a: a[..., :-1],
+    "an axis more": lambda a: a[None],
+    "NaN": lambda a: a * np.nan,
+    "infinity": lambda a: a + np.inf,
+    "text": lambda a: a.astype(str),
+    "negative": lambda a: -a,
+    "doubled": lambda a: 2 * a,
+}
+SIGNED = "centers_", "center_", "means_", "mean", "mean_", "coef_", "intercept_"
+TRACES = "log_probability_", "bound_trace_"
+# Edits that leave a sound model, though another one. Old files do not list shapes.
+SOUND = {
+    "a row less": ("centers_", "theta_", "classes_", *TRACES),
+    "a column less": ("classes_", *TRACES),
+    "negative": (*SIGNED, *TRACES, "components_", "var_"),
+    "doubled": (*SIGNED, *TRACES, "word_counts_", "covariances_", "psi", "var_"),
+}
+SOUND["doubled"] += ("scale_",)
+
+
+@pytest.mark.parametrize("name", FIRST_KINDS)
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_array_of_the_wrong_shape_or_range_is_refused(name, edit, tmp_path):
+    arrays = dict(np.load(OLD / f"{name}.npz"))
+    for key, array in arrays.items():
+        attribute = key.split(".")[-1]
+        if array.size == 0 or attribute in ("header", "n_iter_", *SOUND.get(edit, ())):
+            continue
+        if attribute == "classes_" and edit != "an axis more":
+            continue
+        if (name, attribute, edit) == ("themes", "theta_", "doubled"):
+            continue
+        np.savez(tmp_path / "edited.npz", **arrays | {key: EDITS[edit](array)})
+        with pytest.raises(ValueError, match="edited.npz is damaged"):
+            load(tmp_path / "edited.npz")
+            pytest.fail(f"{key} was accepted")
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "edit", "message"),
+    [
+        ("kmeans", "model.centers_", lambda a: a[:-1], r"centers_ has shape \(5, 4\)"),
+        ("themes", "model.classes_", lambda a: a[::-1], "classes_ must hold distinct"),
+        ("lda", "model.phi_", lambda a: 2 * a, "phi_ must hold rows"),
+    ],
+)
+def test_the_message_names_the_array(name, key, edit, message, tmp_path):
+    save(fit(name), path := tmp_path / "edited.npz")
+    arrays = dict(np.load(path))
+    np.savez(path, **arrays | {key: edit(arrays[key])})
+    with pytest.raises(ValueError, match=f"edited.npz is damaged.*{message}"):
+        load(path)

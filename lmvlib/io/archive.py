@@ -1,7 +1,8 @@
 """Keep a fitted model in one .npz file, without pickle.
 
 The array "header" holds JSON: {"format": 1, "model": ...}. An estimator in it is
-{"class", "parameters", "fitted"}, and an array is {"array": its name in the file}.
+{"class", "parameters", "fitted"}, and an array is {"array": its name in the file,
+"shape"}. The first release wrote no shape.
 """
 
 import json
@@ -22,6 +23,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib.io.atomic import replacing
+from lmvlib.io.fitted import check_fitted
 
 FORMAT = 1
 
@@ -34,6 +36,8 @@ _STEPS = (
     LogisticRegression,
 )
 _FUNCTIONS = {"sqrt": np.sqrt, "log1p": np.log1p}
+# Fitted attributes that the first release lacked, with the values that it implied.
+_ADDED = {"LatentMixtureVocabulary": {"unlabelled_weight_": 1.0}}
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
 
@@ -96,7 +100,7 @@ def _encode(
         if value.dtype == object:
             return {"objects": _encode(value.tolist(), name, arrays, classes)}
         arrays[name] = value
-        return {"array": name}
+        return {"array": name, "shape": value.shape}
     if isinstance(value, list | tuple | range):
         items = [
             _encode(v, f"{name}.{k}", arrays, classes) for k, v in enumerate(value)
@@ -129,7 +133,10 @@ def _decode(value: Any, arrays: Any, classes: dict[str, type]) -> Any:
         case list():
             return [_decode(item, arrays, classes) for item in value]
         case {"array": name}:
-            return arrays[name]
+            array = arrays[name]
+            if array.shape != (shape := tuple(value.get("shape", array.shape))):
+                raise ValueError(f"{name} has shape {array.shape}, not {shape}")
+            return array
         case {"objects": items}:
             return np.array(_decode(items, arrays, classes), dtype=object)
         case {"tuple": items}:
@@ -143,6 +150,11 @@ def _decode(value: Any, arrays: Any, classes: dict[str, type]) -> Any:
                 {k: _decode(v, arrays, classes) for k, v in value[part].items()}
                 for part in ("parameters", "fitted")
             )
+            if strays := [name for name in fitted if not _is_state(name)]:
+                raise ValueError(f"{strays[0]} is not a fitted attribute")
+            if fitted:
+                fitted = _ADDED.get(value["class"], {}) | fitted
+            check_fitted(value["class"], fitted)
             model = classes[value["class"]](**parameters)
             vars(model).update(fitted)
             return model
