@@ -10,11 +10,14 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
-from tqdm.contrib.concurrent import thread_map
+from tqdm import tqdm
+
+from data_scripts.download import Downloader
 
 ORIGINAL = "original"  # the downloaded archive's name in the store
 RETRIES = 2  # for each file of a mirror
@@ -87,7 +90,8 @@ def _check_names(data: DataSet, folder: Path) -> None:
     if absent := [path for path in paths if path.with_suffix("") not in stems]:
         raise FileExistsError(
             f"{folder} exists but lacks {len(absent):,} of {len(paths):,} files, such "
-            f"as {absent[0].relative_to(folder)}. Move it away and run again"
+            f"as {absent[0].relative_to(folder).as_posix()}. Move it away and run "
+            "again"
         )
 
 
@@ -102,8 +106,9 @@ def _missing(data: DataSet, store: Path) -> list[str]:
 
 def _from_original(data: DataSet, store: Path) -> None:
     print(f"  Downloading {data.original}", flush=True)
-    get = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16)
-    pooch.retrieve(data.original, data.original_hash, ORIGINAL, store, downloader=get)
+    with Downloader(progress=True) as get:
+        known = data.original, data.original_hash
+        pooch.retrieve(*known, ORIGINAL, store, downloader=get)
     _unpack(data, store, store / ORIGINAL)
 
 
@@ -116,7 +121,7 @@ def _from_mirror(data: DataSet, store: Path) -> None:
 
     def get(sha: str) -> None:
         def download(url: str, file: str, _: pooch.Pooch) -> None:
-            pooch.HTTPDownloader(chunk_size=2**16)(url, file, None)
+            downloader(url, file)
             if data.mend:
                 Path(file).write_bytes(data.mend(paths[sha], Path(file).read_bytes()))
 
@@ -125,7 +130,12 @@ def _from_mirror(data: DataSet, store: Path) -> None:
         except ValueError as error:  # pooch would name the file by its hash
             raise ValueError(f"{urls[sha]} does not match its checksum") from error
 
-    thread_map(get, paths, max_workers=4, unit=" files")
+    # The downloader closes first, or the pool would sit out its waits.
+    with ThreadPoolExecutor(4) as pool, Downloader() as downloader:
+        try:
+            list(tqdm(pool.map(get, paths), total=len(paths), unit=" files"))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _unpack(data: DataSet, store: Path, archive: Path) -> None:

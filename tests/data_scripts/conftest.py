@@ -10,6 +10,7 @@ import pytest
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.server.clients.add(self.client_address)
         content = self.server.files.get(self.path)
         if callable(content):  # a fault, which answers in its own way
             content(self)
@@ -32,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch, tmp_path):
     """Serves `server.files`, {path: bytes}, and logs paths in `server.requests`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.requests = {}, []
+        server.files, server.requests, server.clients = {}, [], set()
         server.url = f"http://127.0.0.1:{server.server_port}"
         resolve = socket.getaddrinfo
 

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tarfile
-import threading
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from hypothesis import strategies as st
 
 import data_scripts
 from data_scripts.__main__ import main
+from data_scripts.download import Downloader
 from data_scripts.fetch import DataSet, fetch
 from lmvlib.datasets import data_home, has_data
 
@@ -139,6 +139,70 @@ def test_a_passing_fault_is_retried(pets, server, monkeypatch):
     assert_complete()
 
 
+def too_many(status, retry_after):
+    def answer(handler):
+        handler.send_response(status)
+        if retry_after:
+            handler.send_header("Retry-After", retry_after)
+        handler.send_header("Content-Length", "0")
+        handler.end_headers()
+
+    return answer
+
+
+@pytest.mark.parametrize("path", ["/all", "/mirror/dog/1.jpg"])
+@pytest.mark.parametrize(
+    ("status", "header", "seconds"),
+    [
+        (429, "7", 7),
+        (503, "7", 7),
+        (429, "Wed, 21 Oct 2015 07:28:00 GMT", 0),
+        (429, None, 60),
+        (429, "soon", 60),
+    ],
+)
+def test_a_busy_host_is_given_the_time_it_asks_for(
+    pets, server, monkeypatch, path, status, header, seconds
+):
+    good, waits, start = dict(server.files), [], Downloader.__init__
+
+    def wait(seconds):
+        waits.append(seconds)
+        server.files = good
+
+    def without_delay(self, **options):
+        start(self, **options)
+        self.closed.wait = wait
+
+    monkeypatch.setattr(Downloader, "__init__", without_delay)
+    server.files[path] = too_many(status, header)
+    assert main([], [pets if path == "/all" else replace(pets, original=None)]) == 0
+    assert waits == [seconds] and server.requests.count(path) == 2
+    assert_complete()
+
+
+@pytest.mark.parametrize(("header", "n_requests"), [("3600", 1), ("0", 6)])
+def test_a_host_that_stays_busy_is_reported(pets, server, capsys, header, n_requests):
+    server.files["/mirror/split.txt"] = too_many(429, header)
+    assert main([], [replace(pets, original=None)]) == 1
+    assert f"split.txt: the host is busy, and asks us to wait {header} s" in (
+        capsys.readouterr().out
+    )
+    assert server.requests.count("/mirror/split.txt") == n_requests
+
+
+def test_a_failure_ends_the_waits_of_other_threads(pets, server):
+    server.files = dict.fromkeys(server.files, too_many(429, "600"))
+    server.files["/mirror/cat/twin.jpg"] = None  # the first to be asked for
+    assert main([], [replace(pets, original=None)]) == 1
+
+
+def test_files_share_connections(pets, server, monkeypatch):
+    monkeypatch.setattr(server.RequestHandlerClass, "protocol_version", "HTTP/1.1")
+    assert main([], [replace(pets, original=None)]) == 0
+    assert len(server.requests) == 9 and len(server.clients) <= 4
+
+
 def test_the_mirror_adds_what_the_original_lacks_and_its_edits_are_undone(pets, server):
     original = pack({k: v for k, v in FILES.items() if k != "split.txt"}, "gz")
     server.files |= {"/all": original, "/mirror/split.txt": None}
@@ -176,7 +240,7 @@ def test_a_killed_run_leaves_no_folder_and_a_rerun_completes(pets, server):
 
 def test_ctrl_c_stops_every_set(pets, server, capsys):
     def interrupt(handler):
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        signal.raise_signal(signal.SIGINT)
 
     server.files["/all"] = interrupt
     # A background job starts with SIGINT ignored.
@@ -239,10 +303,11 @@ def test_an_archive_needs_no_network_and_its_names_are_ignored(
 
 def test_links_and_huge_members_are_not_read(pets, tmp_path, monkeypatch):
     monkeypatch.setattr("data_scripts.fetch.MAX_BYTES", 1999)
-    (tmp_path / "link").symlink_to("nowhere")
     (tmp_path / "huge").write_bytes(FILES["dog/1.jpg"])
     with tarfile.open(tmp_path / "mine.tar", "w") as tar:
-        tar.add(tmp_path / "link")
+        link = tarfile.TarInfo("link")
+        link.type, link.linkname = tarfile.SYMTYPE, "nowhere"
+        tar.addfile(link)
         tar.add(tmp_path / "huge")
     (tmp_path / "mine.zip").write_bytes(pack({"huge": FILES["dog/1.jpg"]}))
     for name in ("mine.tar", "mine.zip"):
