@@ -3,8 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt -e
 # Notebook kernels start whichever `python` comes first.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-override LMV_DATA := $(if $(filter ~%,$(LMV_DATA)),$(LMV_DATA),$(abspath $(LMV_DATA)))
+# Chapters run in their own folders. `abspath` would cut the path at each space.
+DATA := $(value LMV_DATA)
+override LMV_DATA := $(if $(filter-out /% ~%,$(firstword $(DATA))),$(CURDIR)/)$(DATA)
 export LMV_DATA
+# Exits with a message where the versions in constraints.txt cannot be installed.
+SUPPORTED := -c 'import platform, sys; \
+	(3, 11) <= sys.version_info[:2] <= (3, 14) or sys.exit("%s is Python %s, but 3.11 to 3.14 is \
+	needed. Remove any .venv, and name another: make PYTHON=python3.11" \
+	% (sys.executable, platform.python_version())); \
+	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
+	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
 .PHONY: book test test-pages test-install lint refresh reproduce accept check bench data lab clean
 
@@ -12,17 +21,17 @@ book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
 
 # loadscope keeps the cells of a notebook in order, on one worker.
-test: .venv/installed
+test: .venv/test-tools
 	$(BIN)/pytest -n 2 --dist loadscope --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg tests book
 
-test-pages: .venv/installed
+test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
 	$(BIN)/pytest tests/checks/test_pages.py
 
-test-install: .venv/installed
+test-install: .venv/test-tools
 	$(BIN)/pytest tests/checks/test_install.py
 
-lint: .venv/installed
+lint: .venv/test-tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -52,6 +61,13 @@ clean:
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) $(SUPPORTED)
+	test -e .venv || $(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	test -e $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(SUPPORTED)
+	$(INSTALL) ".[book]"
+	touch $@
+
+.venv/test-tools: .venv/installed
 	$(INSTALL) ".[book,test]"
 	touch $@

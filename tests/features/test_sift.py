@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,6 +28,7 @@ def describe(image, frames, **options):
 
 def opencv(image, frames, pyramid):
     """OpenCV's upright SIFT, from the level that its detector would use or level 0."""
+    cv2 = pytest.importorskip("cv2", reason="OpenCV is not installed on macOS")
     keypoints = []
     for x, y, size in frames:
         level = max(round(3 * np.log2(size / 12 / 1.6)), 0) if pyramid else 0
