@@ -8,6 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from lmvlib._support.checks import check_positive
+from lmvlib._support.threads import blocks
+
+_MOST_WEIGHTS = 2**24  # along both axes; beyond that, patches are taken in groups
 
 
 def pixel_map(
@@ -27,27 +30,54 @@ def pixel_map(
             "frames and values must have shapes (n, 3) and (n,), with n > 0, got "
             f"{frames.shape} and {values.shape}"
         )
-    # The weight is a product of one along x and one along y, and a grid has few
-    # different ones of each. So the sum over patches is a product of matrices.
-    across, columns = _weights(frames[:, 0], frames[:, 2], shape[1], spread)
-    down, rows = _weights(frames[:, 1], frames[:, 2], shape[0], spread)
+    x, y = _pixels(frames[:, 0::2], shape[1]), _pixels(frames[:, 1:], shape[0])
+    weighted, weight = (np.zeros(shape[:2], np.float32) for _ in range(2))
 
     def total(amounts: np.ndarray) -> np.ndarray:
         return down.T @ (sparse.csr_array((amounts, (rows, columns))) @ across)
 
-    weighted, weight = total(values), total(np.ones_like(values))
+    for group in _groups(frames, shape):
+        # The weight is a product of one along x and one along y, and a grid has few
+        # different ones of each. So the sum over patches is a product of matrices.
+        across, columns, xs = _weights(frames[group, 0], frames[group, 2], x, spread)
+        down, rows, ys = _weights(frames[group, 1], frames[group, 2], y, spread)
+        weighted[ys, xs] += total(values[group])
+        weight[ys, xs] += total(np.ones_like(values[group]))
     weighted[weight == 0], weight[weight == 0] = values.mean(), 1
     weighted /= weight
     return weighted.clip(values.min(), values.max(), out=weighted)
 
 
+def _groups(frames: np.ndarray, shape: tuple[int, ...]) -> list[np.ndarray]:
+    """All the patches at once, or if their weights are too many, neighbours."""
+    x, y, size = frames.T
+    if (
+        len(frames) * sum(shape) <= _MOST_WEIGHTS
+        or sum(
+            len(np.unique(centres + 1j * size)) * n for centres, n in zip((y, x), shape)
+        )
+        <= _MOST_WEIGHTS
+    ):
+        return [np.arange(len(frames))]
+    order = np.lexsort((x, y // 256))
+    return [order[rows] for rows in blocks(len(order), 512)]
+
+
+def _pixels(extents: np.ndarray, length: int) -> np.ndarray:
+    """Pixels' places along one axis, moved to within the (n, 2) centres and sizes."""
+    centre, size = extents.T
+    first, last = (centre - size / 2).min(), (centre + size / 2).max()
+    return np.clip(np.arange(length) + 0.5, first, last)
+
+
 def _weights(
-    centres: np.ndarray, sizes: np.ndarray, length: int, spread: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Along one axis: the (m, length) different weights, and each patch's row."""
+    centres: np.ndarray, sizes: np.ndarray, pixels: np.ndarray, spread: float
+) -> tuple[np.ndarray, np.ndarray, slice]:
+    """Along one axis: the different weights, each patch's row, and their pixels."""
     pairs, rows = np.unique(centres + 1j * sizes, return_inverse=True)
     centre, size = pairs.real[:, None], pairs.imag[:, None]
     first, last = (centre - size / 2).min(), (centre + size / 2).max()
-    u = (np.clip(np.arange(length) + 0.5, first, last) - centre) / size
+    reached = slice(*np.searchsorted(pixels, [first - 1, last + 1]))
+    u = (pixels[reached] - centre) / size
     weights = np.exp(-0.5 * (u / spread) ** 2) * (np.abs(u) <= 0.5 + 1e-9) / size
-    return weights.astype(np.float32), rows
+    return weights.astype(np.float32), rows, reached

@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from tqdm import tqdm
 
-from lmvlib._support.threads import blocks, thread_map
+from lmvlib._support.progress import tqdm
+from lmvlib._support.threads import blocks, thread_count, thread_map
 from lmvlib.models.themes.dirichlet import expected_log, fit_dirichlet
 from lmvlib.models.themes.e_step import e_step
 
@@ -53,9 +53,9 @@ class VariationalEM:
         self.theta = np.full((len(groups), self.K), (precision or self.K) / self.K)
         self.n_images = np.array([[group.shape[0]] for group in groups])
         self.n_patches = sum(group.sum() for group in groups)
-        # A job is a category, a block of its images, and their gamma - theta.
+        # A job is a category, a block's words and counts, and its gamma - theta.
         self.jobs = [
-            (c, group[rows], _spread(group[rows], self.theta[[c]]))
+            (c, *_narrow(group[rows]), _spread(group[rows], self.theta[[c]]))
             for c, group in enumerate(groups)
             for rows in blocks(group.shape[0], BLOCK)
         ]
@@ -82,10 +82,13 @@ class VariationalEM:
         """
         objective = self.smoothing * np.log(self.beta).sum()
         word_counts, log_pi = np.zeros_like(self.beta), np.zeros_like(self.theta)
-        for c, bound, words, logs in thread_map(self._expect_block, self.jobs):
-            objective += bound
-            themes_of(word_counts, c)[:] += words
-            log_pi[c] += logs
+        # A few jobs at a time, since each returns an array of up to beta's size.
+        for batch in blocks(len(self.jobs), max(16, thread_count())):
+            results = thread_map(self._expect_block, self.jobs[batch])
+            for c, used, bound, words, logs in results:
+                objective += bound
+                themes_of(word_counts, c)[:, used] += words
+                log_pi[c] += logs
         return objective, word_counts, log_pi
 
     def maximise(self, word_counts: np.ndarray, log_pi: np.ndarray) -> None:
@@ -95,10 +98,11 @@ class VariationalEM:
         self.theta = fit_dirichlet(self.theta, mean_log_pi, self.keep_precision)
 
     def _expect_block(self, job: Any) -> tuple[Any, ...]:
-        c, counts, m = job  # m is updated in place: the warm start keeps EM monotone
-        beta, theta = themes_of(self.beta, c), self.theta[[c]]
+        # m is updated in place: the warm start keeps EM monotone.
+        c, used, counts, m = job
+        beta, theta = themes_of(self.beta, c)[:, used], self.theta[[c]]
         bounds, word_counts = e_step(counts, beta, theta, m, self.n_steps, STEP_TOL)
-        return c, bounds.sum(), word_counts, expected_log(theta + m[:, 0]).sum(0)
+        return c, used, bounds.sum(), word_counts, expected_log(theta + m[:, 0]).sum(0)
 
     def _start(
         self, counts: sparse.csr_array, init: str, rng: np.random.Generator
@@ -126,9 +130,9 @@ def infer(
     together = len(theta) if beta.ndim == 2 else 1
 
     def run(rows: slice) -> None:
-        part = counts[rows]
+        used, part = _narrow(counts[rows])
         for cs in blocks(len(theta), together):
-            themes, m = themes_of(beta, cs.start), _spread(part, theta[cs])
+            themes, m = themes_of(beta, cs.start)[:, used], _spread(part, theta[cs])
             bounds[rows, cs] = e_step(part, themes, theta[cs], m, MAX_STEPS, STEP_TOL)[
                 0
             ]
@@ -141,6 +145,15 @@ def infer(
 def themes_of(beta: np.ndarray, c: int) -> np.ndarray:
     """The (K, T) themes that category `c` uses."""
     return beta if beta.ndim == 2 else beta[c]
+
+
+def _narrow(counts: sparse.csr_array) -> tuple[Any, sparse.csr_array]:
+    """The words that a block uses, and their columns: its cost then ignores T."""
+    used, columns = np.unique(counts.indices, return_inverse=True)
+    if not 0 < len(used) < counts.shape[1] / 2:
+        return slice(None), counts
+    shape = counts.shape[0], len(used)
+    return used, sparse.csr_array((counts.data, columns, counts.indptr), shape)
 
 
 def _normalise(counts: np.ndarray) -> np.ndarray:
