@@ -42,5 +42,6 @@ parts:
       - file: book/reference/errata
       - file: book/reference/data
       - file: book/reference/api
+      - file: book/reference/limits
       - file: book/reference/rerun
       - file: book/reference/bibliography

@@ -2,6 +2,7 @@
 
 import os
 
+import numba
 import pytest
 from hypothesis import settings
 
@@ -9,6 +10,12 @@ from tools.chapters import NO_DATA
 
 settings.register_profile("book", derandomize=True, deadline=None, max_examples=30)
 settings.load_profile("book")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def numba_threads_started() -> None:
+    """Only then does the library ask `numba.get_num_threads`, which tests replace."""
+    numba.get_num_threads()
 
 
 @pytest.hookimpl(wrapper=True)

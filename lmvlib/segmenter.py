@@ -214,6 +214,8 @@ class Segmenter(BaseEstimator):
     def _check_settings(self) -> None:
         self._documents().check_settings()
         check_choice("inside_boxes", self.inside_boxes, ("free", "figure"))
+        if self.vocabulary is None:
+            check_integer("n_words", self.n_words)
         check_integer("max_descriptors", self.max_descriptors)
         check_positive("spread", self.spread)
         check_positive("threshold", self.threshold)

@@ -9,19 +9,23 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from lmvlib._support.limits import check_limit
+
 
 def check_integer(name: str, value: Any, least: int = 1) -> None:
-    """Require an integer of at least `least`."""
+    """Require an integer of at least `least`, and within the limit for `name`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer >= {least}, got {value!r}")
+    check_limit(name, value)
 
 
 def check_positive(name: str, value: Any, or_zero: bool = False) -> None:
-    """Require a finite number above zero, or zero too."""
+    """Require a finite number above zero, or zero too, within the limit for `name`."""
     finite = isinstance(value, Real) and np.isfinite(float(value))
     if not (finite and (value > 0 or (or_zero and value == 0))):
         bound = ">= 0" if or_zero else "> 0"
         raise ValueError(f"{name} must be a finite number {bound}, got {value!r}")
+    check_limit(name, value)
 
 
 def check_prior(name: str, value: Any) -> None:
@@ -66,7 +70,32 @@ def check_bags(bags: Iterable[Any]) -> list[np.ndarray]:
     tiny = all(np.abs(bag).max(initial=0) < 1e-14 for bag in checked)
     if tiny and any(bag.any() for bag in checked):
         raise ValueError("every value in bags is smaller than 1e-14: scale them up")
+    _check_outliers(checked)
     return checked
+
+
+def _check_outliers(bags: list[np.ndarray]) -> None:
+    """Refuse a descriptor so far out that, beside it, all the others look the same."""
+    step = sum(map(len, bags)) // 1000 + 1
+    if not len(sample := np.concatenate([bag[::step] for bag in bags])):
+        return
+    centre = np.quantile(sample, 0.5, axis=0, method="lower")
+    distances = [np.abs(bag - centre).max(axis=1) for bag in bags]
+    every = np.concatenate(distances)
+    if not every.any():
+        return
+    usual = np.quantile(every[every > 0], 0.9, method="lower")
+    # The floor spares real patches among flat ones, which differ only by rounding.
+    bound = 1000 * max(usual, 0.1)
+    for m, distance in enumerate(distances):
+        if distance.max(initial=0) > bound:
+            i = distance.argmax()
+            j = np.abs(bags[m][i] - centre).argmax()
+            raise ValueError(
+                f"bags[{m}][{i}, {j}] is {bags[m][i, j]:g}, but nine descriptors in "
+                f"ten lie within {usual:.3g} of the median. Beside it they would all "
+                "get the same word: remove or clip such values"
+            )
 
 
 def check_words(n_words: Any, bags: list[np.ndarray]) -> None:

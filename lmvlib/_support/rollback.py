@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from lmvlib._support.interrupts import interruptible
+
 
 @contextmanager
 def unchanged_on_error(estimator: Any) -> Iterator[None]:
@@ -13,7 +15,8 @@ def unchanged_on_error(estimator: Any) -> Iterator[None]:
     """
     before = vars(estimator).copy()
     try:
-        yield
+        with interruptible():
+            yield
     except BaseException:
         estimator.__dict__ = before
         raise

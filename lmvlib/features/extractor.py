@@ -11,8 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from tqdm import tqdm
 
+from lmvlib._support.interrupts import interruptible
+from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import blocks
 from lmvlib.io.images import ImageLike, as_image, list_images, map_images
 
@@ -47,6 +48,7 @@ class Extractor(TransformerMixin, BaseEstimator):
         """Do nothing, so that a Pipeline can start here."""
         return self
 
+    @interruptible()
     def extract(self, image: ImageLike) -> Patches:
         """One image's descriptors, with each patch's position and size."""
         return _checked(*self.find_patches(as_image(image, copy=False)))

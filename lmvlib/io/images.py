@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeGuard
 
-import numba
 import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image, ImageOps, UnidentifiedImageError
 from tqdm import tqdm
 
-from lmvlib._support.threads import Result
+from lmvlib._support.threads import Result, start_method_kept, thread_count
 
 ImageLike = str | os.PathLike[str] | np.ndarray
 
@@ -95,6 +94,7 @@ def numbered_errors(name: str, number: int) -> Iterator[None]:
         raise ValueError(f"{name}[{number}]: {error}") from error
 
 
+@start_method_kept()
 def map_images(
     function: Callable[[np.ndarray], Result],
     images: Iterable[ImageLike],
@@ -119,7 +119,7 @@ def map_images(
         return function(pixels)
 
     fit = _PIXELS_AT_ONCE // largest
-    n_jobs = max(min(numba.get_num_threads(), len(images), fit), 1)
+    n_jobs = max(min(thread_count(), len(images), fit), 1)
     results = Parallel(n_jobs, prefer="threads", return_as="generator")(
         delayed(apply)(*numbered) for numbered in enumerate(images, first)
     )

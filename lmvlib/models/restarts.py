@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lmvlib._support.checks import check_choice, check_integer
+from lmvlib._support.limits import MOST
 
 Run = TypeVar("Run")
 
@@ -37,6 +38,9 @@ class Restartable(BaseEstimator):
         `advance(run)` returns the trace of its next steps. `data` is only compared.
         """
         check_integer("n_init", self.n_init)
+        name = "n_sweeps" if hasattr(self, "n_sweeps") else "max_iter"
+        if (n := self.n_init * getattr(self, name)) > MOST[name]:
+            raise ValueError(f"n_init x {name} is {n:,}: the limit is {MOST[name]:,}")
         check_choice("warm_start", self.warm_start, (True, False))
         if self.warm_start and fitted:
             run, before = self._resume(data)
@@ -46,7 +50,9 @@ class Restartable(BaseEstimator):
             runs = (start() for _ in range(self.n_init))
             tried = ((run, advance(run)) for run in runs)
             run, trace = max(tried, key=lambda pair: pair[1][-1])
-        self._kept = (self._identify(data), run, trace) if self.warm_start else None
+        self.__dict__.pop("_kept", None)
+        if self.warm_start:
+            self._kept = self._identify(data), run, trace
         return run, trace
 
     def _identify(self, data: Any) -> dict[str, Any]:

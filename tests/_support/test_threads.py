@@ -4,8 +4,9 @@ import numba
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from lmvlib._support.threads import blocks, thread_map
+from lmvlib._support.threads import blocks, one_blas_thread, thread_map
 
 
 @pytest.fixture
@@ -67,3 +68,17 @@ def test_blocks_cover_the_range_once(n, size):
     pieces = [range(block.start, block.stop) for block in blocks(n, size)]
     assert [i for piece in pieces for i in piece] == list(range(n))
     assert all(0 < len(piece) <= size for piece in pieces)
+
+
+def test_blas_gets_its_threads_back_when_the_last_of_two_fits_ends():
+    def blas():
+        return {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"):
+        before, first, second = blas(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert blas() <= {1}
+        second.__exit__(None, None, None)
+        assert blas() == before

@@ -40,7 +40,7 @@ EXTRACTORS = [(DenseSIFT(10), IMAGES), (PatchFeatures(), IMAGES)]
 def ctrl_c():
     """A function that presses Ctrl-C, even in a background job, which ignores it."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    yield lambda: signal.raise_signal(signal.SIGINT)
     signal.signal(signal.SIGINT, previous)
 
 
@@ -107,6 +107,31 @@ def test_ctrl_c_ends_a_fit_and_leaves_the_model_as_it_was(
     assert len(steps) == 1
     for name in fitted:
         assert_equal(getattr(model, name), getattr(before, name))
+
+
+@pytest.mark.parametrize("model, X", MODELS + EXTRACTORS)
+@pytest.mark.parametrize("fitted", [False, True])
+def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt(model, X, fitted, monkeypatch):
+    """A signal that waits for a kernel is raised in the next Python code to run."""
+
+    class Interrupted(dict):  # Numba looks here while it hands back an array
+        def __getitem__(self, key):
+            raise KeyboardInterrupt
+
+    def use():
+        if fitted or X is IMAGES:
+            return (getattr(model, "transform", None) or model.predict)(X)
+        return model.fit(X, Y)
+
+    model = clone(model).fit(X, Y)
+    use()
+    monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(numba.core.serialize, "_unpickled_memo", Interrupted())
+        if isinstance(model, KMeansVocabulary):  # its kernel returns nothing
+            use()
+        else:
+            pytest.raises(KeyboardInterrupt, use)
 
 
 def test_ctrl_c_drops_the_work_that_threads_have_not_begun(ctrl_c, monkeypatch):

@@ -17,6 +17,7 @@ from scipy import sparse
 from scipy.special import gammaln
 
 from lmvlib._support.checks import check_choice, check_integer, check_prior
+from lmvlib._support.limits import check_size
 from lmvlib.models.chain.starting_topics import image_topics
 from lmvlib.models.chain.topic_step import topic_step
 from lmvlib.models.chain.word_step import word_step
@@ -59,6 +60,8 @@ class Assignments:
         topic_init: str = "random",
     ) -> None:
         check_topics(n_topics, n_classes, alpha, beta)
+        check_size(n_topics=n_topics, n_words=n_words)
+        check_size(n_topics=n_topics, n_images=len(n_patches))
         check_choice("topic_init", topic_init, TOPIC_INITS)
         if not len(w) == len(labels) == np.sum(n_patches) or np.min(n_patches) < 0:
             raise ValueError("w and labels must have an entry for each of n_patches")

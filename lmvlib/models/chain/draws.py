@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
 from lmvlib._support.checks import check_integer, make_rng
+from lmvlib._support.interrupts import interruptible
+from lmvlib._support.limits import MOST, check_size
+from lmvlib._support.threads import one_blas_thread
 from lmvlib.models.chain.running import TopicEstimator
 
 
+@interruptible()
 def sample_chains(
     model: TopicEstimator,
     X: Any,
@@ -41,12 +44,20 @@ def sample_chains(
         )
     for name, n in ("n_chains", n_chains), ("n_draws", n_draws), ("thin", thin):
         check_integer(name, n)
+    check_integer("n_sweeps", model.n_sweeps)
+    if (n := n_chains * (model.n_sweeps + n_draws * thin)) > MOST["n_sweeps"]:
+        raise ValueError(
+            f"n_chains x (n_sweeps + n_draws x thin) is {n:,}: the limit is "
+            f"{MOST['n_sweeps']:,}"
+        )
     model, rng = clone(model), make_rng(random_state)
     draws: dict[str, np.ndarray] = {}
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         start = model._prepare(model._read(X, y), rng)
         for c, own in enumerate(rng.spawn(n_chains)):
             chain = start(own)
+            largest = max(value.size for value in chain.estimates().values())
+            check_size(n_chains=n_chains, n_draws=n_draws, numbers_in_a_draw=largest)
             chain.trace(model.n_sweeps, model.verbose)
             for sweep in chain.sweeps(n_draws * thin, model.verbose):
                 if (sweep + 1) % thin:

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from lmvlib._support.checks import check_integer
+from lmvlib._support.limits import check_size
 
 
 def fold_in(
@@ -22,6 +23,7 @@ def fold_in(
     The estimate averages the second half of the sweeps.
     """
     check_integer("n_sweeps", n_sweeps)
+    check_size(n_sweeps=n_sweeps, n_patches=len(likelihood))
     u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
     weights = _fold_in(np.ascontiguousarray(likelihood, np.float64), float(alpha), u)
     return weights / weights.sum()

@@ -12,9 +12,9 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from tqdm import trange
 
 from lmvlib._support.checks import check_integer, make_rng
+from lmvlib._support.progress import tqdm
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib.models.restarts import Restartable
 
@@ -36,7 +36,7 @@ class Chain(ABC):
     def sweeps(self, n_sweeps: int, verbose: bool = False) -> Iterator[int]:
         """Yield 0, 1, ... after each sweep, for the caller to look at the state."""
         check_integer("n_sweeps", n_sweeps)
-        for number in trange(n_sweeps, disable=not verbose, unit="sweep"):
+        for number in tqdm(range(n_sweeps), disable=not verbose, unit="sweep"):
             self.sweep()
             yield number
 

@@ -15,6 +15,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 
+from lmvlib._support.threads import one_blas_thread
+
 
 def image_topics(
     counts: sparse.csr_array, allowed: np.ndarray, rng: np.random.Generator
@@ -23,7 +25,7 @@ def image_topics(
     X = normalize(counts.astype(float), "l1").sqrt()
     M, T = allowed.shape
     seed = int(rng.integers(2**31))
-    with warnings.catch_warnings():  # of images that are all alike
+    with one_blas_thread(), warnings.catch_warnings():  # of images that are all alike
         warnings.simplefilter("ignore", ConvergenceWarning)
         found = KMeans(min(T, M), n_init=10, random_state=seed).fit(X).cluster_centers_
     centers = np.resize(found, (T, X.shape[1]))

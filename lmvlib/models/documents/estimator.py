@@ -12,7 +12,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from lmvlib._support.checks import check_choice, check_integer, check_positive
+from lmvlib._support.checks import (
+    check_choice,
+    check_integer,
+    check_positive,
+    check_prior,
+)
+from lmvlib._support.limits import check_size
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.running import GibbsEstimator, Start
 from lmvlib.models.documents.sampler import (
@@ -150,13 +156,13 @@ class MultiDocumentModel(GibbsEstimator):
         """Raise ValueError for a bad parameter, before any costly work."""
         check_choice("method", self.method, METHODS)
         check_integer("n_sweeps", self.n_sweeps)
-        check_positive("alpha", self.alpha)
-        check_positive("beta", self.beta)
+        check_prior("alpha", self.alpha)
+        check_prior("beta", self.beta)
         check_positive("pull", self.pull, or_zero=True)
         if self.n_words is not None:
             check_integer("n_words", self.n_words)
         if self.prior_strength is not None:
-            check_positive("prior_strength", self.prior_strength)
+            check_prior("prior_strength", self.prior_strength)
         check_squares(self.document_sizes, self.overlap)
 
     def _read(self, X: Any, y: Any) -> tuple[Any, ...]:
@@ -175,6 +181,8 @@ class MultiDocumentModel(GibbsEstimator):
 
     def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
         images, w, topics, W = data
+        K = len(self.document_sizes) * self.overlap**2
+        check_size(n_patches=len(w), document_sizes_x_overlap_squared=K)
         # No two images share a document, so each one's are numbered after the last's.
         documents = thread_map(self._cover, [image for image in images if len(image.w)])
         firsts = np.cumsum([0] + [d.max() + 1 for d in documents])
@@ -211,6 +219,8 @@ def _check_images(images: Iterable[Any], W: int | None) -> list[Words]:
             raise ValueError(f"images[{m}] must have a finite frame for each word")
         if len(w) and (w.dtype.kind not in "iu" or w.min() < 0):
             raise ValueError(f"images[{m}] must have whole words, from 0 up")
+        if W is None and len(w):
+            check_integer("n_words", int(w.max()) + 1)
         if W is not None and np.any(w >= W):
             raise ValueError(f"images[{m}] has word {w.max()}, but n_words is {W}")
         if shape.shape != (2,) or not np.all(shape >= 1):

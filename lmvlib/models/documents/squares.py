@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lmvlib._support.checks import check_integer, check_positive
+from lmvlib._support.limits import check_size
 
 
 def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarray:
@@ -14,6 +15,8 @@ def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarra
     past the image's edges. So every point lies in overlap ** 2 of each side.
     """
     check_squares(sides, overlap)
+    K = len(sides) * overlap**2
+    check_size(n_patches=len(points), document_sizes_x_overlap_squared=K)
     columns, first = [], 0
     for side in sides:
         across, down = np.floor(np.transpose(points) * overlap / side).astype(np.int64)
@@ -32,3 +35,5 @@ def check_squares(sides: Sequence[float], overlap: int) -> None:
         raise ValueError(f"document sizes must be a list of numbers, got {sides!r}")
     for side in sides:
         check_positive("each document size", side)
+        if side < 1e-3:  # the documents' numbers would overflow
+            raise ValueError(f"each document size must be at least 0.001, got {side}")

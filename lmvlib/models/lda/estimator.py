@@ -19,6 +19,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import check_counts, check_prior
+from lmvlib._support.limits import MOST, MOST_ENTRIES, check_size
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.fold_in import fold_in
@@ -166,6 +167,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         check_is_fitted(self, "phi_")
         check_prior("alpha", self.alpha)  # set_params may have changed it since the fit
         counts = self._check(X, reset=False)
+        check_size(n_topics=len(self.phi_), n_patches=counts.sum(axis=1).max())
 
         def apply(m: int) -> Any:
             row = slice(counts.indptr[m], counts.indptr[m + 1])
@@ -176,10 +178,13 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 
     def _check(self, X: Any, reset: bool) -> sparse.csr_array:
         counts = check_counts(self, X, reset)
-        if np.any(counts.data % 1) or counts.sum() >= 2**31:
+        n_patches, most = counts.sum(axis=1), MOST["n_patches"]
+        too_many = n_patches.max() > most or n_patches.sum() > MOST_ENTRIES
+        if np.any(counts.data % 1) or too_many:
             raise ValueError(
-                "counts must be whole numbers that sum to less than 2**31: the "
-                "sampler gives a topic to each occurrence of a word"
+                f"counts must be whole numbers that sum to at most {most:,} in an "
+                f"image and {MOST_ENTRIES:,} in all: the sampler gives a topic to each "
+                "occurrence of a word"
             )
         return counts.astype(np.int64)
 

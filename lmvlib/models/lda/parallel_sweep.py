@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from math import isqrt
 
-import numba
 import numpy as np
 from scipy.special import softmax
 
+from lmvlib._support.threads import thread_count
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.topic_step import f32, topic_step
 
@@ -53,7 +53,7 @@ class BlockedSweep:
         turn = np.resize(np.r_[:G, G - 1 : -1 : -1], state.W)  # to and fro, for balance
         self.groups = [commonest[turn == g] for g in range(G)]
         self.u = [np.empty(state.n_wt[words].sum()) for words in self.groups]
-        self.n_threads = min(numba.get_num_threads(), G)
+        self.n_threads = min(thread_count(), G)
 
     @cached_property
     def pool(self) -> ThreadPoolExecutor:

@@ -17,7 +17,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from lmvlib._support.checks import (
     check_bag,
@@ -28,8 +27,9 @@ from lmvlib._support.checks import (
     check_words,
     make_rng,
 )
+from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
-from lmvlib._support.threads import blocks
+from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
 from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.chain.held_out import log_likelihood
@@ -168,7 +168,7 @@ class LatentMixtureVocabulary(
         label confines a patch to its class's topics; None or -1 leaves it free.
         """
         # Our own threads fill the cores, so BLAS gets one.
-        with threadpool_limits(1, user_api="blas"), unchanged_on_error(self):
+        with one_blas_thread(), unchanged_on_error(self):
             bags, labels = data = self._read(bags, y)
             self._run(data, make_rng(self.random_state))
             if self.unlabelled_weight_ < 1:  # their proportions need all their patches
@@ -240,7 +240,7 @@ class LatentMixtureVocabulary(
             total += log_likelihood(by_topic, self.alpha, self.seed_)
             return total / max(len(X), 1)
 
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
             return np.array(map_bags(score, bags, self.n_features_in_, self.verbose))
 
@@ -272,6 +272,11 @@ class LatentMixtureVocabulary(
         if self.prior and len(self.prior.mean) != D:
             raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
         n_patches = np.array([len(bag) for bag in bags])
+        check_size(n_words=self.n_words, n_components_squared=int(D) ** 2)
+        if bags[0].shape[1] > D:  # for the principal axes
+            check_size(n_features_squared=bags[0].shape[1] ** 2)
+        if self.shortlist and self.shortlist < self.n_words:
+            check_size(shortlist=self.shortlist, n_descriptors=n_patches.sum())
         self.classes_, labels = encode_labels(y, n_patches)
         self.n_features_in_ = bags[0].shape[1]
         return bags, np.split(labels, n_patches.cumsum()[:-1])
@@ -366,12 +371,13 @@ class LatentMixtureVocabulary(
 
         def apply(bag: np.ndarray) -> np.ndarray:
             X = project(bag, self.center_, self.components_)
+            check_size(n_patches=len(X), shortlist=K)
             words = live[index.query(X, K)] if K < W else np.tile(live, (len(X), 1))
             likelihood = np.empty(words.shape, np.float32)
             for rows in blocks(len(X), 4096):
                 likelihood[rows] = relative(gaussians.log_density(X[rows], words[rows]))
             return summary(words, likelihood)
 
-        with threadpool_limits(1, user_api="blas"):
+        with one_blas_thread():
             gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
             return map_bags(apply, bags, self.n_features_in_, self.verbose)

@@ -1,8 +1,8 @@
 """The words that the Gibbs sampler starts from."""
 
 import numpy as np
-from tqdm import tqdm
 
+from lmvlib._support.progress import tqdm
 from lmvlib.models.words.bags import subsample
 from lmvlib.models.words.kmeans import kmeans
 from lmvlib.models.words.nearest_centers import NearestCenters

@@ -30,6 +30,7 @@ from lmvlib._support.checks import (
     check_positive,
     make_rng,
 )
+from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib.models.labels import encode_labels
 from lmvlib.models.restarts import Restartable
@@ -132,6 +133,9 @@ class ThemeModel(ClassifierMixin, Restartable):
         self._check_parameters()
         with unchanged_on_error(self):
             groups = self._by_category(counts, y)
+            sets = {} if self.share_themes else {"n_classes": len(groups)}
+            check_size(n_themes=self.n_themes, n_words=self.n_features_in_, **sets)
+            check_size(n_themes=self.n_themes, n_images=sum(g.shape[0] for g in groups))
             start = partial(
                 VariationalEM,
                 groups,
@@ -273,4 +277,6 @@ class ThemeModel(ClassifierMixin, Restartable):
         """Bounds, (n_images, C), and gamma, (n_images, C, K), under every category."""
         check_is_fitted(self, "beta_")
         counts = self._check_counts(counts, reset=False)
+        C, K = self.theta_.shape
+        check_size(n_images=counts.shape[0], n_classes=C, n_themes=K)
         return infer(counts, self.theta_, self.beta_, self.verbose)

@@ -6,9 +6,9 @@ from operator import length_hint
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from lmvlib._support.checks import check_bag
+from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import thread_map
 
 _BATCH = 32  # bags held in memory at a time

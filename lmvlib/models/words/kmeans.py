@@ -11,13 +11,15 @@ from sklearn.base import (
 )
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from lmvlib._support.checks import check_bags, check_integer, check_words, make_rng
+from lmvlib._support.progress import tqdm
+from lmvlib._support.threads import one_blas_thread
 from lmvlib.models.words.bags import map_bags, subsample
 from lmvlib.models.words.nearest_centers import NearestCenters
 
 
+@one_blas_thread()
 def kmeans(X: np.ndarray, k: int, n_iter: int, verbose: bool = False) -> np.ndarray:
     """(k, D) centres by Lloyd's algorithm, for (n, D) rows in random order.
 

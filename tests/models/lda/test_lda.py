@@ -420,7 +420,7 @@ def test_it_works_in_a_pipeline(corpus):
     [
         ([[1, -1]], "Negative"),
         ([[1, 0.5]], "whole numbers"),
-        ([[1, 2**31]], "less than 2"),
+        ([[1, 2**31]], "at most 1,000,000 in an image"),
         ([[1, np.nan]], "NaN"),
         ([1, 2], "2D array"),
         (np.empty((0, 2)), "0 sample"),
