@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from benchmarks import kmeans, lda, mixture, segment, sift, system, themes
+from benchmarks import growth, kmeans, lda, mixture, segment, sift, system, themes
 from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
@@ -40,6 +40,7 @@ JOBS = {
     "sweep": _on_birds(mixture.against_gaussian_mixture),
     "scaling": _on_birds(mixture.scaling, times=[1, 3, 10]),
     "streaming": _on_birds(mixture.streaming, n_images=[300, 3000]),
+    "growth": Job(growth.tenfold, grid(threads=1), None),
     "cores": _on_birds(system.cores),
     "kmeans": _on_birds(kmeans.against_faiss, seed=range(3)),
     "sift": Job(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks import __main__ as command
-from benchmarks import lda, sift
+from benchmarks import growth, lda, sift
 from lmvlib import GibbsLDA
 from lmvlib.study import records
 
@@ -15,6 +15,12 @@ def test_a_missing_peer_is_reported_as_missing(monkeypatch):
     result = sift.against_peers([16, 24])
     assert result["VLFeat"] is None and result["OpenCV"] is None
     assert result["lmvlib"][1] == pytest.approx(10_000, rel=0.02)
+
+
+def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
+    case = "ones", "megabytes", 2, lambda n: lambda: np.ones(n * 10**6, bool)
+    monkeypatch.setattr(growth, "CASES", [case])
+    assert growth.tenfold()["megabytes"] == [pytest.approx([2, 20], rel=0.1)]
 
 
 def test_the_common_evaluator_is_the_joint_probability():

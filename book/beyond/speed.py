@@ -168,6 +168,44 @@ time. {few["n_images"]:,} images take {few["transform"]:.1f} s and
 {many["transform"]:.1f} s and {many["gigabytes"]:.2f} GB.""")
 
 # %% [markdown]
+# (speed-growth)=
+# ### Ten times the input
+#
+# Does a trial on a few images tell you what the whole collection will
+# cost? Each estimator runs here on random input of a usual size, and then
+# on ten times as much, with one thread. The sparse counts grow from
+# 2,000 × 5,000 to 20,000 × 50,000, with 50 patches a row. The last line
+# segments one ever larger image with `PatchFeatures`. Memory is the peak
+# that `tracemalloc` sees, without the input.
+
+# %% tags=["remove-input"]
+[growth] = rows("bench_growth")
+names = [f"`{name}`" for name in growth["estimators"]]
+seconds, memory = (
+    np.array(growth[k]) for k in ("durations", "megabytes")
+)
+slower, larger = (a[:, 1] / a[:, 0] for a in (seconds, memory))
+listed(
+    ["estimator", "usual input", "time", "grows by", "MB", "grows by "],
+    zip(
+        names,
+        growth["inputs"],
+        map(duration, seconds[:, 0]),
+        slower,
+        memory[:, 0],
+        larger,
+    ),
+)
+say(f"""Time grows by a factor of {slower.min():.1f} to
+{slower.max():.1f}, most for {names[slower.argmax()]}. Memory grows by
+{larger.min():.1f} to {larger.max():.1f}, most for
+{names[larger.argmax()]}. A factor below ten means that part of the cost
+is fixed, or that the work goes in batches. A cost that followed the
+square of the input would give 100. {{ref}}`ref-limits` lists the sizes
+that the library refuses.""")
+claim("no cost grows twentyfold", slower.max() < 20, larger.max() < 20)
+
+# %% [markdown]
 # (speed-segment)=
 # ## Segmenting an image
 #
