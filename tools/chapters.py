@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import version
 from pathlib import Path
@@ -93,8 +94,16 @@ def pair_problem(chapter: Path) -> str | None:
     return None
 
 
+@cache
+def _compile_kernels() -> None:
+    subprocess.run(
+        [sys.executable, "-m", "tools.compile_kernels"], cwd=ROOT, check=True
+    )
+
+
 def execute(chapter: Path, records: str) -> int:
     """Run a chapter as a script with LMV_RECORDS set, and return its exit status."""
+    _compile_kernels()
     env = os.environ | {"LMV_RECORDS": records, "MPLBACKEND": "agg"}
     env["LMV_STRICT"] = "1" if records == "check" else ""
     return subprocess.run([sys.executable, "-P", chapter], cwd=ROOT, env=env).returncode

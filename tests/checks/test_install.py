@@ -11,24 +11,28 @@ import pytest
 from PIL import Image
 
 from lmvlib.datasets import make_tiles
+from lmvlib.study import records
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import WHEEL
 
-# Runs a notebook's cells in IPython, which is all that the extra installs.
+# Runs a notebook's cells in IPython, which is all that the extra installs, with
+# one edit of a reader's.
 RUN = """
 import json, sys
 from IPython import InteractiveShell
 shell = InteractiveShell.instance()
 for cell in json.load(open(sys.argv[1], encoding="utf-8"))["cells"]:
     if cell["cell_type"] == "code":
-        shell.run_cell("".join(cell["source"])).raise_error()
+        source = "".join(cell["source"]).replace("N_THEMES = 40", "N_THEMES = 10")
+        shell.run_cell(source).raise_error()
+print("RESULT", shell.user_ns.get("my_accuracy"))
 """
 
 
 class Reader:
-    def __init__(self, folder):
+    def __init__(self, folder, python):
         self.folder = folder
-        subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
+        subprocess.run([python, "-m", "venv", folder / "env"], check=True)
 
     def python(self, *arguments):
         python = self.folder / "env" / ("Scripts" if os.name == "nt" else "bin")
@@ -44,7 +48,9 @@ class Reader:
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_a_clean_installation(source, tmp_path):
-    reader = Reader(tmp_path)
+    # Under another Python, the records open only if its fingerprints are the same.
+    other = source == "wheel" and os.environ.get("OTHER_PYTHON")
+    reader = Reader(tmp_path, other or sys.executable)
     if source == "wheel":
         build = ["-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
         subprocess.run([sys.executable, *build], cwd=ROOT, check=True)
@@ -60,8 +66,12 @@ def test_a_clean_installation(source, tmp_path):
     assert float(reader.python("-c", example)) > 0.8
     assert "birds" in reader.python("-m", "data_scripts", "--help")
 
-    if source == "wheel":  # two chapters that read records, published values and boxes
+    if source == "wheel":  # chapters that read records, published values and boxes
         reader.install(f"{WHEEL}[notebook]")
         for chapter in "index.ipynb", "segmentation/animals.ipynb":
             copy = shutil.copy(BOOK / chapter, tmp_path)
             assert "Markdown" in reader.python("-c", RUN, copy)
+        copy = shutil.copy(BOOK / "themes" / "scenes.ipynb", tmp_path)
+        accuracy = float(reader.python("-c", RUN, copy).split("RESULT")[1])
+        fits = records.load("scenes_accuracy").query("seed == 0 and n_train == 100")
+        assert 30 < accuracy < 70 and not np.isclose(accuracy, fits.accuracy).any()
