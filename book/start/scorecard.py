@@ -27,6 +27,7 @@
 
 # %% tags=["remove-input"]
 # ruff: noqa: E501
+from collections import Counter
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -85,8 +86,8 @@ def passes(item, label, said, found, condition):
 
 
 def tally(verdicts, words=("matches", "higher", "lower")):
-    counts = {word: list(verdicts).count(word) for word in words}
-    return ", ".join(f"{word}: {n}" for word, n in counts.items() if n)
+    n = Counter(verdicts)
+    return ", ".join(f"{word}: {n[word]}" for word in words if n[word])
 
 
 def accuracies(item, label, part, note=""):
@@ -106,6 +107,7 @@ def accuracies(item, label, part, note=""):
 PAPER, ML = "Fei-Fei and Perona", "Model 1, ML"
 FULL = dict(method=ML, n_words=174)
 DESCRIPTORS = ["pixels", "sift"]
+NAME = {"pixels": "pixels", "sift": "SIFT", "dog": "DoG"}
 DETECTORS = ["grid", "random", "saliency", "dog"]
 scenes = runs("scenes_accuracy", **FULL, descriptor="pixels")
 cell = {
@@ -118,7 +120,13 @@ cell = {
 for (w, d), ours in cell.items():
     if (w, d) != ("dog", "pixels"):
         key = f"fp/accuracy/{w}/{d}"
-        number("scenes", f"{w}, {d}", key, ours, "gap-detectors")
+        number(
+            "scenes",
+            f"{NAME.get(w, w)}, {NAME[d]}",
+            key,
+            ours,
+            "gap-detectors",
+        )
 accuracies("Table 1", "what-matters-table-1", "scenes")
 beats(
     "Table 1, caption",
@@ -132,13 +140,15 @@ beats(
     "The grid beats the other detectors.",
     [gain(cell["grid", d], cell[w, d]) for w, d in cell if w != "grid"],
 )
-number("two guesses", "pixels", "fp/top_two", scenes.top.str[1], "")
+number(
+    "two guesses", "two guesses", "fp/top_two", scenes.top.str[1], ""
+)
 accuracies(
     "Figure 7", "scenes-figure-7", "two guesses", "Within two guesses."
 )
 number(
     "natural",
-    "pixels",
+    "natural four",
     "fp/natural/themes",
     scenes.natural,
     "gap-natural",
@@ -168,7 +178,7 @@ for d in DESCRIPTORS:
     beats(
         "Figure 11b",
         "what-matters-figure-11b",
-        f"Model 1 beats the texton model ({d}).",
+        f"Model 1 beats the texton model ({NAME[d]}).",
         lead,
     )
 
@@ -524,11 +534,14 @@ beats(
     [gain(masks, rival) for rival in rivals],
     "Each method has its own best patch sizes.",
 )
-beats(
+theirs = [published(f"lj/segment/sup{k}") for k in (1, 4)]
+row(
     "Figure 11",
     "supervision-figure-10",
-    "Masks do better than boxes.",
-    [gain(masks, boxed)],
+    "{:.0f}% with masks, and {:.0f}% with boxes.".format(*theirs),
+    f"{spread(masks)}% and {spread(boxed)}%: the runs of Table 4.",
+    tally(map(match, [masks, boxed], theirs)),
+    "numbers",
 )
 beats(
     "Section 5.5.2",
@@ -704,7 +717,10 @@ def why(n):
     return n.verdict + far * f": {{ref}}`why <{n.why}>`"
 
 
-for name, part in numbers.groupby("part", sort=False):
+scenes = dict.fromkeys(["two guesses", "natural"], "scenes")
+for name, part in numbers.groupby(
+    numbers.part.replace(scenes), sort=False
+):
     listed(
         [name, "published", "ours", "verdict"],
         [
