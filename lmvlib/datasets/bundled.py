@@ -7,7 +7,7 @@ import skimage.data
 from PIL import Image
 
 from lmvlib._support.checks import check_choice, check_integer
-from lmvlib.io.images import as_image
+from lmvlib.io.images import LUMA, as_image
 
 # The other images of skimage.data need the network.
 PHOTOGRAPHS = (
@@ -19,7 +19,8 @@ PHOTOGRAPHS = (
 def photograph(name: str) -> np.ndarray:
     """One of PHOTOGRAPHS, as a (height, width) float32 image in [0, 1]."""
     check_choice("name", name, PHOTOGRAPHS)
-    return as_image(getattr(skimage.data, name)())
+    pixels = getattr(skimage.data, name)() / np.float32(255)
+    return as_image(pixels @ LUMA if pixels.ndim == 3 else pixels)  # an unrounded grey
 
 
 def make_tiles(

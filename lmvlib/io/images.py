@@ -14,12 +14,12 @@ from tqdm import tqdm
 
 from lmvlib._support.threads import Result
 
-ImageLike = str | os.PathLike[str] | np.ndarray
+ImageLike = str | os.PathLike[str] | np.ndarray | Image.Image
 
 MAX_PIXELS = 80_000_000  # in one file
 _PIXELS_AT_ONCE = 100_000_000  # in the images that the threads hold between them
 _BAND = 2**19  # about this many pixels are converted to grey at a time
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
 
 
 def is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
@@ -32,11 +32,21 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     """Yield a file's upright picture. An error in decoding it names the file."""
     with _header(path) as image:
         image.load()
-        # Damaged EXIF does not spoil a photograph. Pillow turns the pixels first, and
-        # only then fails to rewrite the other tags.
-        with suppress(SyntaxError, TypeError, ValueError, AttributeError, struct.error):
-            ImageOps.exif_transpose(image, in_place=True)
+        _turn(image)
         yield image
+
+
+def upright(image: Image.Image) -> Image.Image:
+    """A copy of a caller's picture, turned as its file would be."""
+    try:
+        turned = image.copy()
+    except Exception as error:  # Pillow decodes only now
+        name = getattr(image, "filename", "") or "the Pillow image"
+        cause = str(error) or "its file is closed"
+        raise ValueError(f"cannot read {name}: {cause}") from error
+    turned.format = image.format
+    _turn(turned)
+    return turned
 
 
 def read_image(path: str | os.PathLike[str]) -> np.ndarray:
@@ -53,7 +63,7 @@ def read_image(path: str | os.PathLike[str]) -> np.ndarray:
 
 
 def as_image(image: ImageLike, copy: bool = True) -> np.ndarray:
-    """Return a path or an array as a (height, width) float32 image in [0, 1].
+    """Return a path, Pillow image or array as (height, width) float32 in [0, 1].
 
     An array is grey or colour, with or without alpha, channels last. It holds
     bool, uint8, uint16, or floats in [0, 1]. Converting it takes the result's 4
@@ -62,8 +72,8 @@ def as_image(image: ImageLike, copy: bool = True) -> np.ndarray:
     """
     if is_path(image):
         return read_image(image)
-    if isinstance(image, Image.Image) and image.mode in ("P", "PA", "CMYK", "YCbCr"):
-        return _picture_to_grey(image)  # its array would pass for grey or RGB
+    if isinstance(image, Image.Image):
+        return _picture_to_grey(upright(image))
     pixels = np.asarray(image)
     if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
         raise ValueError(
@@ -81,7 +91,8 @@ def list_images(images: Iterable[ImageLike]) -> list[ImageLike]:
     if is_path(images):
         raise ValueError(f"images must be a list: pass [{str(images)!r}]")
     # The rows of one colour image would pass for narrow grey images.
-    if isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4:
+    rows = isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4
+    if rows or isinstance(images, Image.Image):
         raise ValueError("images must be a list: pass [image] for a single one")
     return list(images)
 
@@ -149,7 +160,16 @@ def _header(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
             raise ValueError(f"cannot read {path}: {cause}") from error
 
 
+def _turn(image: Image.Image) -> None:
+    # Damaged EXIF does not spoil a photograph. Pillow turns the pixels first, and
+    # only then fails to rewrite the other tags.
+    with suppress(SyntaxError, TypeError, ValueError, AttributeError, struct.error):
+        ImageOps.exif_transpose(image, in_place=True)
+
+
 def _n_pixels(image: ImageLike) -> int:
+    if isinstance(image, Image.Image):
+        return image.width * image.height
     if is_path(image):
         with _header(image) as picture:
             return picture.width * picture.height
@@ -192,7 +212,12 @@ def _to_grey(pixels: np.ndarray) -> np.ndarray:
         )
     pixels = pixels.astype(np.float32, copy=False)
     channels = pixels.shape[2]
-    grey = pixels[..., :3] @ _LUMA if channels > 2 else pixels[..., 0]
+    if channels > 2:
+        levels = np.rint(255 * pixels).astype(np.uint8)
+        if np.array_equal(levels / np.float32(255), pixels):  # round as its file would
+            picture = Image.fromarray(levels).convert("L" if channels == 3 else "LA")
+            return _to_grey(np.atleast_3d(np.asarray(picture)))
+    grey = pixels[..., :3] @ LUMA if channels > 2 else pixels[..., 0]
     if channels in (2, 4):
         grey = 1 - pixels[..., -1] * (1 - grey)
     return grey

@@ -197,6 +197,40 @@ def test_a_pillow_image_is_read_by_its_mode(mode):
     assert_allclose(as_image(red), 0.299, atol=0.01)
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_path_an_array_and_a_pillow_image_are_the_same_image(tmp_path, channels):
+    pixels = np.dstack([np.roll(NOISE, k) for k in range(channels)]).squeeze()
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    path = saved(Image.fromarray(np.rot90(pixels)), tmp_path / "a.png", exif=exif)
+    with Image.open(path) as picture:
+        for same in (picture, picture, pixels, pixels / 255, Image.fromarray(pixels)):
+            assert_array_equal(as_image(same), read_image(path))
+        assert_array_equal(picture, np.rot90(pixels))
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [
+        ("a.tif", {"tiffinfo": {274: 6}}),
+        ("a.png", {"transparency": 51}),
+        ("a.pgm", {}),
+    ],
+)
+def test_a_pillow_image_keeps_what_its_file_says(tmp_path, name, options):
+    pixels = GREY * np.uint16(257) if name == "a.pgm" else GREY
+    path = saved(Image.fromarray(pixels), tmp_path / name, **options)
+    with open(path, "rb") as file:
+        assert_array_equal(as_image(Image.open(file)), read_image(path))
+
+
+def test_a_pillow_image_whose_file_was_closed_is_named(tmp_path):
+    with Image.open(saved(Image.fromarray(GREY), tmp_path / "a.png")) as picture:
+        pass
+    with pytest.raises(ValueError, match="cannot read .*a.png: ."):
+        as_image(picture)
+
+
 shapes = st.tuples(st.integers(1, 6), st.integers(1, 6), st.integers(1, 4))
 
 
