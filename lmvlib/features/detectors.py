@@ -27,6 +27,22 @@ def check_sizes(sizes: Any, least: float = 1) -> None:
         )
 
 
+def full_range(image: ImageLike) -> np.ndarray:
+    """`as_image`, with data of 8 to 14 bits in a 16-bit file stretched to [0, 1].
+
+    The detectors' thresholds and bins are shares of white, which such data, as from
+    a scientific camera, never comes near.
+    """
+    image = as_image(image)
+    if image.max() > 0.25:
+        return image
+    levels = np.rint(image * 65535)
+    if np.abs(image * 65535 - levels).max() > 0.01 or not np.any(levels % 257):
+        return image  # floats, or 8 bits: it really is dark
+    bits = next(b for b in (8, 10, 12, 14, 16) if levels.max() < 2**b)
+    return levels / np.float32(2**bits - 1)
+
+
 def grid_frames(
     image: ImageLike,
     spacing: int = 10,
@@ -84,7 +100,7 @@ def dog_frames(
     check_integer("n_patches", n_patches)
     check_sizes(sizes, least=6)
     check_positive("threshold", threshold, or_zero=True)
-    image = as_image(image)
+    image = full_range(image)
     shrink = max(1, int(sizes[0] // 10))  # keeps sigma above 0.8 of a reduced pixel
     height, width = (length // shrink * shrink for length in image.shape)
     if min(height, width) < 3 * shrink:

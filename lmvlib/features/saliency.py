@@ -11,8 +11,8 @@ from scipy.special import xlogy
 
 from lmvlib._support.checks import check_integer, check_positive
 from lmvlib._support.simd import LANES, load, splat, store
-from lmvlib.features.detectors import check_sizes
-from lmvlib.io.images import ImageLike, as_image
+from lmvlib.features.detectors import check_sizes, full_range
+from lmvlib.io.images import ImageLike
 
 N_BINS = LANES  # a whole histogram is one vector
 
@@ -106,7 +106,7 @@ def saliency_peaks(
     """
     check_integer("step", step)
     check_sizes(sizes, least=2)
-    image = as_image(image)
+    image = full_range(image)
     largest = int(min(sizes[1], *image.shape) // 2)
     radii = np.arange(int(np.ceil(sizes[0] / 2)) - 1, largest + 2)
     if len(radii) < 3:

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 
 from lmvlib.datasets import photograph
+from lmvlib.features.detectors import dog_frames, full_range
 from lmvlib.features.saliency import saliency_frames, saliency_peaks
 
 
@@ -65,6 +66,20 @@ def test_frames_are_the_best_peaks_that_no_better_disc_covers():
     assert not np.triu(covers, 1).any()
     np.testing.assert_array_equal(saliency_frames(image, n_patches=7), frames[:7])
     assert len(saliency_frames(image, threshold=1)) == 1
+
+
+@pytest.mark.parametrize("detect", [saliency_frames, dog_frames])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+def test_fewer_bits_in_a_16_bit_image_give_the_same_frames(detect, bits):
+    levels = np.rint(photograph("camera")[100:260, 200:360] * (2**bits - 1))
+    expected = detect(levels / (2**bits - 1))
+    assert len(expected) > 10
+    np.testing.assert_array_equal(detect(levels.astype(np.uint16)), expected)
+
+
+def test_a_dark_8_bit_image_is_not_stretched():
+    dark = np.arange(12, dtype=np.uint8).reshape(3, 4)
+    np.testing.assert_allclose(full_range(dark), dark / 255)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (9, 200), (60, 60)])
