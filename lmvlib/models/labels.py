@@ -1,33 +1,41 @@
 """Class labels, given per image or per patch, as class numbers."""
 
+import warnings
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from lmvlib._support.missing import is_missing, warn_of_signs
+
 UNLABELLED = -1
+# What a missing label becomes when an array or a table turns it into text.
+_SPELT_OUT = {"nan", "NaN", "None", "<NA>", "NA", "N/A", "#N/A", "null", "NULL", "-1.0"}
 
 
 def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and every patch's class number or UNLABELLED.
 
     `y` is None or has an entry for each image: a label, or one label per patch.
-    Labels are integers or strings; None, or -1 among integers, means unlabelled.
+    Labels are integers or strings. -1 among integers means unlabelled, as do None,
+    NaN, pandas' NA, a masked entry and a blank string.
     `n_patches` is (n_images,). Pass ones to get a number per image.
     """
     if y is None:
         return np.array([]), np.full(np.sum(n_patches), UNLABELLED, np.int32)
-    y = np.asarray(y, dtype=object)
+    y = _objects(y)
     if y.ndim == 0:
         raise ValueError(f"y must have an entry for each image, got {y.item()!r}")
     if len(y) != len(n_patches):
         raise ValueError(f"y has {len(y)} entries for {len(n_patches)} images")
-    entries = [np.ravel(np.asarray(entry, dtype=object)).tolist() for entry in y]
+    entries = [_objects(entry).ravel().tolist() for entry in y]
     for m, (entry, n) in enumerate(zip(y, n_patches)):
         if np.ndim(entry) > 0 and np.shape(entry) != (n,):
             raise ValueError(f"y[{m}] has shape {np.shape(entry)} for {n} patches")
 
-    found = set().union(*entries) - {None, UNLABELLED}
+    found = {label for label in set().union(*entries) if not is_missing(label)}
+    warn_of_signs("y", found)
+    found -= {UNLABELLED}
     whole = all(isinstance(v, Real | np.bool_) and float(v) % 1 == 0 for v in found)
     if not whole and not all(isinstance(v, str) for v in found):
         raise ValueError(
@@ -38,6 +46,12 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(
             "y holds the string '-1': among strings, use None for no label"
         )
+    if spelt := sorted(found & _SPELT_OUT):
+        warnings.warn(
+            f"y holds the string {spelt[0]!r}, which is taken as a class: for no "
+            "label, use None",
+            stacklevel=2,
+        )
     classes = sorted(found)
     number = {label: c for c, label in enumerate(classes)}
     codes = [
@@ -45,6 +59,13 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
         for entry, n in zip(entries, n_patches)
     ]
     return np.array(classes), np.concatenate(codes).astype(np.int32)
+
+
+def _objects(labels: Any) -> np.ndarray:
+    """An array of objects, with None where `labels` is masked."""
+    if isinstance(labels, list | tuple):  # NumPy would stack them without their masks
+        labels = [e.tolist() if isinstance(e, np.ma.MaskedArray) else e for e in labels]
+    return np.asarray(labels.tolist() if np.ma.isMA(labels) else labels, dtype=object)
 
 
 def class_shares(theta: np.ndarray, C: int) -> np.ndarray:

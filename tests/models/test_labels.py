@@ -28,6 +28,32 @@ def test_labels_for_images(y, classes, codes):
     assert (found[0].tolist(), found[1].tolist()) == (classes, codes)
 
 
+@pytest.mark.parametrize(
+    "y",
+    [
+        *[[7, gap, 3] for gap in (np.nan, np.float32("nan"), pd.NA, np.ma.masked)],
+        *[["owl", gap, "duck"] for gap in (np.nan, pd.NA, pd.NaT, "", " ")],
+        *[pd.Series([7, None, 3], dtype=kind) for kind in ("Int64", float, "category")],
+        *[pd.Series(["b", None, "a"], dtype=kind) for kind in ("string", "category")],
+        np.ma.masked_equal([7, 5, 3], 5),
+        [[7], np.ma.masked_equal([5], 5), [3]],
+    ],
+)
+def test_every_form_of_a_missing_label(y):
+    classes, codes = encode_labels(y, [1, 1, 1])
+    assert len(classes) == 2 and codes.tolist() == [1, -1, 0]
+
+
+def test_signs_are_one_class_and_a_warning():
+    with pytest.warns(UserWarning, match="-1 means unlabelled"):
+        assert encode_labels([1, -1], [1, 1])[1].tolist() == [0, -1]
+
+
+def test_a_missing_label_that_became_text_is_pointed_out():
+    with pytest.warns(UserWarning, match="'nan', which is taken as a class"):
+        encode_labels(np.array(["owl", np.nan]), [1, 1])
+
+
 def test_labels_for_images_and_for_patches_can_mix():
     y = ["owl", ["sky", None, "owl"], None, "duck", []]
     classes, codes = encode_labels(y, [2, 3, 1, 0, 0])
@@ -59,10 +85,7 @@ def test_decoding_gives_the_labels_back(y):
         (3, "y must have an entry for each image"),
         ([0, [1, 1]], r"y\[1\] has shape \(2,\) for 3 patches"),
         ([0, [[1], [1], [1]]], r"y\[1\] has shape \(3, 1\)"),
-        *[
-            ([0, v], "only integers or only strings")
-            for v in ("a", 0.5, np.nan, np.inf)
-        ],
+        *[([0, v], "only integers or only strings") for v in ("a", 0.5, np.inf)],
         (np.array(["owl", -1]), "use None"),
     ],
 )
