@@ -5,10 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lmvlib.datasets import (
-    Dataset,
-    load_folder,
-)
+from lmvlib.datasets import Dataset, image_files, load_folder
 
 
 def make(folder, *names):
@@ -32,10 +29,12 @@ def test_classes_and_files_come_in_name_order(tmp_path):
     assert data.target.tolist() == [0, 1, 1, 2] and len(data) == 4
 
 
+@pytest.mark.filterwarnings("error")
 def test_litter_is_ignored(tmp_path):
     litter = [
         *("owl/._a.jpg", "owl/.DS_Store", "owl/Thumbs.db", "owl/.cache/b.jpg"),
-        *("__MACOSX/owl/a.jpg", ".git/c.png", "loose.jpg", "owl/folder.jpg/notes.txt"),
+        *("__MACOSX/owl/a.jpg", ".git/c.png", "owl/folder.jpg/notes.txt"),
+        *("owl/@eaDir/a.jpg/THUMB.jpg", "$RECYCLE.BIN/a.jpg", "owl/a.xmp", "README"),
     ]
     data = load_folder(make(tmp_path, "owl/a.jpg", *litter))
     assert listed(data, tmp_path) == ["owl/a.jpg"] and data.target_names == ["owl"]
@@ -61,6 +60,80 @@ def test_bad_folders_are_named(tmp_path):
         load_folder(make(tmp_path / "flat", "a.jpg"))
     with pytest.raises(ValueError, match="no image in .*duck"):
         load_folder(make(tmp_path / "gap", "owl/a.jpg", "duck/notes.txt"))
+
+
+@pytest.mark.parametrize(
+    "names, message",
+    [
+        ("train/cat train/dog test/cat test/dog", "splits test, train.*load one"),
+        ("seg_train/cat Val2017/cat extra", "splits Val2017, seg_train"),
+        ("train test", "splits test, train"),
+        ("pets/cat pets/dog", "only pets.*load .*pets"),
+        ("zip/pets/cat zip/pets/dog", "only zip"),
+        ("pets pets/cat pets/dog", "only pets"),
+        ("images masks", "use load_masks"),
+    ],
+)
+def test_subfolders_that_are_no_classes(tmp_path, names, message):
+    with pytest.raises(ValueError, match=message):
+        load_folder(make(tmp_path, *(f"{name}/a.jpg" for name in names.split())))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_train_may_be_a_class(tmp_path):
+    make(tmp_path, "train/steam/a.jpg", "car/a.jpg", "tube/a.jpg")
+    assert load_folder(tmp_path).target_names == ["car", "train", "tube"]
+
+
+def test_the_same_subfolders_in_every_class_are_pointed_out(tmp_path):
+    make(tmp_path, *(f"day{d}/{c}/a.jpg" for d in "12" for c in ("cat", "dog")))
+    with pytest.warns(UserWarning, match="day1, day2, though each holds cat, dog"):
+        assert len(load_folder(tmp_path)) == 4
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["loose.jpg", "owl/b.CR2", "owl/download", "owl/.b.jpg.icloud", "owl/b.jpg.lnk"],
+)
+def test_what_might_be_an_image_is_named(tmp_path, name):
+    with pytest.warns(UserWarning, match=f"left out .*: {name}"):
+        data = load_folder(make(tmp_path, "owl/a.jpg", name))
+    assert listed(data, tmp_path) == ["owl/a.jpg"]
+
+
+def test_thumbnails_are_neither_images_nor_a_class(tmp_path):
+    make(tmp_path, "owl/a.jpg", "owl/thumbnails/a.jpg", "Thumbnails/a.jpg")
+    with pytest.warns(UserWarning, match="Thumbnails, owl/thumbnails"):
+        assert listed(load_folder(tmp_path), tmp_path) == ["owl/a.jpg"]
+
+
+def test_a_linked_subfolder_is_followed(tmp_path):
+    make(tmp_path, "elsewhere/b.jpg", "photos/owl/a.jpg")
+    (tmp_path / "photos/owl/more").symlink_to(tmp_path / "elsewhere")
+    data = load_folder(tmp_path / "photos")
+    assert listed(data, tmp_path / "photos") == ["owl/a.jpg", "owl/more/b.jpg"]
+
+
+@pytest.mark.parametrize(
+    "link, target, why",
+    [
+        ("owl/b.jpg", "gone.jpg", "broken links"),
+        ("duck", "gone", "broken links"),
+        ("owl/self", "self", "broken links"),
+        ("owl/up", "..", "a link repeats"),
+        ("owl/out", "../..", "a link repeats"),
+    ],
+)
+def test_a_broken_or_circular_link_is_named(tmp_path, link, target, why):
+    folder = make(tmp_path / "photos", "owl/a.jpg")
+    (folder / link).symlink_to(target)
+    with pytest.warns(UserWarning, match=f"{why}: {link}"):
+        assert listed(load_folder(folder), folder) == ["owl/a.jpg"]
+
+
+def test_a_folder_without_labels(tmp_path):
+    make(tmp_path, "b.jpg", "a/c.png")
+    assert image_files(str(tmp_path)) == [tmp_path / "a/c.png", tmp_path / "b.jpg"]
 
 
 def dataset(target):
