@@ -26,7 +26,7 @@ from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.extractor import extract_in_batches
 from lmvlib.features.maps import pixel_map
 from lmvlib.io.images import ImageLike, list_images, numbered_errors
-from lmvlib.io.masks import as_mask
+from lmvlib.io.masks import mask_classes
 from lmvlib.io.regions import Region, list_regions
 from lmvlib.models.documents.estimator import MultiDocumentModel, Words
 from lmvlib.models.documents.sampler import FIGURE, GROUND, DocumentSampler
@@ -157,6 +157,11 @@ class Segmenter(BaseEstimator):
             for t, region in zip(inside, regions)
         ]
         words = sum(self._describe(images, features, vocabulary), [])
+        for m, region in enumerate(regions):
+            if region.kind == "mask":  # void patches count for neither topic
+                known, (w, frames, shape) = topics[m] != UNLABELLED, words[m]
+                words[m] = Words(w[known], frames[known], shape)
+                topics[m] = topics[m][known]
         model = self._documents().set_params(n_words=W, random_state=rng)
         model.fit(words, topics)
         self.__dict__.update({name: getattr(model, name) for name in _LEARNT})
@@ -172,11 +177,12 @@ class Segmenter(BaseEstimator):
         return [p > self.threshold for p in self._maps(images)]
 
     def score(self, images: Iterable[ImageLike], masks: Iterable[Any]) -> float:
-        """Intersection over union of `predict` and `masks`, over all their pixels."""
+        """Intersection over union of `predict` and `masks`, void pixels left out."""
         both = either = 0
         for m, (p, mask) in enumerate(zip(self._maps(images), masks, strict=True)):
             with numbered_errors("masks", m):
-                found, true = p > self.threshold, as_mask(mask, p.shape)
+                classes = mask_classes(mask, p.shape)
+            found, true = (p > self.threshold) & (classes >= 0), classes == FIGURE
             both, either = both + np.sum(found & true), either + np.sum(found | true)
         return float(both / either) if either else 1.0
 

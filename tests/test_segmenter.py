@@ -3,6 +3,7 @@
 from copy import copy
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.base import clone
@@ -12,6 +13,8 @@ from sklearn.model_selection import GridSearchCV
 
 from lmvlib import DenseSIFT, KMeansVocabulary, Segmenter
 from lmvlib.datasets import box_mask, make_collage, make_tiles
+from lmvlib.io.masks import MaskFile
+from lmvlib.io.regions import list_regions
 from lmvlib.study.metrics import equal_error_accuracy
 
 SIFT = DenseSIFT(1200, sizes=(9, 13))
@@ -44,6 +47,36 @@ def fitted():
 @pytest.mark.parametrize("method", ["multi-document", "single-document", "patch"])
 def test_masks_teach_each_method(fitted, method):
     assert rate(copy(fitted).set_params(method=method)) > 0.9
+
+
+def test_void_is_neither_class_in_training(fitted):
+    maps = [mask.astype(np.uint8) for mask in MASKS]
+    for labels in maps:
+        labels[:, :100] = 255
+    model = small(vocabulary=fitted.vocabulary_).fit(IMAGES, maps)
+    x, y = SIFT.frames(MASKS[0].shape)[:, :2].astype(int).T
+    expected = [sum(np.sum(m[y, x] == topic) for m in maps) for topic in (0, 1)]
+    assert model.word_counts_.sum(axis=0).tolist() == expected
+
+
+def test_void_is_neither_class_in_scoring(fitted):
+    [found] = fitted.predict(NEW[:1])
+    labels = np.where(found == TRUTH[0], TRUTH[0], 255)
+    assert fitted.score(NEW[:1], TRUTH[:1]) < fitted.score(NEW[:1], [labels]) == 1
+
+
+def test_an_image_that_is_all_void_adds_nothing(fitted, tmp_path):
+    Image.new("L", (240, 240), 2).save(tmp_path / "a.png")
+    masks = [*MASKS, MaskFile(tmp_path / "a.png", figure=1, void=2)]
+    model = small(vocabulary=fitted.vocabulary_).fit([*IMAGES, NEW[0]], masks)
+    np.testing.assert_array_equal(model.word_counts_, fitted.word_counts_)
+
+
+def test_the_gaps_in_a_table_are_missing_entries():
+    regions = list_regions(2, [MASKS[0], np.nan], [pd.NA, ""], [np.nan, pd.NA])
+    assert [region.kind for region in regions] == ["mask", "nothing"]
+    with pytest.warns(UserWarning, match="labels holds only -1 and 1"):
+        list_regions(2, None, None, [1, -1])
 
 
 def test_the_patch_baseline_is_bayes_rule_on_the_counts(fitted):

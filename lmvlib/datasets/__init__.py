@@ -12,13 +12,15 @@ from lmvlib.datasets.location import data_digest, data_folder, data_home, has_da
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
 from lmvlib.datasets.voc import split_graz, split_voc2005, voc_boxes, voc_mask
-from lmvlib.io.folders import Dataset, load_folder
+from lmvlib.io.folders import Dataset, image_files, load_folder
 from lmvlib.io.images import as_image, read_image
 from lmvlib.io.masks import as_mask, box_mask
+from lmvlib.io.pairs import MaskedImages, load_masks
 
 __all__ = [
     "PHOTOGRAPHS",
     "Dataset",
+    "MaskedImages",
     "SyntheticBags",
     "as_image",
     "as_mask",
@@ -27,10 +29,12 @@ __all__ = [
     "data_folder",
     "data_home",
     "has_data",
+    "image_files",
     "load_birds",
     "load_butterflies",
     "load_eth80",
     "load_folder",
+    "load_masks",
     "load_scenes",
     "make_bags",
     "make_collage",

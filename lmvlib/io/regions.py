@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lmvlib._support.missing import is_missing, warn_of_signs
 from lmvlib.io.images import is_path, numbered_errors
-from lmvlib.io.masks import as_mask, box_mask
+from lmvlib.io.masks import box_mask, mask_classes
 
 
 class Region(NamedTuple):
@@ -20,13 +21,14 @@ class Region(NamedTuple):
         if self.kind in ("label", "nothing"):
             return np.full(len(frames), -1 if self.value is None else int(self.value))
         with numbered_errors("masks" if self.kind == "mask" else "boxes", self.number):
-            mask = (as_mask if self.kind == "mask" else box_mask)(self.value, shape)
+            read = mask_classes if self.kind == "mask" else box_mask
+            mask = read(self.value, shape)
         x, y = frames[:, :2].astype(int).T
         return mask[y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)].astype(int)
 
 
 def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Region]:
-    """Each image's most precise entry that is not None."""
+    """Each image's most precise entry that is not missing."""
     if n_images == 0:
         raise ValueError("images is empty: at least one image is needed")
     given = {"masks": masks, "boxes": boxes, "labels": labels}
@@ -38,7 +40,7 @@ def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Reg
         elif is_path(entries) or not np.iterable(entries):
             raise ValueError(f"{name} must be a list with an entry for each image")
         else:
-            given[name] = list(entries)
+            given[name] = [None if is_missing(entry) else entry for entry in entries]
         if len(given[name]) != n_images:
             n = len(given[name])
             raise ValueError(f"{name} has {n} entries for {n_images} images")
@@ -50,4 +52,5 @@ def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Reg
         known = {"mask": mask, "boxes": box, "label": None if label == -1 else label}
         kind = next((k for k, value in known.items() if value is not None), "nothing")
         regions.append(Region(m, kind, known.get(kind)))
+    warn_of_signs("labels", set(given["labels"]) - {None})
     return regions
