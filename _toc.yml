@@ -41,6 +41,7 @@ parts:
       - file: book/reference/paper_map
       - file: book/reference/errata
       - file: book/reference/data
+      - file: book/reference/files
       - file: book/reference/api
       - file: book/reference/rerun
       - file: book/reference/bibliography

@@ -6,14 +6,17 @@
 # To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
 # and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
 #
-# This chapter is a template. Give it a folder of your photographs, and it
-# trains a classifier, tests it, shows what it has learnt and saves it.
-# Give it a few masks, and it does the same for segmentation. With no
-# folder, it makes one from the photographs in scikit-image.
+# This chapter is a template in three parts. It classifies photographs
+# that you have sorted, groups those that you have not, and segments from
+# a few masks. Each part needs only the cells above the first of them, so
+# run just the one you want. A part without a folder runs on a demo, and
+# says so.
 
 # %%
-PHOTOS = None  # for example "~/Pictures/trees"
-OUTLINES = None  # for example "~/Pictures/my cat"
+PHOTOS = None  # sorted by class, for example "~/Pictures/trees"
+EXTRA = None  # optional: more of those classes, with no labels
+UNSORTED = None  # any folder of images, to be grouped
+OUTLINES = None  # images and masks, for example "~/Pictures/my cat"
 
 # %% [markdown]
 # ```text
@@ -28,9 +31,9 @@ OUTLINES = None  # for example "~/Pictures/my cat"
 #
 # `PHOTOS` has a subfolder for each class, with at least 5 images and
 # better 30. `OUTLINES` has at least 3 masks, each with its image's name and
-# size, black where the object is not. JPEG, PNG, TIFF, BMP and WebP all
-# work, up to 80 megapixels, and are turned upright. Colour is discarded,
-# as in both papers, so classes that differ only in colour will fail.
+# size, black where the object is not. {ref}`ref-files` has the other
+# layouts and formats. Colour is discarded here, as in both papers, so
+# classes that differ only in colour will fail.
 
 # %%
 import subprocess
@@ -42,6 +45,7 @@ import numpy as np
 from PIL import Image
 from skimage.feature import daisy
 from skimage.transform import rescale
+from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import (
     GroupKFold,
     StratifiedKFold,
@@ -64,34 +68,48 @@ from lmvlib import (
 )
 from lmvlib.datasets import (
     as_mask,
+    image_files,
     load_folder,
+    load_masks,
     make_collage,
     make_tiles,
 )
-from lmvlib.datasets.folder import image_files
-from lmvlib.study.claims import claim
-from lmvlib.study.page import live
-
-scratch = TemporaryDirectory()
-demo = Path(scratch.name)  # the folded cell fills it with examples
-
-# Your own run shows progress bars, and keeps its models in this folder.
-own = bool(PHOTOS or OUTLINES)
-OUT = Path.cwd() if own else demo
-
-# %% tags=["hide-input"]
-from sklearn.metrics import confusion_matrix
-
+from lmvlib.features.maps import pixel_map
 from lmvlib.study.bags import crop
-from lmvlib.study.page import show, subplots
+from lmvlib.study.claims import claim
+from lmvlib.study.page import live, show, subplots
 from lmvlib.study.plots import (
     draw_confusion,
     draw_map,
-    draw_patch_rows,
     gallery,
 )
 
+scratch = TemporaryDirectory()
+demo = Path(scratch.name)
 
+
+def whose(folder):
+    return "Your images" if folder else "Demo"
+
+
+def keep(model, name, own):
+    """Save under a free name: here, or the demo's in its folder."""
+    folder = Path.cwd() if own else demo
+    path, n = folder / f"{name}.npz", 1
+    while path.exists():
+        n += 1
+        path = folder / f"{name}-{n}.npz"
+    save(model, path)
+    print(f"Saved {path}" if own else "The demo's model is not kept.")
+    return path
+
+
+# %% [markdown]
+# `keep` never replaces a file: a second run saves `classifier-2.npz`. The
+# folded cell writes the demo's images, and defines a figure.
+
+
+# %% tags=["hide-input"]
 def write(pixels, name):
     (demo / name).parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.uint8(255 * pixels)).save(demo / name)
@@ -100,10 +118,39 @@ def write(pixels, name):
 kinds = ["brick", "chelsea", "grass", "gravel"]
 for m, (tile, c) in enumerate(zip(*make_tiles(kinds, 12, 64))):
     write(tile, f"photos/{kinds[c]}/{m:02}.png")
+for m, tile in enumerate(make_tiles(kinds, 6, 64, "test")[0]):
+    write(tile, f"unsorted/{m:02}.png")
 for m in range(5):
     pair = make_collage(m, "train" if m < 4 else "test")
     for pixels, part in zip(pair, ["images", "masks"]):
         write(pixels, f"outlines/{part}/{m}.png")
+
+
+def draw_topics(sift, vocabulary, paths, bags, names):
+    """Each topic's most telling word: its patches, and its map."""
+    n = vocabulary.word_counts_ + 5  # so that rare words cannot win
+    telling = (n / n.sum(axis=1, keepdims=True)).argmax(axis=0)
+    words, T = vocabulary.assign(bags), len(telling)
+    fig, axes = subplots(T, 8, figsize=(7, 0.85 * T), squeeze=False)
+    for ax in axes.flat:
+        ax.set(xticks=[], yticks=[], frame_on=False)
+    for row, word, name in zip(axes, telling, names):
+        row[0].set_ylabel(name, rotation=0, ha="right", va="center")
+        uses = np.array([np.sum(w == word) for w in words])
+        best = np.argsort(-uses, kind="stable")[:6]
+        for k, m in enumerate(best[uses[best] > 0]):
+            image = read_image(paths[m])
+            frames, here = sift.frames(image.shape), words[m] == word
+            row[k].imshow(crop(image, frames[here][uses[m] // 2], 32))
+            if k == 0:
+                step = max(image.shape) // 200 + 1
+                p = pixel_map(frames, here, image.shape, spread=1)
+                row[6].imshow(image[::step, ::step], vmin=0, vmax=1)
+                draw_map(row[7], p[::step, ::step] / p.max())
+    for k, title in (0, "patches"), (6, "image"), (7, "map"):
+        axes[0, k].set_title(title)
+    return fig
+
 
 # %% [markdown]
 # ## Classify
@@ -116,7 +163,8 @@ names = np.array(data.target_names)[data.target]
 paths, new_paths, y, new_y = train_test_split(
     data.paths, names, test_size=0.2, stratify=names, random_state=0
 )
-print(len(paths), "training images of", ", ".join(data.target_names))
+print(f"{whose(PHOTOS)}: {len(paths)} training images of")
+print(", ".join(data.target_names))
 
 # %% [markdown]
 # The classifier is that of {ref}`ch-words`, as a scikit-learn `Pipeline`:
@@ -131,8 +179,8 @@ N_PATCHES, N_WORDS = (1500, 200) if PHOTOS else (100, 20)
 
 def pipeline(vocabulary):
     return make_pipeline(
-        DenseSIFT(N_PATCHES, verbose=own),
-        vocabulary(N_WORDS, random_state=0, verbose=own),
+        DenseSIFT(N_PATCHES, verbose=bool(PHOTOS)),
+        vocabulary(N_WORDS, random_state=0, verbose=bool(PHOTOS)),
         Normalizer("l1"),
         FunctionTransformer(np.sqrt),
         LinearSVC(C=10, random_state=0),
@@ -142,15 +190,23 @@ def pipeline(vocabulary):
 model = pipeline(LatentMixtureVocabulary)
 
 # %% [markdown]
+# SIFT learns nothing, so we run that step once and fit the rest,
+# `model[1:]`. The whole pipeline is saved at once, to
+# {ref}`one file <ref-saving>`.
+
+# %%
+bags = model[0].transform(paths)
+model[1:].fit(bags, y)
+classifier_file = keep(model, "classifier", PHOTOS)
+
+# %% [markdown]
 # ### Is it better than k-means?
 #
 # Cross-validation predicts each third of the images from the other two.
 # The vocabulary must be inside it: the words are learnt *from the labels*,
-# so words fitted to all the images would leak the answers. SIFT learns
-# nothing, so we run that step once and validate the rest, `model[1:]`.
+# so words fitted to all the images would leak the answers.
 
 # %%
-bags = model[0].transform(paths)
 folds = StratifiedKFold(3, shuffle=True, random_state=0)
 guesses = {
     name: cross_val_predict(steps[1:], bags, y, cv=folds)
@@ -168,9 +224,9 @@ for ax, (name, guess) in zip(axes, guesses.items()):
     claim("most tiles are right", PHOTOS or np.mean(guess == y) > 0.6)
 show(
     fig,
-    """**Cross-validated confusion matrices.** Entries off the diagonal
-    show which classes are mistaken for which. With a few dozen images, a
-    gap of two or three images between the methods is noise.""",
+    f"""**{whose(PHOTOS)}: cross-validated confusion matrices.** Entries
+    off the diagonal show which classes are mistaken for which. With a
+    few dozen images, a gap of two or three images is noise.""",
     alt="Two confusion matrices, with most images on the diagonal.",
 )
 
@@ -180,46 +236,27 @@ show(
 #
 # ### What has it learnt?
 #
-# Fit on all the training images. `word_counts_` then holds how often each
-# word occurs in each class. For each class we take the word that is most
-# its own, and show patches that were given that word.
-
-# %%
-model.fit(paths, y)
-sift, vocabulary = model[0], model[1]
-n = vocabulary.word_counts_ + 5  # so that rare words cannot win
-telling = (n / n.sum(axis=1, keepdims=True)).argmax(axis=0)
-words = vocabulary.assign(bags)
+# Each class has a topic, and `word_counts_` holds how often each word
+# occurs in each topic. We show the word that is most a topic's own.
 
 # %% tags=["hide-input"]
-rows = np.zeros((len(telling), 8, 32, 32))
-for row, word in zip(rows, telling):
-    uses = np.array([np.sum(w == word) for w in words])
-    best = np.argsort(-uses, kind="stable")[: min(8, np.sum(uses > 0))]
-    for k, m in enumerate(best):
-        image = read_image(paths[m])
-        frames = sift.frames(image.shape)[words[m] == word]
-        row[k] = crop(image, frames[len(frames) // 2], 32)
-fig, ax = subplots(figsize=(7, 0.6 + 0.75 * len(rows)))
-draw_patch_rows(ax, rows, vocabulary.classes_)
-ax.set_xlabel("images that use the word most")
 show(
-    fig,
-    """**Each class's most telling word.** If a row shows a background or
-    a watermark, the classifier has found a short cut.""",
-    alt="A row of small grey patches for each class.",
+    draw_topics(model[0], model[1], paths, bags, model[1].classes_),
+    f"""**{whose(PHOTOS)}: each class's most telling word.** Six of its
+    patches, the image that uses it most, and its map on that image,
+    yellow where it is densest. If a row shows a background or a
+    watermark, the classifier has found a short cut.""",
+    alt="For each class, six grey patches, an image and a map.",
     photo=True,
 )
 
 # %% [markdown]
-# ### Save it, and use it elsewhere
+# ### Use it elsewhere
 #
-# `save` writes the whole pipeline to {ref}`one file <ref-saving>`. Here a
-# new Python process loads it and labels the images that we put aside.
+# A new Python process loads the file, and labels the images that we put
+# aside.
 
 # %%
-save(model, OUT / "classifier.npz")
-
 LABEL = """
 import sys
 from lmvlib import load
@@ -231,7 +268,7 @@ command = [
     "-Xutf8",
     "-c",
     LABEL,
-    OUT / "classifier.npz",
+    classifier_file,
 ]
 labels = subprocess.check_output(
     [*command, *new_paths[:50]], encoding="utf-8"
@@ -246,51 +283,108 @@ titles = [
 fig, _ = gallery([*map(read_image, new_paths[:5])], titles, 5)
 show(
     fig,
-    "**New images**, with the labels that the saved model gave them.",
+    f"**{whose(PHOTOS)}: new images**, as the saved model labels them.",
     alt="Up to five grey images, each under its predicted class.",
+    photo=True,
+)
+
+# %% [markdown]
+# ### Add images without labels
+#
+# Give each image of `EXTRA` the label `None`. Such images can make the
+# topics worse as well as better, so `unlabelled_weight="auto"` chooses by
+# cross-validation what share of their patches to fit. That costs nine more
+# fits. Here the topics themselves classify, as in {ref}`ch-topics`.
+
+# %%
+if EXTRA and not PHOTOS:
+    raise ValueError("EXTRA needs PHOTOS; without labels, set UNSORTED")
+if EXTRA or not PHOTOS:
+    extra = model[0].transform(image_files(EXTRA or demo / "unsorted"))
+    both = LatentMixtureVocabulary(
+        N_WORDS, unlabelled_weight="auto", random_state=0
+    ).fit(bags + extra, [*y, *[None] * len(extra)])
+    keep(make_pipeline(model[0], both), "classifier-extra", PHOTOS)
+
+    new_bags = model[0].transform(new_paths)
+    before, after = (m.score(new_bags, new_y) for m in (model[1], both))
+    live(f"""{whose(PHOTOS)}: the topics get {before:.0%} of the new
+        images right without the extra ones, and {after:.0%} with them
+        at a weight of {both.unlabelled_weight_:g}.""")
+
+# %% [markdown]
+# ## Group a folder with no labels
+#
+# With no labels, each topic becomes a group of images that look alike.
+# `topic_init="images"` starts each whole image in one topic, which suits
+# topics that should become classes. Choose `N_GROUPS` yourself.
+
+# %%
+N_GROUPS = 4
+
+files = image_files(UNSORTED or demo / "unsorted")
+sift = DenseSIFT(1500 if UNSORTED else 100, verbose=bool(UNSORTED))
+topics = LatentMixtureVocabulary(
+    200 if UNSORTED else 20,
+    n_topics=N_GROUPS,
+    topic_init="images",
+    random_state=0,
+    verbose=bool(UNSORTED),
+)
+described = sift.transform(files)
+topics.fit(described)
+keep(make_pipeline(sift, topics), "groups", UNSORTED)
+group = topics.theta_.argmax(axis=1)  # of each of the files
+
+# %% tags=["hide-input"]
+sizes = np.bincount(group, minlength=N_GROUPS)
+headings = [f"group {t}\n{n} images" for t, n in enumerate(sizes)]
+show(
+    draw_topics(sift, topics, files, described, headings),
+    f"""**{whose(UNSORTED)}: each topic's most telling word**, with
+    an image and the word's map on it. A group follows texture, which
+    need not be what you would call a class.""",
+    alt="For each group, six grey patches, an image and a map.",
     photo=True,
 )
 
 # %% [markdown]
 # ## Segment
 #
-# {ref}`Segmenter <ch-documents>` learns from masks or from boxes, and an
-# image may have either. To try both, we turn each mask into its box of
-# left, top, right and bottom. With real boxes, pass one list for each
-# image. The last image is kept for testing.
+# `load_masks` pairs each image with its mask, and
+# {ref}`Segmenter <ch-documents>` learns from the pairs. The last is kept
+# for testing. If a mask's values leave the object in doubt, the error names
+# them: set `FIGURE` to the object's. For boxes instead of masks, see
+# {ref}`ch-supervision`.
 
 # %%
-folder = Path(OUTLINES or demo / "outlines").expanduser()
-by_name = {path.stem: path for path in image_files(folder / "images")}
-*masks, new_mask = image_files(folder / "masks")
-*images, new_image = [by_name[m.stem] for m in [*masks, new_mask]]
-boxes = [Image.fromarray(as_mask(m)).getbbox() or [] for m in masks]
+FIGURE = None  # for example 1, (1, 3) or "#ff0000"
 
-settings = dict(n_words=200, random_state=0, verbose=own)
-if not OUTLINES:  # the collages are fine textures, and need little
-    settings |= dict(
-        n_words=30, features=DenseSIFT(2000, sizes=(9, 13))
-    )
-from_masks = Segmenter(**settings).fit(images, masks)
-from_boxes = Segmenter(**settings).fit(images, boxes=boxes)
+outlines = load_masks(OUTLINES or demo / "outlines", figure=FIGURE)
+*images, new_image = outlines.paths
+*masks, new_mask = outlines.masks
 
-save(from_masks, OUT / "segmenter.npz")
-[p] = load(OUT / "segmenter.npz").predict_proba([new_image])
-[q] = from_boxes.predict_proba([new_image])
+# The demo's collages are fine textures, and need little.
+segmenter = Segmenter(30, features=DenseSIFT(2000, sizes=(9, 13)))
+if OUTLINES:
+    segmenter = Segmenter(200, verbose=True)
+segmenter.set_params(random_state=0).fit(images, masks)
+
+segmenter_file = keep(segmenter, "segmenter", OUTLINES)
+[p] = load(segmenter_file).predict_proba([new_image])
+overlap = segmenter.score([new_image], [new_mask])
+live(f"{whose(OUTLINES)}: the overlap with the mask is {overlap:.0%}.")
 
 # %% tags=["hide-input"]
 shown = [read_image(new_image), as_mask(new_mask)]
-fig, axes = gallery(shown, ["new image", "its mask"], 4, 2.1)
-draw_map(axes[2], p, "from masks")
-fig.colorbar(draw_map(axes[3], q, "from boxes"), label="p(figure)")
-for fitted in from_masks, from_boxes:
-    overlap = fitted.score([new_image], [new_mask])
-    claim("both maps resemble the mask", OUTLINES or overlap > 0.4)
+fig, axes = gallery(shown, ["new image", "its mask"], 3, 2.3)
+fig.colorbar(draw_map(axes[2], p, "found"), label="p(figure)")
+claim("the map resembles the mask", OUTLINES or overlap > 0.4)
 show(
     fig,
-    """**Probability maps** of an image that training never saw.
-    `predict` cuts them at `threshold` to give a mask.""",
-    alt="An image, its true mask, and two maps that resemble the mask.",
+    f"""**{whose(OUTLINES)}: the probability map** of an image that
+    training never saw. `predict` cuts it at `threshold`.""",
+    alt="An image, its true mask, and a map that resembles the mask.",
     photo=True,
 )
 
@@ -316,14 +410,12 @@ class Daisy:
         return grid.reshape(len(frames), -1), frames
 
 
-other = [Daisy().extract(read_image(path))[0] for path in paths]
-steps = pipeline(LatentMixtureVocabulary)[1:]
-accuracy = cross_val_score(steps, other, y, cv=folds).mean()
-
-segmenter = Segmenter(**settings | dict(features=Daisy()))
-overlap = segmenter.fit(images, masks).score([new_image], [new_mask])
-live(f"DAISY has accuracy {accuracy:.0%} and overlap {overlap:.0%}.")
-claim("DAISY works too", own or (accuracy > 0.7 and overlap > 0.3))
+collages, truths = zip(*map(make_collage, range(4)))
+other = Segmenter(30, features=Daisy(), random_state=0)
+image, mask = make_collage(4, "test")
+iou = other.fit(collages, truths).score([image], [mask])
+live(f"Demo: with DAISY the overlap is {iou:.0%}.")
+claim("DAISY works too", iou > 0.3)
 
 # %% [markdown]
 # `save` stores no code, so it refuses a model that holds a class of your
@@ -378,7 +470,8 @@ coin = rng.permutation(np.arange(20) % 2)[burst]
 steps = make_pipeline(
     KMeansVocabulary(60, random_state=0), Normalizer(), LinearSVC(C=10)
 )
-leaky = cross_val_score(steps, copies, coin, cv=folds)
+shuffled = StratifiedKFold(3, shuffle=True, random_state=0)
+leaky = cross_val_score(steps, copies, coin, cv=shuffled)
 fair = cross_val_score(
     steps, copies, coin, groups=burst, cv=GroupKFold(3)
 )
