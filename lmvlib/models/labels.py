@@ -11,6 +11,7 @@ from lmvlib._support.missing import is_missing, warn_of_signs
 UNLABELLED = -1
 # What a missing label becomes when an array or a table turns it into text.
 _SPELT_OUT = {"nan", "NaN", "None", "<NA>", "NA", "N/A", "#N/A", "null", "NULL", "-1.0"}
+_SPELT_OUT |= {"#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!"}  # a failed formula
 
 
 def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -52,6 +52,8 @@ def test_signs_are_one_class_and_a_warning():
 def test_a_missing_label_that_became_text_is_pointed_out():
     with pytest.warns(UserWarning, match="'nan', which is taken as a class"):
         encode_labels(np.array(["owl", np.nan]), [1, 1])
+    with pytest.warns(UserWarning, match="'#REF!', which is taken as a class"):
+        encode_labels(["owl", "#REF!"], [1, 1])
 
 
 def test_labels_for_images_and_for_patches_can_mix():
