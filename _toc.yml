@@ -49,6 +49,7 @@ parts:
       - file: book/reference/paper_map
       - file: book/reference/errata
       - file: book/reference/data
+      - file: book/reference/files
       - file: book/reference/api
       - file: book/reference/limits
       - file: book/reference/rerun
