@@ -1,7 +1,9 @@
 """Files and arrays as grey images."""
 
 import os
+import re
 import struct
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeGuard
@@ -30,9 +32,26 @@ def is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
 def opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     """Yield a file's upright picture. An error in decoding it names the file."""
     with _header(path) as image:
+        _report_limits(image, path)
         image.load()
         _turn(image)
         yield image
+
+
+def _report_limits(image: Any, path: str | os.PathLike[str]) -> None:
+    """Speak up for the files that Pillow would decode wrongly in silence."""
+    layout = str([tile.args for tile in image.tile[:1]])
+    if image.mode.startswith("RGB") and re.search(r";16[BLN]|65535", layout):
+        warnings.warn(
+            f"{path} has 16-bit colour, of which only the top 8 bits are read: save "
+            "labels and dark images as 16-bit grey",
+            stacklevel=2,
+        )
+    one_bit = image.format == "BMP" and image.mode == "1"
+    if (
+        one_bit and image.tile[0].args[1] != (image.width + 31) // 32 * 4
+    ):  # a row's bytes
+        raise ValueError("Pillow misreads this black and white BMP: save it as PNG")
 
 
 def upright(image: Image.Image) -> Image.Image:

@@ -24,12 +24,12 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
     """
     if y is None:
         return np.array([]), np.full(np.sum(n_patches), UNLABELLED, np.int32)
-    y = _objects(y)
+    y = as_objects(y)
     if y.ndim == 0:
         raise ValueError(f"y must have an entry for each image, got {y.item()!r}")
     if len(y) != len(n_patches):
         raise ValueError(f"y has {len(y)} entries for {len(n_patches)} images")
-    entries = [_objects(entry).ravel().tolist() for entry in y]
+    entries = [as_objects(entry).ravel().tolist() for entry in y]
     for m, (entry, n) in enumerate(zip(y, n_patches)):
         if np.ndim(entry) > 0 and np.shape(entry) != (n,):
             raise ValueError(f"y[{m}] has shape {np.shape(entry)} for {n} patches")
@@ -62,7 +62,7 @@ def encode_labels(y: Any, n_patches: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.array(classes), np.concatenate(codes).astype(np.int32)
 
 
-def _objects(labels: Any) -> np.ndarray:
+def as_objects(labels: Any) -> np.ndarray:
     """An array of objects, with None where `labels` is masked."""
     if isinstance(labels, list | tuple):  # NumPy would stack them without their masks
         labels = [e.tolist() if isinstance(e, np.ma.MaskedArray) else e for e in labels]

@@ -276,3 +276,20 @@ def test_an_array_is_neither_changed_nor_shared():
 def test_bad_arrays(pixels, message):
     with pytest.raises(ValueError, match=message):
         as_image(pixels)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "ppm"])
+def test_16_bit_colour_is_read_with_a_warning(tmp_path, suffix):
+    cv2, path = pytest.importorskip("cv2"), tmp_path / f"deep.{suffix}"
+    cv2.imwrite(str(path), np.dstack([NOISE * np.uint16(257)] * 3))
+    with pytest.warns(UserWarning, match=f"deep.{suffix} has 16-bit colour"):
+        assert_allclose(read_image(path), NOISE / 255, atol=1e-6)
+
+
+def test_the_bmp_that_pillow_misreads_is_refused(tmp_path):
+    plain = Image.fromarray(NOISE > 127)
+    assert_array_equal(read_image(saved(plain, tmp_path / "a.bmp")), NOISE > 127)
+    indexed = Image.fromarray(np.uint8(NOISE > 127))
+    indexed.putpalette([0, 0, 0, 255, 255, 255])
+    with pytest.raises(ValueError, match="b.bmp: Pillow misreads"):
+        read_image(saved(indexed, tmp_path / "b.bmp"))

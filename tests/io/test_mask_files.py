@@ -203,13 +203,14 @@ def test_a_saved_mask_comes_back_or_says_why_not(
         image = paint(figure, ground, mask).convert(mode)
         if mode == "P":
             image = indexed(mask ^ swap, *[ground, figure][:: -1 if swap else 1])
-    # Pillow misreads the BMP that it writes from a palette of just black and white.
-    assume((suffix, image.getpalette()) != ("bmp", [*BLACK, *WHITE]))
     path = saved(image, tmp_path_factory.getbasetemp() / f"drawn.{suffix}")
     try:
         found = as_mask(path)
     except ValueError as error:
-        assert f"drawn.{suffix} holds the" in str(error)
-        assert ground == PURPLE or lossy
+        if (suffix, image.getpalette()) == ("bmp", [*BLACK, *WHITE]):
+            assert "drawn.bmp: Pillow misreads" in str(error)
+        else:
+            assert f"drawn.{suffix} holds the" in str(error)
+            assert ground == PURPLE or lossy
     else:
         (assert_close if lossy else assert_array_equal)(found, mask)

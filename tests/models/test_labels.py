@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lmvlib import ThemeModel
 from lmvlib.models.labels import encode_labels, likeliest_class
 
 
@@ -101,3 +102,8 @@ def test_a_class_collects_the_shares_of_its_topics():
     assert likeliest_class(theta, np.array(["a", "b"])).tolist() == ["a", "b"]
     assert likeliest_class(theta, np.array([4, 5, 6])).tolist() == [5, 5]
     assert likeliest_class(theta, np.array([])).tolist() == [1, 1]
+
+
+def test_a_theme_model_leaves_out_masked_labels():
+    y = np.ma.array([0, 1, 2], mask=[False, False, True])
+    assert ThemeModel(1).fit(np.eye(3), y).classes_.tolist() == [0, 1]

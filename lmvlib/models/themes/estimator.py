@@ -32,7 +32,7 @@ from lmvlib._support.checks import (
 )
 from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
-from lmvlib.models.labels import encode_labels
+from lmvlib.models.labels import as_objects, encode_labels
 from lmvlib.models.restarts import Restartable
 from lmvlib.models.themes.em import VariationalEM, infer, themes_of
 from lmvlib.models.themes.generative import draw_image
@@ -254,7 +254,7 @@ class ThemeModel(ClassifierMixin, Restartable):
         """Set `classes_`, and return the counts of each one's images with patches."""
         validate_data(self, counts, y, skip_check_array=True)  # refuses a y of None
         counts = self._check_counts(counts, reset=True)
-        y = column_or_1d(np.asarray(y, dtype=object), warn=True)
+        y = column_or_1d(as_objects(y), warn=True)
         self.classes_, codes = encode_labels(y, np.ones(counts.shape[0], int))
         if len(self.classes_) == 0:
             raise ValueError("y labels no image: every entry is None or -1")
@@ -268,7 +268,7 @@ class ThemeModel(ClassifierMixin, Restartable):
     def _codes(self, y: Any) -> np.ndarray:
         """The position of each label in `classes_`."""
         number = {label: c for c, label in enumerate(self.classes_.tolist())}
-        labels = column_or_1d(np.asarray(y, dtype=object))
+        labels = column_or_1d(as_objects(y))
         if unknown := set(labels) - set(number):
             raise ValueError(f"y has labels that are not in classes_: {unknown}")
         return np.array([number[label] for label in labels], dtype=int)
