@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: Start
     chapters:
+      - file: book/start/summary
       - file: book/start/scorecard
   - caption: Foundations
     chapters:
@@ -19,12 +20,14 @@ parts:
     chapters:
       - file: book/vocabularies/generative_process
       - file: book/vocabularies/gibbs_sampler
+      - file: book/vocabularies/convergence
       - file: book/vocabularies/making_it_fast
       - file: book/vocabularies/by_topics
       - file: book/vocabularies/by_words
       - file: book/vocabularies/with_boxes
       - file: book/vocabularies/four_remarks
       - file: book/vocabularies/why_better
+      - file: book/vocabularies/as_published
   - caption: Segmentation
     chapters:
       - file: book/segmentation/documents
@@ -32,6 +35,7 @@ parts:
       - file: book/segmentation/animals
   - caption: Beyond the papers
     chapters:
+      - file: book/beyond/clean_test
       - file: book/beyond/together
       - file: book/beyond/own_images
       - file: book/beyond/speed
