@@ -16,13 +16,22 @@
 # %% tags=["hide-input"]
 from copy import copy
 from functools import partial
+from itertools import accumulate
+from operator import or_
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 from skimage.transform import resize
 from sklearn.metrics import jaccard_score, roc_curve
 
-from lmvlib import DenseSIFT, KMeansVocabulary, Segmenter, read_image
+from lmvlib import (
+    DenseSIFT,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    MultiDocumentModel,
+    Segmenter,
+    read_image,
+)
 from lmvlib.datasets import (
     has_data,
     make_collage,
@@ -31,11 +40,14 @@ from lmvlib.datasets import (
     voc_mask,
 )
 from lmvlib.features.maps import pixel_map
+from lmvlib.io.masks import box_mask
+from lmvlib.models.documents import Words
 from lmvlib.study import metrics, records
 from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
 # %%
@@ -595,6 +607,89 @@ show(
     alt="Three ROC curves close together, with long overlapping error bars.",
 )
 
+
+# %%
+def find_words(n_images, sizes, n_patches, words, root=True, codes=0):
+    """The bikes' words, learnt from three objects' image labels."""
+    sets = [split(name, "test", n_images)[0] for name in OBJECTS]
+    y = np.repeat(range(3), list(map(len, sets)))
+    sift = DenseSIFT(n_patches, sizes=sizes, root=root)
+    sparse = copy(sift).set_params(n_patches=10 * n_patches // len(y))
+    bags = sparse.transform(sum(sets, []))
+    model = LatentMixtureVocabulary(words[1], init="kmeans")
+    if codes:  # replace each descriptor by the nearest of this many
+        book = KMeansVocabulary(codes, n_iter=8, random_state=0)
+        bags = [book.centers_[c] for c in book.fit(bags).assign(bags)]
+    model.set_params(random_state=0).fit(bags, y)
+    table = model.assign([book.centers_])[0] if codes else None
+
+    def describe(path):
+        bag, frames = sift.extract(image := read_image(path))
+        w = (book if codes else model).assign([bag])[0]
+        return Words(table[w] if codes else w, frames, image.shape)
+
+    bikes = split("bikes", "test", n_images)
+    return [list(map(describe, paths)) for paths in bikes]
+
+
+def walk(data, model, shares, training, seed, n_images=None):
+    """Score the documents and, with masks, the two baselines."""
+    train, test = split("bikes", "test", n_images)
+    find = partial(find_words, n_images, **model)
+    seen, new = cached((train, test, model), find)
+    rank = np.random.default_rng(seed).permutation(len(train))
+    kinds = np.digitize(rank / len(train), np.cumsum(shares))
+    topics = []  # 1 is figure, 0 is ground, and -1 is free
+    for path, words, k in zip(train, seen, kinds):
+        x, y = words.frames[:, :2].astype(int).T
+        box = box_mask(voc_boxes(path)[0], words.shape)[y, x]
+        topics.append([voc_mask(path)[y, x], -1 * box, -1][k])
+    plain = MultiDocumentModel(model["words"][1], random_state=seed)
+    fitted = copy(plain).set_params(**training).fit(seen, topics)
+    fitted.set_params(**plain.get_params())
+    masks = [voc_mask(path)[2::4, 2::4] for path in test]
+    true, scores = [mask.ravel() for mask in masks], []
+    for method in NAMES[::-1][: 3 if shares == MASKS else 1]:
+        found = fitted.set_params(method=method).predict_proba(new)
+        maps = [
+            pixel_map(words.frames / 4, p, mask.shape).ravel()
+            for words, p, mask in zip(new, found, masks)
+        ]
+        rate = np.round(list(map(equal_error_accuracy, true, maps)), 4)
+        pooled = metrics.break_even_precision(
+            *map(np.hstack, (true, maps))
+        )
+        scores.append(
+            dict(rate=rate, mean=rate.mean(), precision=pooled)
+        )
+    return stack(scores) | {"counts": fitted.word_counts_.sum(axis=0)}
+
+
+NAMES = ["patch", "single-document", "multi-document"]
+W = BASE["words"][1]
+STEPS = {
+    "words from three objects' labels": {},
+    "SIFT, not RootSIFT": {"root": False},
+    "twice the words": {"words": ["learnt", 2 * W]},
+    "quantised descriptors": {"codes": 10 * W},
+    "patches half the size": {"sizes": [6, 9, 13, 20]},
+}
+models = list(accumulate(STEPS.values(), or_, initial=BASE))[1:]
+WHOLE = {"document_sizes": [1000], "overlap": 1}  # one for an image
+START = DATA | dict(shares=[MASKS], training={}, seed=0)
+END = START | dict(model=models[-1], training=[{}, WHOLE])
+less = list(SHARES.values())
+walked = records.run(
+    "segment_walk",
+    walk,
+    records.grid(**START, model=models)
+    + records.grid(**END | dict(shares=less[:3]))
+    + records.grid(**END | dict(shares=less[3:], seed=SEEDS)),
+    check=dict(data="voc2005", n_images=6, shares=[0.25, 0.5], seed=0)
+    | dict(model=TINY | {"root": False, "codes": 50}, training=WHOLE),
+    tolerance={"mean": 0.03, "counts": 100},
+)
+
 # %% [markdown]
 # (supervision-settings)=
 # ## How the settings were chosen
@@ -609,7 +704,6 @@ show(
 
 # %%
 MODELS = [SMALL, BASE | {"sizes": [9, 13, 18, 26]}, BASE, LARGE]
-NAMES = ["patch", "single-document", "multi-document"]
 WIDTHS = records.grid(method=NAMES, spread=[0.15, 0.25, 0.5, 1.0])
 CHANGES = [
     {},
