@@ -6,12 +6,12 @@
 # To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
 # and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
 #
-# A mask takes minutes to draw, a box takes seconds, and a label ("there
-# is a bicycle") comes almost free. Section 5.5.2 of {cite:t}`larlus2009`
-# asks what each is worth, on the bicycles of Graz-02. It also claims that
-# {ref}`overlapping documents <ch-documents>` beat two simpler methods. We
-# test both, and try the same settings on cars and people. More supervision
-# does help, though by less than in the paper. The documents do not.
+# Section 5.5.2 of {cite:t}`larlus2009` asks what masks, boxes and labels
+# ("there is a bicycle") are worth, on Graz-02. It also claims that
+# {ref}`overlapping documents <ch-documents>` beat two simpler methods.
+# **More supervision helps, but the documents win only when the patches are
+# too small.** Tuned, we are far above the paper. With {ref}`small patches and
+# poorer words <gap-graz>`, its ranking returns, and most of its numbers.
 
 # %% tags=["hide-input"]
 from copy import copy
@@ -32,13 +32,7 @@ from lmvlib import (
     Segmenter,
     read_image,
 )
-from lmvlib.datasets import (
-    has_data,
-    make_collage,
-    split_graz,
-    voc_boxes,
-    voc_mask,
-)
+from lmvlib.datasets import has_data, split_graz, voc_boxes, voc_mask
 from lmvlib.features.maps import pixel_map
 from lmvlib.io.masks import box_mask
 from lmvlib.models.documents import Words
@@ -66,19 +60,14 @@ if QUICK:
 # %% [markdown]
 # ## Scoring a map
 #
-# Each threshold on a map finds some share of the figure's pixels, the
-# *true-positive rate*, and some share of the ground's, the
-# *false-positive rate*. The *ROC curve* plots the first against the
-# second. The paper takes the point of {ref}`equal error <ch-boxes>` on
-# each image's curve, and averages its true-positive rate over the images.
-# We call that the **rate**, and give it in percent.
-#
-# The rate picks a threshold for each image with the truth in hand, and is
-# easy on false alarms when the object is small. So we also pool the
-# pixels of all images, and take the one threshold that marks as many
-# pixels as are figure. There the **precision**, the share of marked
-# pixels that are right, equals the share of figure pixels that are found.
-# Maps are smooth, so both measures look at every fourth pixel each way.
+# An image's *ROC curve* plots the share of the figure's pixels that a threshold
+# marks against the share of the ground's. The paper averages the first, the
+# true-positive rate, at each image's point of {ref}`equal error <ch-boxes>`.
+# That **rate**, in percent, is what its Table 4 holds, and is our measure.
+# It is easy on false alarms when the object is small. As a check we also
+# give the **precision**: the share of marked pixels that are right, when one
+# threshold for all images marks as many pixels as are figure. Maps are
+# smooth, so both look at every fourth pixel each way.
 
 # %%
 FALSE_RATES = np.linspace(0, 1, 41)
@@ -116,13 +105,9 @@ def measure(maps, masks):
 # | the label "present" | nothing | every patch |
 # | the label "absent" | ground, everywhere | nothing |
 #
-# The sampler is {eq}`documents-conditional`, run on all training images
-# at once with one $\phi$ and a flat prior. A word that is common outside
-# the boxes is explained by the ground inside them too, and the figure
-# keeps what is left. The vocabulary is learnt first, on a sample of the
-# patches, with the rougher label "figure wherever it may be". (The paper
-# keeps its "multiclass vocabulary", and does not say which that is on
-# Graz.)
+# The sampler is {eq}`documents-conditional`, run on all training images at
+# once with one $\phi$ and a flat prior. The vocabulary is learnt first, on a
+# sample of the patches, with the rougher label "figure wherever it may be".
 #
 # The paper does not give its split. {ref}`Our copy <ref-data>` has about
 # two thirds of its bicycle images, of which the odd numbers train and
@@ -191,7 +176,6 @@ def stack(rows):
     return {"maps": []} | {k: [r[k] for r in rows] for k in rows[0]}
 
 
-# Small runs that the book's tests compute again.
 FEW = dict(data="voc2005", name="bikes", n_images=12)
 TINY = dict(sizes=[12, 24], n_patches=400, words=["learnt", 10])
 CHECK = FEW | dict(held_out="validation", shares=[1, 0], model=TINY)
@@ -200,19 +184,18 @@ TOLERANCE = {"mean": 0.02, "mean_p": 0.015, "counts": 0}
 
 # %% [markdown]
 # (supervision-masks)=
-# ## With masks
+# ## With masks (Figure 9)
 #
-# The paper gives no patch sizes, document sizes or priors, so we
-# {ref}`chose them <supervision-settings>` on the training bicycles. Each
-# method gets the patches that suit it, and the baselines' are larger.
+# The baselines are single patches, and one document for the whole image.
+# We {ref}`tuned each method <supervision-settings>` on the training bicycles.
 #
-# "Our pull" is **our addition**, and not the paper's model. A symmetric
-# prior expects half of each document to be figure, and lets a large patch
-# of mildly bicycle-like hedge become as certain as a wheel. So we pull each
-# document towards the training share $p(z)$, with $\alpha_z = \alpha + 8\,
-# p(z)$ in place of $\alpha$, and change the documents' sizes to suit. We
-# looked for it after the paper's model had failed to beat the baselines on
-# the test images, but chose it on training images alone.
+# "Our pull" is **our addition**. A symmetric prior expects half of each
+# document to be figure, so we pull it towards the training share, with
+# $\alpha_z = \alpha + 8\, p(z)$, and resize the documents to suit. We
+# looked for it after the paper's model had failed on the test images, but
+# chose it on training images alone. A row that starts "with" changes the
+# multi-document model. ± is a standard deviation over seeds, on a fixed split,
+# and brackets hold a 95% paired bootstrap interval over the test images.
 
 # %%
 OBJECTS = ["bikes", "cars", "people"]
@@ -268,68 +251,37 @@ def scores(method, name, key):
     return rows[key].str[rows.variants.iloc[0].index(variant)]
 
 
-for key, title in {"mean": "rate", "precision": "precision"}.items():
-    by = {
-        m: [100 * scores(m, n, key) for n in OBJECTS] for m in METHODS
-    }
-    by["the mean training mask"] = 100 * blind[key].str[0]
-    listed([f"{title} (%)", *OBJECTS], ([m, *by[m]] for m in by))
-precision = {m: np.mean(by[m], axis=1) for m in METHODS}
-
-# %% [markdown]
-# **Test results**, as the mean ± standard deviation over seeds. A line that
-# starts "with" changes the multi-document model, and "same patches" are that
-# model's. The split is fixed, so ± hides the larger error of a finite test
-# set. To compare two methods we take a 95% interval over the test images.
-
-
-# %% tags=["hide-input"]
 def lead(a, b):
     """The gain in rate and its interval, with the seeds averaged."""
-    a, b = (100 * np.mean(list(rates), axis=0) for rates in (a, b))
-    return np.array(metrics.paired_interval(a, b))
+    return 100 * np.array(metrics.paired_bootstrap(list(a), list(b)))
 
 
-paper, patch, single, pulled, same, fixed, kmeans, *_ = METHODS
-rate = {m: [scores(m, n, "rate") for n in OBJECTS] for m in METHODS}
-pairs = [(paper, b) for b in (patch, single, same, fixed, kmeans)]
-gains, rows = {}, []
-for a, b in [*pairs, (pulled, paper), (pulled, patch)]:
-    gains[a, b] = gain = np.array(list(map(lead, rate[a], rate[b])))
-    rows.append([a, b, *(f"{interval(*g)} {judge(*g)}" for g in gain)])
-listed(["this", "beats this", *OBJECTS], rows)
+paper, patch, single, pulled, same, *_ = METHODS
+by = {m: [100 * scores(m, n, "mean") for n in OBJECTS] for m in METHODS}
+rows = [[m, *by[m], 100 * scores(m, "bikes", "precision")] for m in by]
+precise = {row[0]: row[-1].mean() for row in rows}
+rows.append(["the mean training mask", *100 * blind["mean"].str[0], ""])
+listed(["rate (%)", *OBJECTS, "precision on bikes"], rows)
+rate = {m: scores(m, "bikes", "rate") for m in METHODS}
+first, second = (lead(rate[paper], rate[m]) for m in (patch, single))
 claim(
-    "the methods compare as the five points below say",
-    gains[paper, patch][:, 2].max() < 0,
-    gains[paper, single][0, 2] < 0,
-    gains[paper, same][:, 0].max() < 0,
-    np.all(precision[patch] > [precision[paper], precision[pulled]]),
-    all((precision[paper] - precision[single])[[0, 2]] > 2),
-    gains[pulled, paper][:, 1].min() > 0,
-    {judge(*g) for g in gains[pulled, patch]} == {"inconclusive"},
-    gains[paper, kmeans][:, 1].min() > 2,
-    np.abs(gains[paper, fixed][:, 0]).max() < 0.2,
-    blind["mean"][2][0] > scores(kmeans, "people", "mean").mean(),
+    "the methods compare as the paragraph below says",
+    max(first[2], second[2]) < 0,
+    np.all(np.mean(by[paper], 1) < np.mean([by[patch], by[single]], 2)),
+    judge(*lead(rate[pulled], rate[patch])) == "inconclusive",
+    precise[single] < precise[paper] < precise[patch],
 )
+say(f"""**Against tuned baselines the paper's claim {judge(*first)}.** On bikes
+the documents gain {interval(*first)} points over single patches, and
+{interval(*second)} over one document, which they beat only in precision.
+Cars and people agree, and our pull only draws level. The mean mask never
+looks at the image, and scores because photographers centre their subjects.""")
 
 # %% [markdown]
-# - **The paper's claim fails:** on its bicycles, many documents lose to
-#   both baselines. Nor do they lead when the baseline must use their
-#   patches. {ref}`Below <supervision-why>` we ask why.
-# - **In precision**, which is our measure, they do beat the single document
-#   on bikes and people. Single patches still lead on all three objects.
-# - **Our pull helps.** It brings the documents' rate level with the
-#   baselines', and no further.
-# - **The learnt words matter more than the documents**, and adapting
-#   $\phi$ moves the rate by under 0.2 points.
-# - **Beware the rate.** Photographers centre their subjects. On people the
-#   mean mask, which never looks at the image, beats k-means words.
-#
 # (supervision-figure-8)=
 # ### The maps (Figures 8, 9 and 12)
 #
-# A book built with {ref}`the data <ref-data>` shows the photographs and
-# their true masks above the maps.
+# A book built with {ref}`the data <ref-data>` adds the photographs and masks.
 
 # %% tags=["hide-input"]
 photos = {}
@@ -368,142 +320,24 @@ maps["cut at 0.5"] = [
 show(
     draw_maps(maps),
     """**Four test bicycles**, picked before any result was seen. The
-    documents push each region towards 0 or 1, which looks cleaner and does
-    not change which regions are brightest. In the third image a plant is
-    taken for a bicycle. The last row is what `predict` returns.""",
+    documents push each region towards 0 or 1, which looks cleaner but does
+    not change which are brightest. The last row is what `predict` returns.""",
     alt="Rows of maps of four bicycles, with blobs that grow more definite.",
     photo=True,
 )
 show(
     draw_rocs(curves),
-    """**Their ROC curves** (Figure 9). Higher is better, and the rate is
-    read where a curve crosses the dotted line. The images differ more than
-    the methods do.""",
+    """**Their ROC curves** (Figure 9). The rate is read at the dotted line.
+    The images differ more than the methods do.""",
     alt="Four plots, each of three ROC curves that lie close together.",
 )
 
 # %% [markdown]
-# (supervision-why)=
-# ## Why the documents gain so little
-#
-# On the collage they helped a great deal. To see what is different here,
-# we take the method apart on the
-# {ref}`validation images <supervision-settings>`. We score
-# the *patches* before {eq}`documents-pixel` and the *pixels* after it, and
-# try two controls. One blurs the patch baseline's map, which is pooling
-# with no model at all. The other shuffles the words among an image's figure
-# patches, and among its ground patches. That leaves the patches' own rate
-# exactly as it was, and makes the mistakes of neighbours independent.
-
-# %%
-BLURS = [0, 2, 4, 8, 16]
-
-
-def pixel_rate(frames, p, small, blur=0):
-    """The rate of patch values p, against a mask a quarter the size."""
-    p = pixel_map(frames / 4, p, small.shape)
-    p = gaussian_filter(p, blur * np.sqrt(small.size) / 200)
-    return equal_error_accuracy(small.ravel(), p.ravel())
-
-
-def diagnose(data, name, model, seed, n_images=None):
-    """Each validation image's rates, and its object's width."""
-    train, test = split(name, "validation", n_images)
-    fitted = learn(train, MASKS, seed, **model)
-    baseline = copy(fitted).set_params(method="patch")
-    rng, rows = np.random.default_rng(seed), []
-    for words, mask in zip(fitted.describe(test), map(voc_mask, test)):
-        x, y = words.frames[:, :2].astype(int).T
-        on, shuffled = mask[y, x], words.w.copy()
-        for side in (on, ~on):
-            shuffled[side] = rng.permutation(shuffled[side])
-        alone = baseline.patch_proba(words)
-        mixed = baseline.patch_proba(words._replace(w=shuffled))
-        joint = fitted.patch_proba(words)
-        small = mask[2::4, 2::4]
-        rate = partial(pixel_rate, words.frames, small=small)
-        width = 2 * distance_transform_edt(small).max()
-        rows.append(
-            {
-                "patches": [
-                    equal_error_accuracy(on, p) for p in (alone, joint)
-                ],
-                "pixels": [rate(alone), rate(joint)],
-                "shuffled": rate(mixed),
-                "blurred": [rate(alone, blur=blur) for blur in BLURS],
-                "width": width * 200 / np.sqrt(small.size),
-            }
-        )
-    result = {k: np.round([r[k] for r in rows], 4) for k in rows[0]}
-    return result | {"mean": result["pixels"].mean(axis=0)}
-
-
-SMALL = BASE | {"sizes": [6, 9, 13, 20]}
-why = records.run(
-    "segment_why",
-    diagnose,
-    records.grid(**DATA, model=[BASE, SMALL], name=OBJECTS, seed=0),
-    check=FEW | dict(model=TINY, seed=0),
-    tolerance={"mean": 0.02, "width": 0.001},
-)
-
-# %% tags=["hide-input"]
-patches, pixels, shuffled, blurred = (
-    100 * np.array([np.mean(v, axis=0) for v in why[key]]).T
-    for key in ("patches", "pixels", "shuffled", "blurred")
-)
-steps = {
-    "patches, each alone": patches[0],
-    "patches, with documents": patches[1],
-    "pixels, from patches alone": pixels[0],
-    "pixels, with documents": pixels[1],
-    "pixels, from patches alone, at the best blur": blurred.max(axis=0),
-    "pixels, from patches alone, words shuffled": shuffled,
-}
-rows = [[step, *rates[:3]] for step, rates in steps.items()]
-listed(["validation rate (%)", *OBJECTS], rows)
-before, after = patches[1] - patches[0], pixels[1] - pixels[0]
-images = why[:3].explode(["pixels", "width"])
-images["gain"] = 100 * (images.pixels.str[1] - images.pixels.str[0])
-narrow = images[images.width < 30].groupby("name").gain
-claim(
-    "the steps gain what the three paragraphs below say",
-    5 < before[:3].min() <= before[:3].max() < 6,
-    after[:3].max() < 1 and 1.5 < after[3:].min() < after.max() < 3,
-    all(blurred.max(axis=0) > pixels[1] - 0.5),
-    min((shuffled - pixels[1])[:3]) > 3,
-    list(narrow.mean() > 0) == [True, True, False],
-    narrow.mean().get("people", 0) < -2,
-    images.query("name == 'people' and width >= 30").gain.mean() > 1,
-    list(narrow.size().nlargest(1).index) == ["people"],
-)
-
-# %% [markdown]
-# **The documents do work, but the last step does the same work.** They make
-# the patches 5 to 6 points more accurate. A pixel, though, already averages
-# the many patches that cover it, and after that under one point is left. A
-# plain blur does as well. With patches half the size, which average less,
-# the documents keep 1.5 to 3 points. The paper does not give its patches'
-# sizes, and small ones could explain its result.
-#
-# **The mistakes that remain come in regions.** With the words shuffled, the
-# same patches do far better. Pooling cancels independent mistakes. It cannot
-# help along an outline, or where a whole bush looks like spokes, since there
-# all the neighbours agree.
-#
-# **People gain least.** A narrow person is a minority in most documents, and
-# is outvoted. Call an object narrow if no disc 30 wide fits inside it, in an
-# image of 200 × 200. Narrow people lose over 2 points on average, and the
-# others gain over 1. Narrow bikes and cars are rarer, but they do not lose,
-# so width is not the whole story.
-#
 # (supervision-table-4)=
 # ## With less than masks (Table 4)
 #
-# The paper's six settings, sup1 to sup6, give masks, boxes or only a label
-# to shares of the training bicycles. Each seed draws the shares afresh, so
-# ± covers that draw as well as the training. We add a control that calls
-# all of a box figure.
+# The paper's six settings give masks, boxes or a label to shares of the
+# training bicycles. Each seed draws them afresh, so ± covers the draw too.
 
 # %%
 SHARES = {  # of the images with a mask, and with boxes
@@ -528,44 +362,30 @@ weak = records.run(
 groups = [pick(runs, name="bikes", model=BASE)]
 groups += [pick(weak, model=BASE, shares=s) for s in SHARES.values()]
 sup = {f"sup{k}": group for k, group in enumerate(groups[:6], 1)}
-rows = []
-for (k, group), name in zip(sup.items(), ["all masks", *SHARES]):
-    plain, pull = (100 * group["mean"].str[v] for v in (0, 1))
-    cells = beside_paper(plain, f"lj/segment/{k}").values()
-    precise = 100 * group.precision.str[0]
-    rows.append([f"{k}: {name}", *cells, precise, pull])
-heads = ["setting", "rate (%)", "published", "verdict"]
-listed([*heads, "precision", "rate with our pull"], rows)
-
-ours = np.array([100 * g["mean"].str[0].mean() for g in sup.values()])
+ours = {k: 100 * group["mean"].str[0] for k, group in sup.items()}
 theirs = np.array([published(f"lj/segment/{k}") for k in sup])
-masked = groups[0].rate.str[0]
-few, boxed = (lead(masked, groups[k].rate.str[0]) for k in (2, 3))
+rows = [
+    [f"{k}: {name}", *beside_paper(ours[k], f"lj/segment/{k}").values()]
+    for k, name in zip(sup, ["all masks", *SHARES])
+]
+listed(["setting", "rate (%)", "published", "verdict"], rows)
+gap = np.mean(list(ours.values()), axis=1) - theirs
+few, boxed = (lead(rate[paper], groups[k].rate.str[0]) for k in (2, 3))
 both = groups[3], pick(weak, model=FILLED)
 sampled, filled = (100 * g.overlap.str[0].mean() for g in both)
 claim(
-    "the rates fall in the paper's order, but are higher and fall less",
-    all(np.diff(ours) < 0) and all(ours > theirs + 3),
-    np.ptp(ours) < np.ptp(theirs),
+    "the rates fall in the paper's order, and filled boxes match sup4",
+    all(np.diff(theirs + gap) < 0) and gap.min() > 3,
+    abs(np.diff([g["mean"].str[0].mean() for g in both])) < 0.005,
 )
-claim(
-    "filled boxes give the same rate and worse masks",
-    abs(100 * both[1]["mean"].str[0].mean() - ours[3]) < 0.5,
-    sampled > filled + 5,
-)
-say(f"""**Every rate is higher than the paper's**, in the same order, and the
-fall is gentler. Its claim that more supervision is more precise
-**{judge(*boxed)}**: masks beat boxes by {interval(*boxed)} points over the
-test images, where the paper has *{theirs[0] - theirs[3]:.1f}*. It also
-says that a few masks are enough. Our test is that sup3 loses under 3 points
-to sup1, and that **{judge(*(3 - few[[0, 2, 1]]))}**: it loses
-{few[0]:.1f} [{few[1]:.1f}, {few[2]:.1f}], against
-*{theirs[0] - theirs[2]:.1f}*. That is a mild test,
-since boxes alone lose only {boxed[0]:.1f}.""")
-say(f"""**Is it worth sampling inside the boxes?** Calling all of a box figure
-gives the same rate, for a reason that the last exercise finds. But its
-probabilities are too high. Cut at one half, its masks share {filled:.0f}% of
-their union with the true ones, and the sampler's share {sampled:.0f}%.""")
+say(f"""**We are {gap.min():.0f} to {gap.max():.0f} points above the paper**, in
+the same order. Its claim that more supervision is more precise
+**{judge(*boxed)}**: masks beat boxes by {interval(*boxed)}. It also says that
+a few masks are enough. Our test, a mild one, is that sup3 loses under 3
+points, and that **{judge(*(3 - few[[0, 2, 1]]))}**: it loses {few[0]:.1f}.
+Calling all of a box figure gives sup4's rate, as the exercise explains.
+But cut at one half, its masks share {filled:.0f}% of their union with the
+true ones, and the sampler's {sampled:.0f}%.""")
 
 # %% [markdown]
 # (supervision-figure-10)=
@@ -575,9 +395,7 @@ their union with the true ones, and the sampler's share {sampled:.0f}%.""")
 firsts = {k: group.iloc[0] for k, group in sup.items()}
 show(
     draw_maps({k: run.maps[0] for k, run in firsts.items()}),
-    """**The same bicycles under each setting** (Figure 10). With less
-    supervision the bicycles stay bright, and more of the ground joins
-    them.""",
+    "**The same bicycles** (Figure 10). Further down, more ground is bright.",
     alt="Six rows of maps of four bicycles, less clean towards the bottom.",
     photo=True,
 )
@@ -597,15 +415,28 @@ ax.plot([0, 1], [1, 0], ":", color="0.5")
 ax.set(xlabel="false-positive rate", ylabel="true-positive rate")
 ax.legend(loc="center right")
 sd = 100 * np.std(firsts["sup1"].rate[0], ddof=1)
-claim("images differ more than settings", sd > np.ptp(ours))
+claim("images differ more than settings", sd > np.ptp(theirs + gap))
 show(
     fig,
     f"""**The mean ROC curve of the test images** (Figure 11), in one run.
-    Bars are a standard deviation over images. As the paper remarks, they
-    are wide: with masks, the rate varies by {sd:.0f} points from image to
-    image, which is more than these settings differ.""",
+    Bars are a standard deviation over images, and are wide, as in the paper:
+    with masks the rate's is {sd:.0f} points, more than the settings differ.""",
     alt="Three ROC curves close together, with long overlapping error bars.",
 )
+
+
+# %% [markdown]
+# (gap-graz)=
+# ## From our settings to the paper's
+#
+# We walk towards the paper, keeping each change as we make the next. Four
+# follow its sections 5.2 and 5.5: a "multiclass vocabulary", which we learn
+# from image labels of bikes, cars and people; plain SIFT; 1,000 words; and
+# quantised descriptors. Our 5,000 codes are a guess, as is the fifth change,
+# smaller patches. The sixth learns $\phi$ with one document an image, as its
+# section 4.2 suggests, which cannot affect masks. We chose the steps knowing
+# Table 4, and tried their end on validation images. Each is one run, except
+# that sup5 and sup6 have three draws of the supervision.
 
 
 # %%
@@ -656,23 +487,20 @@ def walk(data, model, shares, training, seed, n_images=None):
             for words, p, mask in zip(new, found, masks)
         ]
         rate = np.round(list(map(equal_error_accuracy, true, maps)), 4)
-        pooled = metrics.break_even_precision(
-            *map(np.hstack, (true, maps))
-        )
-        scores.append(
-            dict(rate=rate, mean=rate.mean(), precision=pooled)
-        )
+        p = metrics.break_even_precision(*map(np.hstack, (true, maps)))
+        scores.append(dict(rate=rate, mean=rate.mean(), precision=p))
     return stack(scores) | {"counts": fitted.word_counts_.sum(axis=0)}
 
 
 NAMES = ["patch", "single-document", "multi-document"]
 W = BASE["words"][1]
+SMALL = BASE | {"sizes": [6, 9, 13, 20]}
 STEPS = {
     "words from three objects' labels": {},
     "SIFT, not RootSIFT": {"root": False},
     "twice the words": {"words": ["learnt", 2 * W]},
     "quantised descriptors": {"codes": 10 * W},
-    "patches half the size": {"sizes": [6, 9, 13, 20]},
+    "patches half the size": {"sizes": SMALL["sizes"]},
 }
 models = list(accumulate(STEPS.values(), or_, initial=BASE))[1:]
 WHOLE = {"document_sizes": [1000], "overlap": 1}  # one for an image
@@ -690,17 +518,146 @@ walked = records.run(
     tolerance={"mean": 0.03, "counts": 100},
 )
 
+# %% tags=["hide-input"]
+path = {"each tuned": [rate[m] for m in (paper, single, patch)]}
+full = pick(walked, shares=MASKS)
+path |= {k: np.array(r)[:, None] for k, r in zip(STEPS, full.rate)}
+rows, leads = [], np.array([lead(r[0], r[2]) for r in path.values()])
+for (step, rates), gain in zip(path.items(), leads):
+    cells = [100 * np.mean([*r], axis=1) for r in rates]
+    rows.append([step, *cells, f"{interval(*gain)} {judge(*gain)}"])
+listed(["with masks", *NAMES[::-1], "documents beat patches"], rows)
+loss = -np.diff([[c.mean() for c in row[1:4]] for row in rows], axis=0)
+claim(
+    "quantising costs the documents most, and small patches the others",
+    list(loss.argmax(axis=0)) == [3, 4, 4],
+    leads[:-1, 0].max() < 1 and leads[-1, 1] > 3,
+)
+say(f"""**Small patches give the documents their lead** (Figure 9): they cost
+single patches {loss[4, 2]:.1f} points, and the documents {loss[4, 0]:.1f}.
+**Poorer words lower every method.** Quantising costs the documents
+{loss[3, 0]:.1f}, and plain SIFT {loss[1, 0]:.1f}.""")
+
+five, six = ([100 * full[-1:]["mean"].str[0]] for _ in range(2))
+for shares in less:
+    for column, training in ((five, {}), (six, WHOLE)):
+        found = pick(walked, training=training, shares=shares)
+        column.append(100 * found["mean"].str[0])
+rows = [
+    [k, f"*{t:.1f}*", a, metrics.match(a, t), b, metrics.match(b, t)]
+    for k, t, a, b in zip(sup, theirs, five, six)
+]
+heads = ["rate (%)", "published", "five changes", "verdict"]
+listed([*heads, "and one document in training", "its verdict"], rows)
+left = np.array(list(map(np.mean, five))) - theirs
+claim(
+    "the rows compare with Table 4 as the paragraph below says",
+    [row[3] for row in rows] == 5 * ["matches"] + ["higher"],
+    left.min() > 0 and all(left < gap / 2) and five[5].std() > 3,
+    all(six[k].min() < 50 < six[k].max() for k in (4, 5)),
+    precise[paper] < theirs[0] - 3,
+)
+say(f"""**Five changes close over half of the gap in every row of Table 4**, and
+five rows match. Weak supervision suffers most from them. Sup6 stays
+{left[5]:.0f} points high, but varies widely with the draw. The sixth change
+overshoots: with one document an image, a run can end worse than chance. It is
+the rate that fits, and not the precision, which with masks starts too low, at
+{precise[paper]:.0f}%, and ends at {100 * full.precision.iloc[-1][0]:.0f}%.""")
+
+# %% [markdown]
+# That these settings suffice does not show that the paper used them, and each
+# step's size depends on the order. We lack its split, and did not try its
+# 128-dimensional Gaussians.
+#
+# (supervision-why)=
+# ### Why good patches leave the documents nothing to do
+#
+# On validation images, we score the *patches* before {eq}`documents-pixel`
+# and the *pixels* after it. One control blurs the patch baseline's map.
+# Another shuffles the words among an image's figure patches, and among its
+# ground patches, which makes the mistakes of neighbours independent.
+
+# %%
+BLURS = [0, 2, 4, 8, 16]
+
+
+def pixel_rate(frames, p, small, blur=0):
+    """The rate of patch values p, against a mask a quarter the size."""
+    p = pixel_map(frames / 4, p, small.shape)
+    p = gaussian_filter(p, blur * np.sqrt(small.size) / 200)
+    return equal_error_accuracy(small.ravel(), p.ravel())
+
+
+def diagnose(data, name, model, seed, n_images=None):
+    """Each validation image's rates, and its object's width."""
+    train, test = split(name, "validation", n_images)
+    fitted = learn(train, MASKS, seed, **model)
+    baseline = copy(fitted).set_params(method="patch")
+    rng, rows = np.random.default_rng(seed), []
+    for words, mask in zip(fitted.describe(test), map(voc_mask, test)):
+        x, y = words.frames[:, :2].astype(int).T
+        on, shuffled = mask[y, x], words.w.copy()
+        for side in (on, ~on):
+            shuffled[side] = rng.permutation(shuffled[side])
+        alone = baseline.patch_proba(words)
+        mixed = baseline.patch_proba(words._replace(w=shuffled))
+        joint = fitted.patch_proba(words)
+        small = mask[2::4, 2::4]
+        rate = partial(pixel_rate, words.frames, small=small)
+        width = 2 * distance_transform_edt(small).max()
+        rows.append(
+            {
+                "patches": [
+                    equal_error_accuracy(on, p) for p in (alone, joint)
+                ],
+                "pixels": [rate(alone), rate(joint)],
+                "shuffled": rate(mixed),
+                "blurred": [rate(alone, blur=blur) for blur in BLURS],
+                "width": width * 200 / np.sqrt(small.size),
+            }
+        )
+    result = {k: np.round([r[k] for r in rows], 4) for k in rows[0]}
+    return result | {"mean": result["pixels"].mean(axis=0)}
+
+
+why = records.run(
+    "segment_why",
+    diagnose,
+    records.grid(**DATA, model=[BASE, SMALL], name=OBJECTS, seed=0),
+    check=FEW | dict(model=TINY, seed=0),
+    tolerance={"mean": 0.02, "width": 0.001},
+)
+
+# %% tags=["hide-input"]
+patches, pixels, shuffled, blurred = (
+    100 * np.array([np.mean(v, axis=0) for v in why[key]]).T
+    for key in ("patches", "pixels", "shuffled", "blurred")
+)
+before, after = patches[1] - patches[0], pixels[1] - pixels[0]
+claim(
+    "the steps gain what the paragraph below says",
+    5 < before[:3].min() <= before[:3].max() < 6,
+    after[:3].max() < 1 and 1.5 < after[3:].min() < after.max() < 3,
+    all(blurred.max(axis=0) > pixels[1] - 0.5),
+    min((shuffled - pixels[1])[:3]) > 3,
+)
+say("""**The documents pool neighbours, and so does the last step.** On all
+three objects they make our patches 5 to 6 points more accurate. But a pixel
+already averages the patches that cover it, and then under one point is left.
+Patches half the size average less, and leave 1.5 to 3. At either size, the
+best plain blur comes within half a point of the documents, or beats them.
+With the words shuffled our patches beat the documents by over 3 points, so
+the mistakes that remain come in regions: where a whole bush looks like
+spokes, all the neighbours agree.""")
+
 # %% [markdown]
 # (supervision-settings)=
 # ## How the settings were chosen
 #
 # We trained on half of the training bicycles and scored the other half,
-# starting from the values of a prototype that had seen the test images.
-# Each method gets the same search over the patches' sizes, which refer to an
-# image of 200 × 200 pixels, and over the width of the weight in
-# {eq}`documents-pixel`. The other settings change one at a time from the
-# library's defaults: $\alpha = 0.5$, documents of 22, 44 and 88 that overlap
-# by half, a prior strength of 10, and 30 sweeps.
+# starting from a prototype that had seen the test images. Each method gets the
+# same search over the patches' sizes, in an image of 200 × 200, and the width
+# of the weight in {eq}`documents-pixel`. Other settings change one at a time.
 
 # %%
 MODELS = [SMALL, BASE | {"sizes": [9, 13, 18, 26]}, BASE, LARGE]
@@ -739,78 +696,24 @@ found = found.reshape(len(MODELS), len(NAMES), -1)
 best, rates = found.max(axis=2), 100 * np.array(changes["mean"][0])
 rows = [[m["sizes"], *row] for m, row in zip(MODELS, best)]
 listed(["patch sizes", *NAMES], rows)
-tried = {}
-for change, value in zip(CHANGES, rates):
-    to = ", ".join(map(str, change.values())) or "defaults"
-    name = ", ".join(f"`{k}`" for k in change) or "nothing"
-    tried.setdefault(name, []).append(f"{to}: **{value:.1f}**")
-rows = [[name, "; ".join(cells)] for name, cells in tried.items()]
-listed(["changed", "value: rate"], rows)
 claim(
     "the settings compare as the paragraph below says",
-    all(np.diff(best[:, 2] - best[:, 0]) < 0),
     all(found[-1, :2, 1] == best[:, :2].max(axis=0)),
     best[:, 2].max() - found[MODELS.index(BASE), 2, 1] < 0.1,
     rates[:-2].max() < rates[0] + 0.1 < rates[-1] == rates.max(),
+    np.sort(rates)[1] > rates[0] - 1,
     CHANGES[rates.argmin()] == {"prior_strength": 0.1},
 )
 
 # %% [markdown]
-# **Validation rates (%)** of one run, the first table at each method's best
-# width. The documents' lead over single patches shrinks as the patches grow.
-# We give the documents patches of 12 to 34, which are within 0.1 of their
-# best, and the baselines their own best, 17 to 48. Of the other changes, only
-# a weak prior on $\phi$ does much harm. An overlap of 5 gives thousands of
-# documents, as the paper has, and gains nothing. The last line is our pull.
+# **Validation rates (%)** of one run, at each method's best width. We give
+# the documents patches of 12 to 34, which are within 0.1 of their best, and
+# the baselines 17 to 48. Of the other changes, only our pull gains over 0.1,
+# and only a prior strength of 0.1 loses over 1. We tried $\alpha$ from 0.1
+# to 2, each size of document alone, 10 and 100 sweeps, and an overlap of 5,
+# which gives thousands of documents.
 #
-# ## Exercises
-#
-# ```{exercise} A flattering rate (easy)
-# :label: supervision-flattering
-# An object covers 5% of an image, and a map's rate is 85%. At that
-# threshold, what share of the marked pixels are right?
-# ```
-#
-# ```{solution-start} supervision-flattering
-# :class: dropdown
-# ```
-# It marks 85% of the 5% and 15% of the 95%, so fewer than a quarter.
-
-# %%
-print(f"{0.85 * 0.05 / (0.85 * 0.05 + 0.15 * 0.95):.0%}")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} Too strong a pull (medium)
-# :label: supervision-pull
-# What does the model become as the pull grows without limit, with $\phi$
-# fixed? Check it on a collage.
-# ```
-#
-# ```{solution-start} supervision-pull
-# :class: dropdown
-# ```
-# The counts vanish beside $\alpha_z$, so every $\hat\theta_{dz}$ tends to
-# $p(z)$, and {eq}`documents-topic` becomes the patch rule
-# {eq}`documents-patch`. The pull thus moves smoothly between the paper's
-# model and its baseline.
-
-# %%
-image, mask = make_collage()
-small = DenseSIFT(500, sizes=(9, 13))
-model = Segmenter(
-    10, features=small, prior_strength=None, random_state=0
-)
-model.fit([image], [mask])
-pulled = model.set_params(pull=1e9).predict_proba([image])
-alone = model.set_params(method="patch").predict_proba([image])
-claim("the maps agree", np.allclose(pulled, alone, atol=1e-4))
-
-# %% [markdown]
-# ```{solution-end}
-# ```
+# ## Exercise
 #
 # ```{exercise} What boxes cannot tell (hard)
 # :label: supervision-boxes
