@@ -524,19 +524,21 @@ full = pick(walked, shares=MASKS)
 path |= {k: np.array(r)[:, None] for k, r in zip(STEPS, full.rate)}
 rows, leads = [], np.array([lead(r[0], r[2]) for r in path.values()])
 for (step, rates), gain in zip(path.items(), leads):
-    cells = [100 * np.mean([*r], axis=1) for r in rates]
+    cells = [100 * np.mean([*r], axis=1).round(4) for r in rates]
     rows.append([step, *cells, f"{interval(*gain)} {judge(*gain)}"])
 listed(["with masks", *NAMES[::-1], "documents beat patches"], rows)
 loss = -np.diff([[c.mean() for c in row[1:4]] for row in rows], axis=0)
 claim(
     "quantising costs the documents most, and small patches the others",
     list(loss.argmax(axis=0)) == [3, 4, 4],
-    leads[:-1, 0].max() < 1 and leads[-1, 1] > 3,
+    leads[:-1, 0].max() < 1 and leads[-1, 1] > 3 and loss[1].min() > 0,
 )
 say(f"""**Small patches give the documents their lead** (Figure 9): they cost
 single patches {loss[4, 2]:.1f} points, and the documents {loss[4, 0]:.1f}.
 **Poorer words lower every method.** Quantising costs the documents
-{loss[3, 0]:.1f}, and plain SIFT {loss[1, 0]:.1f}.""")
+{loss[3, 0]:.1f}, and plain SIFT {loss[1, 0]:.1f}. The second row also gives
+the baselines the documents' patches, which alone costs single patches
+{lead(rate[patch], rate[same])[0]:.1f}.""")
 
 five, six = ([100 * full[-1:]["mean"].str[0]] for _ in range(2))
 for shares in less:
@@ -555,7 +557,7 @@ claim(
     [row[3] for row in rows] == 5 * ["matches"] + ["higher"],
     left.min() > 0 and all(left < gap / 2) and five[5].std() > 3,
     all(six[k].min() < 50 < six[k].max() for k in (4, 5)),
-    precise[paper] < theirs[0] - 3,
+    precise[paper] < theirs[0] - 3 and np.argmax(gap - left) == 5,
 )
 say(f"""**Five changes close over half of the gap in every row of Table 4**, and
 five rows match. Weak supervision suffers most from them. Sup6 stays
@@ -641,7 +643,7 @@ claim(
     all(blurred.max(axis=0) > pixels[1] - 0.5),
     min((shuffled - pixels[1])[:3]) > 3,
 )
-say("""**The documents pool neighbours, and so does the last step.** On all
+say("""**The documents pool neighbours, and so does a pixel.** On all
 three objects they make our patches 5 to 6 points more accurate. But a pixel
 already averages the patches that cover it, and then under one point is left.
 Patches half the size average less, and leave 1.5 to 3. At either size, the
