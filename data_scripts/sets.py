@@ -1,6 +1,7 @@
-"""Where the five data sets come from."""
+"""Where the data sets come from."""
 
 import gzip
+from dataclasses import replace
 from pathlib import Path
 
 from data_scripts.fetch import DataSet
@@ -40,7 +41,10 @@ def _eth80(path: str) -> str:
     folder, file = path.split("/")  # the mirror has car5 in 2/5
     kind = folder.rstrip("0123456789")
     number = ("apple", "car", "cow", "cup").index(kind) + 1
-    return f"{GITHUB}/{root}/{number}/{folder.removeprefix(kind)}/{file}"
+    # It numbers each class's objects from 1 to 10, and there is no car 4, 8 or 10.
+    moved = {"car11": "4", "car12": "8", "car14": "10"}
+    place = moved.get(folder, folder.removeprefix(kind))
+    return f"{GITHUB}/{root}/{number}/{place}/{file}"
 
 
 def _voc2005(path: str) -> str:
@@ -104,4 +108,18 @@ SETS = (
         "md5:6fbeaee73a81c462b190ca837b977896",
         _mend_split_list,
     ),
+)
+
+
+def _more(name: str, size: str, credit: str) -> DataSet:
+    """Further files from the same archive and mirror as the set `name`."""
+    [data] = (data for data in SETS if data.name == name)
+    more = f"{name}_more"
+    return replace(data, name=more, size=size, credit=credit, files=_checksums(more))
+
+
+# For the chapter "A clean test". These are fetched only by name.
+EXTRA_SETS = (
+    _more("eth80", "at most 170 MB", "Leibe and Schiele, CVPR 2003"),
+    _more("scenes", "32 MB", "Lazebnik, Schmid and Ponce, CVPR 2006"),
 )

@@ -9,6 +9,12 @@ from lmvlib.datasets.animals import (
 from lmvlib.datasets.bundled import PHOTOGRAPHS, make_collage, make_tiles, photograph
 from lmvlib.datasets.eth80 import load_eth80
 from lmvlib.datasets.location import data_digest, data_folder, data_home, has_data
+from lmvlib.datasets.more import (
+    load_eth80_more,
+    load_eth80_ten,
+    load_scenes_more,
+    split_scenes15,
+)
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
 from lmvlib.datasets.voc import split_graz, split_voc2005, voc_boxes, voc_mask
@@ -30,8 +36,11 @@ __all__ = [
     "load_birds",
     "load_butterflies",
     "load_eth80",
+    "load_eth80_more",
+    "load_eth80_ten",
     "load_folder",
     "load_scenes",
+    "load_scenes_more",
     "make_bags",
     "make_collage",
     "make_tiles",
@@ -41,6 +50,7 @@ __all__ = [
     "split_butterflies",
     "split_graz",
     "split_scenes",
+    "split_scenes15",
     "split_voc2005",
     "voc_boxes",
     "voc_mask",
