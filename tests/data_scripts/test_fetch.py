@@ -79,6 +79,15 @@ def pets(server):
     )
 
 
+def test_an_extra_set_is_fetched_only_by_name(pets, server):
+    foxes = replace(pets, name="foxes", files={"fox/0.jpg": sha(b"extra")})
+    assert main([], [pets], [foxes]) == 0
+    assert_complete()
+    assert main(["foxes"], [pets], [foxes]) == 0  # from the same archive
+    assert tree(data_home() / "foxes") == {"fox/0.jpg": b"extra"}
+    assert server.requests == ["/all", "/all"]
+
+
 def test_the_original_is_fetched_once_with_size_credit_and_progress(
     pets, server, capsys
 ):
