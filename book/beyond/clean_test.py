@@ -135,8 +135,9 @@ def score_eth(data, objects, n_patches, n_labels, seed, **options):
 
 
 METHODS = ["LDA-VOC", "STD-LDA"]
-ROWS = [("random", 0), ("random", 8), ("random", 176)]
-ROWS += [("images", 0), ("images", 8)]
+# The start, the number of labels, and how many seeds.
+ROWS = {("random", 0): 5, ("random", 8): 5, ("random", 176): 3}
+ROWS |= {("images", 0): 3, ("images", 8): 5}
 
 
 def run_eth(data, objects):
@@ -147,7 +148,7 @@ def run_eth(data, objects):
         run | dict(data=data, objects=objects, topic_init=s, n_labels=n)
         for s, n in ROWS
         for run in runs
-        if n < 176 or run["seed"] < 3  # these vary little
+        if run["seed"] < ROWS[s, n]
     ]
     return records.run(
         "clean_eth",
