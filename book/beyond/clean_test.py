@@ -160,4 +160,25 @@ def run_eth(data, objects):
 
 
 old = run_eth("eth80", "old")
-thirteen = run_scenes("scenes")
+
+# %% [markdown]
+# On 13 categories with SIFT, ML scored 67.6%, fixed 69.1% and the SVM 74.6%. We take 2 points off
+# for the two new rivals. Categories differ with a standard deviation of about 16 points, so we allow
+# 15 for the mean of two, and 3 for the mean of all. The SVM led ML by 7.
+
+# %%
+PREDICTED_SCENES = {
+    "all 15": {
+        "ML": (62.6, 68.6),
+        "fixed": (64.1, 70.1),
+        "SVM": (69.6, 75.6),
+        "SVM - ML": (4, 10),
+    },
+    "the new two": {
+        "ML": (51, 81),
+        "fixed": (52, 82),
+        "SVM": (58, 88),
+        "SVM - ML": (0, 14),
+    },
+}
+fifteen = run_scenes("scenes_more")
