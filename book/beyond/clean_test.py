@@ -182,3 +182,21 @@ PREDICTED_SCENES = {
     },
 }
 fifteen = run_scenes("scenes_more")
+
+# %% [markdown]
+# Each interval is the old objects' mean, give or take 1.3 standard errors of a difference between
+# two such means, counting both seeds and objects. About one in five should miss.
+
+# %%
+PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA
+    ("random", 0): [(71.5, 91.4), (79.2, 93.7)],
+    ("random", 8): [(28.9, 84.5), (59.0, 98.9)],
+    ("random", 176): [(92.5, 100), (85.4, 97.7)],
+    ("images", 0): [(84.5, 97.1), (77.3, 94.9)],
+    ("images", 8): [(84.7, 97.1), (77.2, 94.1)],
+}
+# With 8 labels, we also predict that for both models the "images"
+# start has the higher mean, and no run under 75%; and that from that
+# start LDA-VOC leads STD-LDA by 1 to 9 points.
+new = run_eth("eth80_more", "new")
+ten = run_eth("eth80_more", "ten")
