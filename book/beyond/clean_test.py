@@ -1,11 +1,24 @@
 # %% [markdown]
 # (ch-clean)=
 # # A clean test
+#
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
+# This book's settings were chosen on validation images, but the searches started from a prototype
+# that had seen the test images. Do the results survive on images that nothing has seen?
+#
+# We kept {ref}`two sets <ref-data>` aside: five more ETH-80 objects of each class, and two more
+# categories of scene. For each we committed the settings and numerical predictions to the
+# repository, then scored it once. Seven of ten predicted accuracies for the objects came true, and
+# none of six for the scenes, which are harder than we expected.
 
 # %% tags=["hide-input"]
 import warnings
 
 import numpy as np
+from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import confusion_matrix
@@ -28,14 +41,38 @@ from lmvlib.datasets import (
     split_scenes,
     split_scenes15,
 )
-from lmvlib.study import records
+from lmvlib.datasets.scenes import CATEGORIES
+from lmvlib.study import page, records, tables
 from lmvlib.study.bags import describe, patch_bags
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import (
+    judge,
+    match,
+    matched_accuracy,
+    paired_bootstrap,
+    paired_interval,
+)
+from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.storage import cached
 
 # %%
+QUICK = False  # True computes a small version on your copy of the data
+
 ETH = dict(n_patches=100, n_words=200)
 SCENES = dict(n_train=100, n_test=50, n_words=174)
-SEEDS = range(5)
+SEEDS = range(2 if QUICK else 5)
+if QUICK:
+    ETH = dict(n_patches=20, n_words=20)
+    SCENES = dict(n_train=10, n_test=5, n_words=40)
+
+# %% [markdown]
+# (clean-scenes)=
+# ## Two new kinds of scene
+#
+# {cite:t}`lazebnik2006` added *industrial* and *store* to the 13 categories. We follow
+# {ref}`the same protocol <scenes-protocol>` on all 15, with SIFT, and with the old categories split
+# as before. The methods are Theme Model 1 with its precision learnt (ML) or fixed, both stopped
+# after 100 iterations of one pass, and the linear SVM.
 
 
 # %%
@@ -82,16 +119,119 @@ def score_scenes(method, seed, **setting):
     }
 
 
-def run_scenes(data):
-    tiny = dict(n_train=4, n_test=5, n_words=20, seed=0)
-    methods = ["ML", "fixed", "SVM"]
-    return records.run(
-        "clean_scenes",
-        score_scenes,
-        records.grid(data=data, seed=SEEDS, method=methods, **SCENES),
-        check=tiny | dict(data="scenes", method="fixed"),
-        tolerance={"accuracy": 4, "patches": 0},
-    )
+# %% [markdown]
+# **The predictions.** On 13 categories with SIFT, ML had scored 67.6%, fixed 69.1% and, on all the
+# remaining images, the SVM 74.6%. We take 2 points off for the two new rivals. Categories differ
+# with a standard deviation of about 16 points, so we allow 15 for the mean of two, and 3 for the
+# mean of all. The SVM led ML by 7.
+
+# %%
+PREDICTED_SCENES = {
+    "all 15": {
+        "ML": (62.6, 68.6),
+        "fixed": (64.1, 70.1),
+        "SVM": (69.6, 75.6),
+        "SVM - ML": (4, 10),
+    },
+    "the new two": {
+        "ML": (51, 81),
+        "fixed": (52, 82),
+        "SVM": (58, 88),
+        "SVM - ML": (0, 14),
+    },
+}
+FITS = ["ML", "fixed", "SVM"]
+TINY = dict(n_train=4, n_test=5, n_words=20, seed=0)
+fifteen = records.run(
+    "clean_scenes",
+    score_scenes,
+    records.grid(data="scenes_more", seed=SEEDS, method=FITS, **SCENES),
+    check=TINY | dict(data="scenes", method="fixed"),
+    tolerance={"accuracy": 4, "patches": 0},
+)
+
+
+# %% tags=["hide-input"]
+def outcome(values, low, high):
+    """The prediction, the result, and where its mean fell."""
+    mean = np.mean(values)
+    side = "below" if mean < low else "above" if mean > high else ""
+    where = f"**{side}**" if side else "inside"
+    return f"{low:g} to {high:g}", spread(values), where
+
+
+NAMES = [*CATEGORIES.values(), "industrial", "store"]
+recall, hits = {}, {}  # (seeds, categories) and (seeds, images)
+for method, runs in fifteen.groupby("method"):
+    right = np.array([list(map(int, r)) for r in runs.right])
+    hits[method] = 100 * right
+    recall[method] = hits[method].reshape(len(runs), 15, -1).mean(2)
+recall["SVM - ML"] = recall["SVM"] - recall["ML"]
+first = {"all 15": 0, "the new two": 13}
+rows = [
+    (part, m, *outcome(recall[m][:, first[part] :].mean(1), *limits))
+    for part, predicted in PREDICTED_SCENES.items()
+    for m, limits in predicted.items()
+]
+HEADS = ["predicted (%)", "found (%)", "outcome"]
+tables.listed(["categories", "method", *HEADS], rows)
+industrial, store = (
+    np.array([recall[m][:, c].mean() for m in FITS]) for c in (13, 14)
+)
+lead = tables.gain(fifteen, "method", "SVM", "ML")
+on_new = paired_interval(
+    *(recall[m][:, 13:].mean(1) for m in ("SVM", "ML"))
+)
+by_image = paired_bootstrap(hits["SVM"][0], hits["ML"][0])
+say(f"""Each ± is a standard deviation over {len(SEEDS)} seeds, which
+    change the split, the codebook and the start. **Every accuracy is
+    below its prediction.** The three methods recognise
+    {store.min():.0f} to {store.max():.0f}% of the stores, and only
+    {industrial.min():.0f} to {industrial.max():.0f}% of the industrial
+    scenes, a category that runs from chimneys to machine halls. The
+    SVM's lead over ML on all 15 **{judge(*lead)}**:
+    {page.interval(*lead)} points, with a 95% interval over the seeds,
+    and {page.interval(*by_image)} by a bootstrap over the first split's
+    test images. On the new two alone it is **{judge(*on_new)}**:
+    {page.interval(*on_new)} over the seeds.""")
+claim(
+    "every accuracy is below its prediction, and both leads inside",
+    [row[-1] for row in rows] == 2 * (3 * ["**below**"] + ["inside"]),
+)
+
+# %% tags=["hide-input"]
+order = np.argsort(sum(recall[m] for m in FITS).mean(axis=0))
+fig, ax = subplots(figsize=(6, 3.8))
+for method, marker in zip(FITS, "os^"):
+    means = recall[method].mean(axis=0)[order]
+    ax.plot(means, range(15), marker, label=method)
+ax.set_yticks(range(15), np.take(NAMES, order))
+for place in np.flatnonzero(order >= 13):
+    ax.axhspan(place - 0.5, place + 0.5, color="0.9", zorder=0)
+ax.set(xlabel="test images recognised (%)", xlim=(0, 100))
+ax.legend(loc="upper left")
+show(
+    fig,
+    """**The new categories, shaded, are among the five hardest.** So
+    are three old kinds of room. Each mark is a mean over the splits.""",
+    alt="Three methods on 15 categories. Industrial is hardest.",
+)
+claim("the new two are among the five hardest", {13, 14} < {*order[:5]})
+
+# %% [markdown]
+# Our predictions treated the new categories as typical, and they are not. This test cannot separate
+# a hard category from settings that flatter the old ones. Either way, the accuracy on 13 categories
+# does not carry over to others.
+#
+# (clean-eth)=
+# ## Twenty new objects
+#
+# We repeat {ref}`Table 1 <topics-table-1>` on the 820 views of the other five apples, cars, cows
+# and cups. The topics start either at `"random"`, as in the paper, or from whole `"images"`, our
+# start, which {ref}`validation on the old objects chose <ch-convergence>`.
+#
+# To save time these fits have 100 patches an image and 200 words, where Table 1 has 800 and 1,000.
+# So we first ran the old objects at this size too.
 
 
 # %%
@@ -162,30 +302,8 @@ def run_eth(data, objects):
 old = run_eth("eth80", "old")
 
 # %% [markdown]
-# On 13 categories with SIFT, ML scored 67.6%, fixed 69.1% and the SVM 74.6%. We take 2 points off
-# for the two new rivals. Categories differ with a standard deviation of about 16 points, so we allow
-# 15 for the mean of two, and 3 for the mean of all. The SVM led ML by 7.
-
-# %%
-PREDICTED_SCENES = {
-    "all 15": {
-        "ML": (62.6, 68.6),
-        "fixed": (64.1, 70.1),
-        "SVM": (69.6, 75.6),
-        "SVM - ML": (4, 10),
-    },
-    "the new two": {
-        "ML": (51, 81),
-        "fixed": (52, 82),
-        "SVM": (58, 88),
-        "SVM - ML": (0, 14),
-    },
-}
-fifteen = run_scenes("scenes_more")
-
-# %% [markdown]
-# Each interval is the old objects' mean, give or take 1.3 standard errors of a difference between
-# two such means, counting both seeds and objects. About one in five should miss.
+# **The predictions.** Each is the old objects' mean, give or take 1.3 standard errors of a
+# difference between two such means, counting both seeds and objects. About one in five should miss.
 
 # %%
 PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA
@@ -199,4 +317,208 @@ PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA
 # start has the higher mean, and no run under 75%; and that from that
 # start LDA-VOC leads STD-LDA by 1 to 9 points.
 new = run_eth("eth80_more", "new")
+
+# %% tags=["hide-input"]
+Y = np.repeat(range(4), 205)  # the images come in the order of classes
+
+
+def pick(runs, start, n, method="LDA-VOC"):
+    cell = dict(topic_init=start, n_labels=n, method=method)
+    return tables.pick(runs, **cell)
+
+
+def renamed(votes):
+    """The accuracy under the best naming of the topics."""
+    votes = np.array(list(votes))
+    return 100 * matched_accuracy(Y[votes != "-"], votes[votes != "-"])
+
+
+rows = [
+    (*row, m, pick(old, *row, m).bayes)
+    + outcome(pick(new, *row, m).bayes, *limits)
+    for row, predicted in PREDICTED_ETH.items()
+    for m, limits in zip(METHODS, predicted)
+]
+tables.listed(["start", "labels", "model", "old (%)", *HEADS], rows)
+inside = sum(row[-1] == "inside" for row in rows)
+voc, std = (pick(new, "images", 8, m).bayes for m in METHODS)
+drawn = tables.pick(new, topic_init="random", n_labels=8)
+lost = drawn[drawn.bayes < 50]
+say(f"""Each ± is a standard deviation over the seeds, which change the
+    words, the start and the labelled images. **{inside} of the
+    {len(rows)} means are inside their intervals**, which are wide for
+    the random start. With 176 labels, or from our start, the new
+    objects score higher than the old: there is no sign that the
+    settings were fitted to the old ones.""")
+say(f"""Of the three further predictions, one came true: with 8 labels
+    our start has the higher mean for both models. But one of its
+    LDA-VOC runs scored {voc.min():.1f}%, so it can fail too. That run
+    also turns LDA-VOC's predicted lead into
+    {voc.mean() - std.mean():+.1f} points.""")
+say(f"""With 8 labels, {len(lost)} of the {len(drawn)} random starts end
+    under 50%, and the worst at {lost.bayes.min():.1f}%. Renaming their
+    topics would give {lost.votes.map(renamed).mean():.0f}% on average:
+    the labels were too few to tie each topic to its own class. None of
+    Table 1's full-size runs collapsed like this, so the small fits
+    overstate the risk.""")
+STEADY = [("random", 176), ("images", 0), ("images", 8)]
+claim(
+    "the predictions for the objects came out as the text says",
+    *(
+        pick(new, *row, m).bayes.mean()
+        > pick(old, *row, m).bayes.mean()
+        for row in STEADY
+        for m in METHODS
+    ),
+    voc.mean() > pick(new, "random", 8).bayes.mean(),
+    std.mean() > pick(new, "random", 8, "STD-LDA").bayes.mean(),
+    inside == 7,
+    voc.min() < 75 < np.sort(voc)[1],
+    voc.mean() - std.mean() < 1 < voc.median() - std.median(),
+)
+
+# %% [markdown]
+# (gap-eth)=
+# ## Do ten objects close the gap to the paper?
+#
+# With few labels our {ref}`Table 1 <topics-table-1>` is lower than the published one. The paper's
+# 820 images show ten or more objects a class, and ours five. So we now take half the views of all
+# ten objects, drawn once, and change nothing else.
+
+# %%
 ten = run_eth("eth80_more", "ten")
+
+# %% tags=["hide-input"]
+rows, change = [], {}
+for start, n in ROWS:
+    for method in METHODS:
+        a, b = (pick(r, start, n, method) for r in (ten, old))
+        test = stats.ttest_ind(a.bayes, b.bayes, equal_var=False)
+        gain = a.bayes.mean() - b.bayes.mean()
+        change[start, n, method] = gain, *test.confidence_interval()
+        paper = "–"
+        if n or method == "LDA-VOC":
+            key = f"lj/topics/eth80/{n}/bayes/{method.lower()}/mean"
+            paper = f"*{published(key):.1f}*, "
+            paper += match(a.bayes, published(key))
+        gained = page.interval(*change[start, n, method])
+        rows.append([start, n, method, b.bayes, a.bayes, gained, paper])
+heads = [
+    "start",
+    "labels",
+    "model",
+    "five",
+    "ten",
+    "change",
+    "published",
+]
+tables.listed(heads, rows)
+svm = [pick(ten, "random", n, m).svm for n in (8, 176) for m in METHODS]
+say(f"""**TOPIC-BAYES accuracy (%) with five and with ten objects.** The
+    change has Welch's 95% interval over the seeds. The last column
+    judges the ten against the paper, whose start is random and whose
+    fits are larger. From the random start, TOPIC-SVM gives LDA-VOC and
+    STD-LDA {spread(svm[0])} and {spread(svm[1])} with 8 labels, and
+    {spread(svm[2])} and {spread(svm[3])} with 176.""")
+steady, few = (
+    change["images", 0, "LDA-VOC"],
+    change["random", 8, "LDA-VOC"],
+)
+best = tables.pick(ten, n_labels=8).bayes.max()
+goal = published("lj/topics/eth80/8/bayes/lda-voc/mean")
+five = [pick(r, "images", 0).bayes.mean() for r in (old, new)]
+say(f"""**We find no sign that ten objects close any of the gap.** No
+    row gains beyond its noise. In the row that matters most, LDA-VOC
+    with 8 labels and the paper's start, the change is
+    {page.interval(*few)}, and these small fits collapse too often to
+    settle anything. Our start without labels is steadier, and there it
+    is {page.interval(*steady)}. With 8 labels, the best run from either
+    start scores {best:.1f}%, short of the published mean of
+    {goal:.1f}%. We have not run ten objects at full size.""")
+say(f"""*Which* objects are used may matter more than how many. From our
+    start and without labels, LDA-VOC scores {five[0]:.1f}% on one half
+    of the objects and {five[1]:.1f}% on the other. The paper does not
+    list its images.""")
+claim(
+    "ten objects gain nothing, and the two halves differ more",
+    all(low < 0 for _, low, _ in change.values()),
+    best < goal,
+    five[1] - five[0] > steady[2],
+)
+
+# %% [markdown]
+# ### Is LDA-VOC better than STD-LDA?
+#
+# On the ten objects, both models score the same images with the same labels. A *paired bootstrap*
+# averages each image's result over the seeds, then draws the images again with replacement. But
+# views of one object are not independent: a cow that looks like a car does so from many sides. So
+# we also draw whole objects, of which there are only 40. Neither bootstrap counts the luck of the
+# chain, which Student's interval over the seeds does.
+
+
+# %%
+def by_image_and_object(runs):
+    """Percent right, over the runs in which an image had no label."""
+    votes = np.array([list(v) for v in runs.votes])
+    right = 100 * (votes == Y.astype(str)).sum(axis=0)
+    tried = (votes != "-").sum(axis=0)
+    sizes = [n for _, n in runs.views.iloc[0]]
+    owner = np.repeat(range(len(sizes)), sizes)
+    by_object = np.bincount(owner, right) / np.bincount(owner, tried)
+    return right[tried > 0] / tried[tried > 0], by_object
+
+
+# %% tags=["hide-input"]
+leads = {}
+for start, n in ROWS:
+    a, b = (
+        by_image_and_object(pick(ten, start, n, m)) for m in METHODS
+    )
+    both = tables.pick(ten, topic_init=start, n_labels=n)
+    leads[start, n] = [
+        *map(paired_bootstrap, a, b),
+        tables.gain(both, "method", *METHODS, "bayes"),
+    ]
+tables.listed(
+    ["start", "labels", "over images", "over objects", "over seeds"],
+    [
+        (*row, *(f"{page.interval(*g)}<br>{judge(*g)}" for g in gains))
+        for row, gains in leads.items()
+    ],
+)
+verdicts = {row: [judge(*g) for g in leads[row]] for row in leads}
+widths = np.ptp(np.array([*leads.values()])[:, :, 1:], axis=2)
+claim(
+    "LDA-VOC's gain has the verdicts and the intervals described below",
+    [r for r in ROWS if {*verdicts[r]} == {"holds"}] == [("images", 0)],
+    verdicts["random", 176] == ["holds", "holds", "inconclusive"],
+    verdicts["random", 8] == ["fails", "fails", "inconclusive"],
+    all(widths[:, 1] > 2 * widths[:, 0]),
+)
+
+# %% [markdown]
+# **LDA-VOC's gain (points) by TOPIC-BAYES, with 95% intervals.** Drawing objects more than doubles
+# every interval, so the first column claims too much. Only from our start without labels does the
+# gain hold by all three. With 176 labels it holds over objects, but three seeds are too few to
+# confirm it. With 8 labels and the random start, the bootstraps' loss reflects which chains
+# happened to collapse, and the seeds leave the claim **inconclusive**.
+#
+# ## Exercise
+#
+# ```{exercise} How many images is an object worth? (medium)
+# :label: clean-views
+# Each of $k$ objects gives $v$ views. A view's score has variance $\sigma^2$, two views of one
+# object have correlation $\rho$, and objects are independent. Find the variance of the mean score.
+# With $v = 20$, what $\rho$ doubles the width of its interval?
+# ```
+#
+# ```{solution} clean-views
+# :class: dropdown
+# One object's sum has $v$ variances and $v(v - 1)$ covariances, so its variance is
+# $v \sigma^2 [1 + (v - 1) \rho]$. Add $k$ of those and divide by $(kv)^2$:
+#
+# $$ \frac{\sigma^2}{kv} \, [1 + (v - 1) \rho]. $$
+#
+# The width doubles when the bracket is 4, at $\rho = 3/19$. A correlation that weak already makes
+# 20 views worth five independent images.
+# ```
