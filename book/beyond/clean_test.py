@@ -213,7 +213,7 @@ ax.legend(loc="upper left")
 show(
     fig,
     """**The new categories, shaded, are among the five hardest.** So
-    are three old kinds of room. Each mark is a mean over the splits.""",
+    are three old kinds of room. Marks are means over the splits.""",
     alt="Three methods on 15 categories. Industrial is hardest.",
 )
 claim("the new two are among the five hardest", {13, 14} < {*order[:5]})
