@@ -154,39 +154,10 @@ def words(settings):
     )
 
 
-FULL = dict(n_patches=1500, seed=0)
-topics(g(**SMALL, n_labels=300, method=[VOC, STD, GAUSS], seed=0))
-topics(
-    g(
-        data="birds",
-        **FULL,
-        **Q,
-        n_words=1000,
-        n_labels=300,
-        method=[VOC, STD],
-    )
-)
-for q in Q, {}:
-    words(
-        g(
-            data=["birds", "butterflies"],
-            **FULL,
-            **q,
-            n_words=200,
-            method=BOF,
-        )
-    )
-words(g(data="birds", **FULL, **Q, n_words=500, method=BOF))
-topics(
-    g(**SMALL, n_labels=300, method=[VOC, STD, GAUSS], seed=range(3))
-)
-for change in Q, {"alpha": 8.3}, {"root": False}:
-    topics(
-        g(
-            **SMALL,
-            **change,
-            n_labels=300,
-            method=[VOC, STD],
-            seed=range(3),
-        )
-    )
+FULL = dict(data="birds", n_patches=1500, n_words=1000, seed=0) | Q
+L = [66, 198, 300]
+topics(g(**SMALL, n_labels=L, method=[VOC, STD, GAUSS], seed=0))
+topics(g(**SMALL, **Q, n_labels=L, method=VOC, seed=0))
+topics(g(**FULL, n_labels=L, method=STD))
+for change in {}, {"alpha": 8.3}, {"root": False}, Q:
+    topics(g(**SMALL, **change, n_labels=300, method=STD, seed=range(3)))
