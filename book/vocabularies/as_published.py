@@ -155,9 +155,5 @@ def words(settings):
 
 
 FULL = dict(data="birds", n_patches=1500, n_words=1000, seed=0) | Q
-L = [66, 198, 300]
-topics(g(**SMALL, n_labels=L, method=[VOC, STD, GAUSS], seed=0))
-topics(g(**SMALL, **Q, n_labels=L, method=VOC, seed=0))
-topics(g(**FULL, n_labels=L, method=STD))
-for change in {}, {"alpha": 8.3}, {"root": False}, Q:
-    topics(g(**SMALL, **change, n_labels=300, method=STD, seed=range(3)))
+topics(g(**SMALL, n_codes=20_000, n_labels=300, method=[VOC, STD], seed=0))
+topics(g(**FULL, n_labels=66, method=VOC))
