@@ -1,6 +1,20 @@
 # %% [markdown]
 # (gap-birds)=
 # # Why are we above the paper?
+#
+# {.how-to-run}
+# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
+# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
+#
+# On Birds, {ref}`our topics <topics-table-1>` score far above those of
+# {cite:t}`larlus2009`, and so do {ref}`our small learnt vocabularies
+# <words-table-2>`. That is not a success: it means that we ran a different
+# experiment. One sentence of their section 5.2 names a difference. To
+# save memory, they *vector quantised* their descriptors, and we did not.
+#
+# Doing so brings the learnt vocabulary down to about the published
+# accuracies. But the baselines stay above theirs, so with our codebook
+# the lead that the paper reports is gone too.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -10,9 +24,37 @@ from sklearn.svm import SVC
 
 from lmvlib import GibbsLDA, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import load_birds, load_butterflies
-from lmvlib.study import records
+from lmvlib.study import records, tables
 from lmvlib.study.bags import describe, split
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import judge, match, paired_bootstrap
+from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.storage import cached
+from lmvlib.study.tables import pick
+
+# %%
+# True runs the experiments on your copy of the data, at a tiny size.
+# False shows the recorded runs.
+QUICK = False
+
+FULL = {"n_words": 1000, "n_patches": 1500}  # as in Table 1
+SMALL = {"n_words": 200, "n_patches": 300}  # a fifth of each
+CODES, FINE = 5000, 20_000  # sizes of the codebook
+if QUICK:
+    FULL = {"n_words": 30, "n_patches": 30}
+    SMALL = {"n_words": 10, "n_patches": 30}
+    CODES, FINE = 600, 1200
+
+# %% [markdown]
+# ## The "as published" variant
+#
+# To quantise is to replace each descriptor by the nearest entry of a
+# *codebook*, so that one integer stands for 128 numbers. The paper gives
+# neither the codebook's size nor its method. We take 5,000 centres from a
+# short run of k-means on all of a data set's images, without labels.
+#
+# That size is a guess. It must exceed the paper's 2,000 words, and we took
+# it from a prototype that had been scored on the test images.
 
 
 # %%
@@ -42,6 +84,21 @@ def load(data, seed, n_patches, n_codes, every, **features):
     return train, test, [bag[p] for p in (*train.paths, *test.paths)]
 
 
+# %% [markdown]
+# There is reason to expect harm. The learnt words
+# {ref}`owe most to their covariances <why-ablation>`. With 5,000 codes
+# and 1,000 words, a word starts with about five distinct points, and
+# {ref}`five points have little shape <published-rank>`.
+#
+# ## Table 1
+#
+# The experiment is that of {ref}`ch-topics`, and its `accuracy` is that of
+# TOPIC-BAYES. It has one more method, of our own. *STD-LDA on Gaussian
+# words* fits a mixture of full-covariance Gaussians without labels or
+# topics, and then runs plain LDA on those fixed words.
+
+
+# %% tags=["hide-input"]
 def svm_right(x, y, known):
     """For each image that is not `known`, is the SVM right?"""
     root = FunctionTransformer(np.sqrt)
@@ -106,6 +163,169 @@ def by_topics(
     }
 
 
+# %% tags=["hide-input"]
+VOC, STD, GAUSS = "LDA-VOC", "STD-LDA", "STD-LDA, Gaussian words"
+LABELS, CLOSE = [66, 198, 300], {"total": 0, "log_p": 0.03}
+TINY = dict(data="birds", n_words=10, n_patches=30, every=10, seed=0)
+TINY |= {"n_codes": 100}
+
+
+def topics(method, n_labels=300, seed=0, **options):
+    grid = dict(method=method, n_labels=n_labels, seed=seed) | options
+    return records.run(
+        "published_topics",
+        by_topics,
+        records.grid(data="birds", **grid),
+        check=TINY | {"method": VOC, "n_labels": 18},
+        tolerance=CLOSE,
+    )
+
+
+def lead(a, b):
+    """The paired bootstrap of runs `a` over runs `b`."""
+    right = ([list(map(int, r)) for r in x.right] for x in (a, b))
+    return paired_bootstrap(*(100 * np.array(r) for r in right))
+
+
+def paper(n, method, rule="bayes"):
+    return published(
+        f"lj/topics/birds/{n}/{rule}/{method.lower()}/mean"
+    )
+
+
+def walk(ours, run, theirs):
+    """A row's cells, from our setting to the published value."""
+    return [ours, run, f"*{theirs:.1f}*", match(run, theirs)]
+
+
+HEADS = ["our setting", "as published", "paper", "as published is"]
+table_1 = pick(records.load("topics_accuracy"), data="birds")
+voc = topics(VOC, LABELS, **FULL, n_codes=CODES)
+std = topics(STD, LABELS, **FULL, n_codes=CODES)
+rows, gaps = [], {VOC: [], STD: []}  # above the paper: before, after
+for run in *voc.itertuples(), *std.itertuples():
+    m, n = run.method, run.n_labels
+    for rule, value in ("bayes", run.accuracy), ("svm", run.svm):
+        if (m, n, rule) != (STD, 66, "bayes"):  # a dash in the paper
+            ours = pick(table_1, method=m, n_labels=n)[rule]
+            theirs = paper(n, m, rule)
+            rows.append(
+                [m, n, rule.upper(), *walk(ours, value, theirs)]
+            )
+            gaps[m].append([ours.mean() - theirs, value - theirs])
+tables.listed(["method", "labels", "rule", *HEADS], rows)
+gaps = {m: np.mean(gap, axis=0) for m, gap in gaps.items()}
+say(f"""**Accuracy (%) on Birds, at the size of Table 1.** Our setting is
+the mean ± standard deviation of that table's five seeds. "As published"
+is one run, with seed 0, so allow it a similar spread. On average over
+these rows, quantising takes LDA-VOC from {gaps[VOC][0]:+.1f} points to
+{gaps[VOC][1]:+.1f} relative to the paper, and STD-LDA from
+{gaps[STD][0]:+.1f} to {gaps[STD][1]:+.1f}.""")
+
+# %% [markdown]
+# LDA-VOC is costly, so we go on with 200 words and 300 patches an image.
+# That keeps the number of patches a word, but lowers every accuracy.
+# Compare these runs with each other, and not with the paper.
+
+# %% tags=["hide-input"]
+small = {m: topics(m, LABELS, **SMALL) for m in (VOC, GAUSS, STD)}
+COARSE = "LDA-VOC, quantised"
+small[COARSE] = topics(VOC, LABELS, **SMALL, n_codes=CODES)
+fig, ax = subplots(figsize=(7, 3.2))
+for name, style in zip(small, ["o-C0", "s--C1", "s-C1", "o--C0"]):
+    ax.plot(LABELS, small[name].accuracy, style, label=name)
+ax.set(xlabel="labelled images", xticks=LABELS)
+ax.set(ylabel="TOPIC-BAYES accuracy (%)")
+fig.legend(loc="outside right center")
+show(
+    fig,
+    """**The two methods can trade places.** Quantised, LDA-VOC falls to
+    the level of STD-LDA. Given Gaussian words, STD-LDA rises nearly to
+    that of LDA-VOC. Each point is one run, with seed 0.""",
+    alt="""Four rising curves in two pairs. LDA-VOC and STD-LDA on Gaussian
+    words lie well above STD-LDA and quantised LDA-VOC.""",
+)
+level = {name: runs.accuracy.mean() for name, runs in small.items()}
+last = {name: pick(runs, n_labels=300) for name, runs in small.items()}
+excess = [
+    pick(table_1, method=VOC, n_labels=n).bayes.mean() - paper(n, VOC)
+    for n in LABELS
+]
+lost = small[VOC].accuracy - small[COARSE].accuracy
+cost, above = (", ".join(f"{x:.0f}" for x in v) for v in (lost, excess))
+say(f"""With 66, 198 and 300 labels, quantising costs LDA-VOC {cost}
+points, where Table 1 has {above} to explain. Averaged over the three,
+LDA-VOC leads STD-LDA by {level[VOC] - level[STD]:.1f} points, and
+Gaussian words alone give STD-LDA {level[GAUSS] - level[STD]:.1f} of them.
+With 300 labels, what is left for learning words and topics *together* is
+{interval(*lead(last[VOC], last[GAUSS]))}. Such brackets hold
+{{ref}}`a 95% interval over the test images <birds-bootstrap>`.""")
+claim(
+    "quantising removes LDA-VOC's lead, and Gaussian words nearly do",
+    abs(level[COARSE] - level[STD]) < 3,
+    level[VOC] - level[GAUSS] < 3 < level[GAUSS] - level[STD],
+)
+
+# %% [markdown]
+# The codebook's size matters, as a finer one shows.
+
+# %% tags=["hide-input"]
+rows, left = [], []
+for K in CODES, FINE, None:
+    codes = {"n_codes": K} if K else {}
+    a, b = (topics(m, **SMALL, **codes) for m in (VOC, STD))
+    left.append(lead(a, b))
+    name = f"{K:,}" if K else "not quantised"
+    rows.append([name, a.accuracy, b.accuracy, interval(*left[-1])])
+tables.listed(["codes", VOC, STD, "lead"], rows)
+gain = paper(300, VOC) - paper(300, STD)
+say(f"""**TOPIC-BAYES accuracy (%) with 300 labels**, one small run each.
+The paper's lead is {gain:.1f} points. Some codebook would give exactly
+that, but choosing it by this table would prove nothing.""")
+claim("finer codes leave more lead", left[0] < left[1] < left[2])
+
+# %% [markdown]
+# (birds-ruled-out)=
+# ### What does not explain STD-LDA
+#
+# We make three changes to STD-LDA, each by itself. The paper describes
+# plain SIFT, where we use RootSIFT. For its priors it cites
+# {cite:t}`griffiths2004`, who use our $\beta = 0.1$, but $\alpha = 50/T$.
+
+# %%
+CHANGES = {
+    "none": {},
+    "quantised descriptors": {"n_codes": CODES},
+    "plain SIFT": {"root": False},
+    r"$\alpha = 50/6$": {"alpha": 8.3},
+}
+
+# %% tags=["hide-input"]
+tried = {
+    name: topics(STD, seed=range(3), **SMALL, **change)
+    for name, change in CHANGES.items()
+}
+moves = {k: lead(r, tried["none"]) for k, r in list(tried.items())[1:]}
+tables.listed(
+    ["change", "accuracy (%)", "difference"],
+    [
+        (k, r.accuracy, interval(*moves[k]) if k in moves else "")
+        for k, r in tried.items()
+    ],
+)
+
+# %% [markdown]
+# **TOPIC-BAYES with 300 labels**, at the small size, ± over three seeds.
+# No change lowers the mean, and no interval reaches a loss of 5 points.
+#
+# ## Table 2
+#
+# Three numbers of Table 2 are more than 5 points from the paper. All are
+# for learnt words, with small vocabularies. We repeat them and their
+# baselines at full size.
+
+
+# %%
 def by_words(
     data, method, n_words, n_patches, seed, n_codes=None, every=1
 ):
@@ -121,39 +341,159 @@ def by_words(
     return outcome(right, words, counts)
 
 
-# %%
-VOC, STD, GAUSS = "LDA-VOC", "STD-LDA", "STD-LDA, Gaussian words"
+# %% tags=["hide-input"]
 BOF = ["LDA-VOC-BOF", "KMEANS-BOF"]
-TINY = dict(data="birds", n_words=10, n_patches=30, every=10, seed=0)
-TINY |= dict(n_codes=100)
-CLOSE = {"total": 0, "log_p": 0.03}
-SMALL = dict(data="birds", n_words=200, n_patches=300)
-Q = {"n_codes": 5000}
-g = records.grid
+CASES = [("birds", 200), ("birds", 500), ("butterflies", 200)]
 
 
-def topics(settings):
-    check = TINY | {"method": VOC, "n_labels": 18}
-    return records.run(
-        "published_topics",
-        by_topics,
-        settings,
-        check=check,
-        tolerance=CLOSE,
-    )
-
-
-def words(settings):
-    check = TINY | {"method": BOF[0]}
-    return records.run(
+def words(data, W, **options):
+    """One run of each method."""
+    size = FULL | {"n_words": W} | options
+    runs = records.run(
         "published_words",
         by_words,
-        settings,
-        check=check,
+        records.grid(data=data, method=BOF, seed=0, **size),
+        check=TINY | {"method": BOF[0]},
         tolerance=CLOSE,
     )
+    return [pick(runs, method=m) for m in BOF]
 
 
-FULL = dict(data="birds", n_patches=1500, n_words=1000, seed=0) | Q
-topics(g(**SMALL, n_codes=20_000, n_labels=300, method=[VOC, STD], seed=0))
-topics(g(**FULL, n_labels=66, method=VOC))
+def paper_2(data, W, method):
+    return published(f"lj/words/{data}/{W}/{method.lower()}")
+
+
+table_2, rows = records.load("words_accuracy"), []
+coarse = {case: words(*case, n_codes=CODES) for case in CASES}
+for k, m in enumerate(BOF):
+    gaps[m] = []
+    for (data, W), pair in coarse.items():
+        ours = pick(table_2, data=data, n_words=W, method=m).accuracy
+        run, theirs = pair[k].accuracy.item(), paper_2(data, W, m)
+        rows.append([m, data.title(), W, *walk(ours, run, theirs)])
+        gaps[m].append([ours.mean() - theirs, run - theirs])
+tables.listed(["method", "data", "words", *HEADS], rows)
+learnt, plain = (np.mean(gaps[m], axis=0) for m in BOF)
+say(f"""**Test accuracy (%)**, again five seeds beside one. On Butterflies
+the seed also draws the split. On average, quantising takes the learnt
+words from {learnt[0]:+.1f} points to {learnt[1]:+.1f} relative to the
+paper. It takes k-means the wrong way, from {plain[0]:+.1f} to
+{plain[1]:+.1f}, and we have not traced why.""")
+
+# %% [markdown]
+# (birds-bootstrap)=
+# ## Would the lead survive other photographs?
+#
+# On a fixed split, a spread over seeds says nothing about the luck of the
+# test set. The *paired bootstrap* does. Draw as many test images as there
+# are, with replacement, and score both methods on that same draw. Repeat
+# 2,000 times, and keep the middle 95% of the differences. The fitted
+# models stay as they are, so this leaves out the luck of the training set.
+
+# %% tags=["hide-input"]
+pairs = {"LDA-VOC, Birds": (last[VOC], last[STD])}
+both = {"LDA-VOC, Birds": (voc.tail(1), std.tail(1), gain)}
+for data, W in CASES[::2]:
+    name = f"LDA-VOC-BOF, {data.title()}"
+    gain = paper_2(data, W, BOF[0]) - paper_2(data, W, BOF[1])
+    pairs[name], both[name] = words(data, W), (*coarse[data, W], gain)
+rows, leads = [], []
+for name, (a, b, gain) in both.items():
+    leads.append([lead(*pairs[name]), lead(a, b)])
+    cells = [f"{interval(*x)}<br>{judge(*x)}" for x in leads[-1]]
+    rows.append([name, len(a.right.item()), *cells, f"*{gain:+.1f}*"])
+tables.listed(["lead of", "test images", *HEADS[:3]], rows)
+ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
+
+# %% [markdown]
+# **The lead in points over STD-LDA or KMEANS-BOF**, for seed 0. The first
+# row is TOPIC-BAYES with 300 labels. At our setting it has 200 words and
+# 300 patches an image, a fifth of Table 1's, and as published it has the
+# full size. The other rows have Table 2's full size, with 200 words, where
+# the lead is largest.
+#
+# ## Verdict
+#
+# **Quantising can account for all of the learnt vocabulary's excess**, in
+# both tables. That shows that it is enough, and not that it was the cause:
+# the codebook is our guess, and each run at full size has one seed.
+#
+# **STD-LDA's excess is mostly unexplained.** Quantising, RootSIFT and
+# $\alpha$ {ref}`do not account for it <birds-ruled-out>`. Weaker
+# descriptors in the paper are an unlikely cause too, since with 1,000
+# words {ref}`our KMEANS-BOF matches theirs <words-table-2>` on Birds. We
+# have not tried other ways of giving the labels to the sampler, nor
+# Gaussians in all 128 dimensions on quantised descriptors.
+#
+# **The claim that the learnt vocabulary beats its baseline holds at our
+# setting**, in all three comparisons. **As published, it is
+# inconclusive** in all three, so that variant does not replicate the paper
+# either. If you use the method, do not quantise the descriptors.
+
+# %% tags=["remove-input"]
+claim(
+    "quantising removes the excess of the learnt words only",
+    gaps[VOC][1] < 3 and learnt[1] < 3 < plain[0] < plain[1],
+    gaps[STD][1] > gaps[STD][0] / 2,
+    *(mean > 0 and low > -5 for mean, low, _ in moves.values()),
+)
+claim(
+    "the leads hold at our setting, and are inconclusive as published",
+    ours == {"holds"} and quantised == {"inconclusive"},
+)
+
+# %% [markdown]
+# ## Exercises
+#
+# ```{exercise} Five points in 48 dimensions (easy)
+# :label: published-rank
+# A word holds 900 patches, which quantising has reduced to five distinct
+# points. What is the rank of their covariance? What then sets the word's
+# width in the other directions?
+# ```
+#
+# ```{solution-start} published-rank
+# :class: dropdown
+# ```
+# The five offsets from the mean, weighted by their counts, sum to zero. So
+# they span at most four dimensions, however often each is repeated. In the
+# other 44 the patches have no scatter, and the width comes from
+# {ref}`the prior <gibbs-gaussians>`, which is the same for every word.
+
+# %%
+rng = np.random.default_rng(0)
+patches = rng.normal(size=(5, 48))[rng.integers(5, size=900)]
+print("rank:", np.linalg.matrix_rank(np.cov(patches.T), tol=1e-9))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} The bootstrap by hand (medium)
+# :label: published-pairs
+# Of $n$ test images, only the first method gets $b$ right, and only the
+# second gets $c$ right. Find the standard error of the lead. Compare 1.96
+# of them with the bootstrap of LDA-VOC over STD-LDA.
+# ```
+#
+# ```{solution-start} published-pairs
+# :class: dropdown
+# ```
+# An image's difference $d$ is $1$, $-1$ or $0$. Its mean is $(b - c)/n$,
+# and the mean of $d^2$ is $(b + c)/n$. Its variance is the second less the
+# square of the first, and the mean of $n$ independent draws has $1/n$ of
+# that variance. So the standard error is
+# $\sqrt{b + c - (b - c)^2 / n} \,/\, n$.
+
+# %%
+first, second = (
+    np.array(list(last[m].right.item()), int) for m in (VOC, STD)
+)
+n, b, c = len(first), sum(first > second), sum(first < second)
+error = 100 * np.sqrt(b + c - (b - c) ** 2 / n) / n
+_, low, high = paired_bootstrap(100 * first, 100 * second)
+print(f"formula ±{1.96 * error:.1f}, bootstrap ±{(high - low) / 2:.1f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
