@@ -54,7 +54,8 @@ if QUICK:
 # short run of k-means on all of a data set's images, without labels.
 #
 # That size is a guess. It must exceed the paper's 2,000 words, and we took
-# it from a prototype that had been scored on the test images.
+# it from a prototype that had been scored on the test images. All else
+# stays as at our setting, including the 48 principal axes.
 
 
 # %%
@@ -214,6 +215,7 @@ for run in *voc.itertuples(), *std.itertuples():
             )
             gaps[m].append([ours.mean() - theirs, value - theirs])
 tables.listed(["method", "labels", "rule", *HEADS], rows)
+claim("LDA-VOC nearly matches", *(abs(g) < 4 for _, g in gaps[VOC]))
 gaps = {m: np.mean(gap, axis=0) for m, gap in gaps.items()}
 say(f"""**Accuracy (%) on Birds, at the size of Table 1.** Our setting is
 the mean ± standard deviation of that table's five seeds. "As published"
@@ -223,7 +225,8 @@ these rows, quantising takes LDA-VOC from {gaps[VOC][0]:+.1f} points to
 {gaps[STD][0]:+.1f} to {gaps[STD][1]:+.1f}.""")
 
 # %% [markdown]
-# LDA-VOC is costly, so we go on with 200 words and 300 patches an image.
+# LDA-VOC now matches the paper, or nearly, and STD-LDA does not. To look
+# closer at less cost, we go on with 200 words and 300 patches an image.
 # That keeps the number of patches a word, but lowers every accuracy.
 # Compare these runs with each other, and not with the paper.
 
@@ -247,14 +250,7 @@ show(
 )
 level = {name: runs.accuracy.mean() for name, runs in small.items()}
 last = {name: pick(runs, n_labels=300) for name, runs in small.items()}
-excess = [
-    pick(table_1, method=VOC, n_labels=n).bayes.mean() - paper(n, VOC)
-    for n in LABELS
-]
-lost = small[VOC].accuracy - small[COARSE].accuracy
-cost, above = (", ".join(f"{x:.0f}" for x in v) for v in (lost, excess))
-say(f"""With 66, 198 and 300 labels, quantising costs LDA-VOC {cost}
-points, where Table 1 has {above} to explain. Averaged over the three,
+say(f"""Averaged over the three numbers of labels,
 LDA-VOC leads STD-LDA by {level[VOC] - level[STD]:.1f} points, and
 Gaussian words alone give STD-LDA {level[GAUSS] - level[STD]:.1f} of them.
 With 300 labels, what is left for learning words and topics *together* is
@@ -378,7 +374,8 @@ say(f"""**Test accuracy (%)**, again five seeds beside one. On Butterflies
 the seed also draws the split. On average, quantising takes the learnt
 words from {learnt[0]:+.1f} points to {learnt[1]:+.1f} relative to the
 paper. It takes k-means the wrong way, from {plain[0]:+.1f} to
-{plain[1]:+.1f}, and we have not traced why.""")
+{plain[1]:+.1f}. We have not traced why. One difference from our setting is
+that the codebook has seen the test images, though not their labels.""")
 
 # %% [markdown]
 # (birds-bootstrap)=
@@ -414,12 +411,13 @@ ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 #
 # ## Verdict
 #
-# **Quantising can account for all of the learnt vocabulary's excess**, in
+# **Quantising can account for nearly all of the learnt words' excess**, in
 # both tables. That shows that it is enough, and not that it was the cause:
 # the codebook is our guess, and each run at full size has one seed.
 #
-# **STD-LDA's excess is mostly unexplained.** Quantising, RootSIFT and
-# $\alpha$ {ref}`do not account for it <birds-ruled-out>`. Weaker
+# **STD-LDA's excess is mostly unexplained.** Quantising takes about a
+# quarter of it at full size, and RootSIFT and $\alpha$
+# {ref}`account for none <birds-ruled-out>` at the small size. Weaker
 # descriptors in the paper are an unlikely cause too, since with 1,000
 # words {ref}`our KMEANS-BOF matches theirs <words-table-2>` on Birds. We
 # have not tried other ways of giving the labels to the sampler, nor
@@ -427,19 +425,21 @@ ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 #
 # **The claim that the learnt vocabulary beats its baseline holds at our
 # setting**, in all three comparisons. **As published, it is
-# inconclusive** in all three, so that variant does not replicate the paper
-# either. If you use the method, do not quantise the descriptors.
+# inconclusive** in all three, and each interval lies below the published
+# lead. So that variant does not replicate the paper either. If you
+# use the method, do not quantise the descriptors.
 
 # %% tags=["remove-input"]
 claim(
     "quantising removes the excess of the learnt words only",
     gaps[VOC][1] < 3 and learnt[1] < 3 < plain[0] < plain[1],
-    gaps[STD][1] > gaps[STD][0] / 2,
+    0.65 < gaps[STD][1] / gaps[STD][0] < 0.85,
     *(mean > 0 and low > -5 for mean, low, _ in moves.values()),
 )
 claim(
     "the leads hold at our setting, and are inconclusive as published",
     ours == {"holds"} and quantised == {"inconclusive"},
+    *(x[1][2] < row[2] for x, row in zip(leads, both.values())),
 )
 
 # %% [markdown]
