@@ -30,6 +30,8 @@ PAPER = dict(n_train=100, n_test=50, n_words=174)
 SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
 SEEDS = range(2 if QUICK else 5)
 SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
+N_REST = 5 if QUICK else None  # None tests on all the other images
+MOST = 200 if QUICK else 3000  # iterations of EM
 DAMPINGS = [0.03, 0.3] if QUICK else [0, 0.01, 0.03, 0.1, 0.3]
 
 # %% tags=["hide-input"]
@@ -310,6 +312,74 @@ results = records.run(
     ],
     check=CHECK,
     tolerance=CLOSE,
+)
+
+
+# %%
+def em_blocks(method, options, seed, train, most):
+    """Yield the model, objective and gain every 100 iterations."""
+    model = classifier(method, options, seed)
+    model.set_params(max_iter=100, tol=0, warm_start=True)
+    for _ in range(most // 100):
+        trace = model.fit(*train).bound_trace_ / train[0].sum()
+        yield model, trace[-1], (gain := trace[-1] - trace[-100])
+        if gain < 1e-4:
+            return
+
+
+def letters(y, predicted, seed, n_train, n_rest):
+    """A letter for each image's category, a capital if recognised."""
+    _, test = split_scenes(seed, n_train)
+    tested = test.subset(test.ranks(seed) < (n_rest or np.inf)).paths
+    codes = np.where(predicted == y, ord("A"), ord("a")) + y
+    found = dict(zip(tested, map(chr, codes)))
+    everything = datasets.load_scenes().paths
+    return "".join(found.get(path, ".") for path in everything)
+
+
+def converge(data, method, options, seed, most, n_rest, **setting):
+    _, train, rest = encode(seed, **setting | dict(n_test=n_rest))
+    ranks = split_scenes(seed, setting["n_train"])[1].ranks(seed)
+    few = ranks[ranks < (n_rest or np.inf)] < setting["n_test"]
+    counts, y, path = rest[0][few], rest[1][few], []
+    for model, objective, gain in em_blocks(
+        method, options, seed, train, most
+    ):
+        if model.n_iter_ in (100, 200, 400, 800, 1600):
+            path.append([objective, 100 * model.score(counts, y)])
+    bounds = model.log_likelihood(rest[0])
+    order = np.argsort(-bounds, axis=1)
+    rank = (order == rest[1][:, None]).argmax(axis=1)[few]
+    among_four = bounds[few, :4].argmax(axis=1) == y
+    return {
+        "n_iter": model.n_iter_,
+        "converged": bool(gain < 1e-4),
+        "gain": gain,
+        "objective": objective,
+        "path": [*path, [objective, 100 * np.mean(rank == 0)]],
+        "accuracy": 100 * np.mean(rank == 0),
+        "top": [100 * np.mean(rank <= n) for n in range(13)],
+        "natural": 100 * np.mean(rank[y < 4] == 0),
+        "among_four": 100 * among_four[y < 4].mean(),
+        "confusion": confusion_matrix(y, order[few, 0]),
+        "theta": model.theta_.round(3),
+        "letters": letters(
+            rest[1], order[:, 0], seed, setting["n_train"], n_rest
+        ),
+    }
+
+
+LONG = BASE | SIZE | dict(most=MOST, n_rest=N_REST)
+converged = records.run(
+    "scenes_converged",
+    converge,
+    [
+        LONG | dict(method=method, options=FITS[method], seed=seed)
+        for seed in SEEDS
+        for method in (ML, FULL)
+    ],
+    check=CHECK | dict(most=200, n_rest=10),
+    tolerance={"accuracy": 2, "objective": 0.001},
 )
 
 # %% tags=["hide-input"]
