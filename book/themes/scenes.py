@@ -29,6 +29,7 @@ QUICK = False
 PAPER = dict(n_train=100, n_test=50, n_words=174)
 SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
 SEEDS = range(2 if QUICK else 5)
+SIFT_SEEDS = range(0)
 SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
 N_REST = 5 if QUICK else None  # None tests on all the other images
 MOST = 200 if QUICK else 3000  # iterations of EM
@@ -42,6 +43,7 @@ from scipy.cluster import hierarchy
 from sklearn import model_selection
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import confusion_matrix, pairwise_distances_argmin
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
@@ -369,14 +371,17 @@ def converge(data, method, options, seed, most, n_rest, **setting):
     }
 
 
+SPLITS = records.grid(descriptor="pixels", seed=SEEDS)
+SPLITS += records.grid(descriptor="sift", seed=SIFT_SEEDS)
 LONG = BASE | SIZE | dict(most=MOST, n_rest=N_REST)
 converged = records.run(
     "scenes_converged",
     converge,
     [
-        LONG | dict(method=method, options=FITS[method], seed=seed)
-        for seed in SEEDS
+        LONG | dict(method=method, options=FITS[method]) | setting
+        for setting in SPLITS
         for method in (ML, FULL)
+        if method == ML or setting["descriptor"] == "pixels"
     ],
     check=CHECK | dict(most=200, n_rest=10),
     tolerance={"accuracy": 2, "objective": 0.001},
@@ -401,6 +406,49 @@ say(f"""**Maximum likelihood depends on how EM is run.** With 20 passes
     The {{ref}}`next chapter <ch-what-matters>` shows that a low
     precision costs accuracy.""")
 claim("20 passes do worse", loss.min() > 3, s[FULL] < s[ML] / 3)
+
+# %% [markdown]
+# TEXTON
+
+
+# %%
+def tuned_texton(data, powers, seed, n_rest, **setting):
+    _, (known, labels), (counts, y) = encode(
+        seed, **setting | dict(n_test=n_rest)
+    )
+    groups = np.unique(known, axis=0, return_inverse=True)[1]
+    searches = {
+        power: model_selection.GridSearchCV(
+            MultinomialNB(fit_prior=False),  # the texton model
+            {"alpha": [0.001, 0.01, 0.1, 0.3, 1, 3, 10, 100]},
+            cv=model_selection.StratifiedGroupKFold(4),
+        ).fit(known**power, labels, groups=groups)
+        for power in powers
+    }
+    power = max(powers, key=lambda power: searches[power].best_score_)
+    model = searches[power].best_estimator_
+    predicted = model.predict(counts**power)
+    n_train = setting["n_train"]
+    return {
+        "power": power,
+        "smoothing": model.alpha,
+        "log_beta": model.feature_log_prob_.mean(),
+        "letters": letters(y, predicted, seed, n_train, n_rest),
+    }
+
+
+POWERS = {"texton": (1,), "texton, power tuned": (0.25, 0.5, 0.75, 1)}
+textons = records.run(
+    "scenes_texton",
+    tuned_texton,
+    [
+        BASE | SIZE | dict(powers=powers, n_rest=N_REST) | setting
+        for setting in SPLITS
+        for powers in POWERS.values()
+    ],
+    check=BASE | TINY | dict(powers=(1,), n_rest=10),
+    tolerance={"log_beta": 0.02},
+)
 
 # %% [markdown]
 # Unless they say otherwise, the figures from here on show the paper's own setting: pixels and ML.
@@ -733,6 +781,44 @@ show(
 # further, on the four natural categories that all three share. It takes the "average confusion
 # table performances" of those four. We read that as four entries of the 13-category diagonal. It
 # could also mean a choice among those four alone, which is easier, so we give both.
+
+
+# %%
+def four_alone(data, method, options, seed, most, **setting):
+    n_train, n_test = setting.pop("n_train"), setting.pop("n_test")
+    n_words = setting.pop("n_words")
+    features = PatchFeatures(**setting)
+    train, test = split_scenes(seed, n_train)
+    half, train, test = (
+        images.subset((images.target < 4) & (images.ranks(seed) < n))
+        for images, n in [
+            (train, n_train / 2),
+            (train, n_train),
+            (test, n_test),
+        ]
+    )
+    words = KMeansVocabulary(n_words, min_size=5, random_state=seed)
+    words.fit(patch_bags(features, half.paths))
+    train, test = (
+        (words.transform(patch_bags(features, s.paths)), s.target)
+        for s in (train, test)
+    )
+    *_, last = em_blocks(method, options, seed, train, most)
+    model, objective, gain = last
+    return {
+        "accuracy": 100 * model.score(*test),
+        "objective": objective,
+        "converged": bool(gain < 1e-4),
+    }
+
+
+alone = records.run(
+    "scenes_natural",
+    four_alone,
+    [RUN | SIZE | dict(most=MOST, seed=seed) for seed in SEEDS],
+    check=CHECK | dict(most=200),
+    tolerance={"accuracy": 5, "objective": 0.001},
+)
 
 # %% tags=["hide-input"]
 target = published("fp/natural/themes")

@@ -378,12 +378,35 @@ claim(
 claim("texton mostly beats ML", (mean["texton"] > mean[ML]).sum() > 4)
 
 # %% [markdown]
-# A small gap is what we would expect: both detectors ignore the image's content, draw the same
-# sizes, and give similar numbers of patches. We cannot explain the paper's large one. Saliency and
-# DoG do worse with every classifier. They give fewer patches and they skip smooth regions, and this
-# experiment does not separate the two. Note also that the texton model is ahead of ML in most
-# rows. We return to that below.
-#
+# DETECTORS
+
+
+# %%
+def thinned(data, method, options, seed, n_patches, **setting):
+    rng = np.random.default_rng(seed)
+
+    def thin(counts):
+        draw = rng.multivariate_hypergeometric
+        return [draw(row, min(n_patches, row.sum())) for row in counts]
+
+    _, (known, labels), (counts, y) = encode(seed, **setting)
+    model = classifier(method, options, seed).fit(thin(known), labels)
+    return {
+        "accuracy": accuracy(y, model.predict(thin(counts))),
+        "support": model.bound_trace_[-1] / (n_patches * len(labels)),
+    }
+
+
+thin = records.run(
+    "what_matters_thinned",
+    thinned,
+    settings([ML], n_patches=[500, 150, 50], n_test=N_REST),
+    **checked(
+        ML, tolerance={"accuracy": 5, "support": 0.02}, n_patches=300
+    ),
+)
+
+# %% [markdown]
 # (what-matters-figure-10)=
 # ## How many images, themes and codewords (Figure 10)
 #
