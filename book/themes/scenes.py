@@ -29,7 +29,6 @@ QUICK = False
 PAPER = dict(n_train=100, n_test=50, n_words=174)
 SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
 SEEDS = range(2 if QUICK else 5)
-SIFT_SEEDS = range(0)
 SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
 N_REST = 5 if QUICK else None  # None tests on all the other images
 MOST = 200 if QUICK else 3000  # iterations of EM
@@ -371,8 +370,7 @@ def converge(data, method, options, seed, most, n_rest, **setting):
     }
 
 
-SPLITS = records.grid(descriptor="pixels", seed=SEEDS)
-SPLITS += records.grid(descriptor="sift", seed=SIFT_SEEDS)
+SPLITS = records.grid(descriptor=DESCRIPTORS, seed=SEEDS)
 LONG = BASE | SIZE | dict(most=MOST, n_rest=N_REST)
 converged = records.run(
     "scenes_converged",
@@ -381,7 +379,6 @@ converged = records.run(
         LONG | dict(method=method, options=FITS[method]) | setting
         for setting in SPLITS
         for method in (ML, FULL)
-        if method == ML or setting["descriptor"] == "pixels"
     ],
     check=CHECK | dict(most=200, n_rest=10),
     tolerance={"accuracy": 2, "objective": 0.001},
