@@ -53,11 +53,16 @@ from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.study import page, plots, records
 from lmvlib.study.bags import patch_bags
 from lmvlib.study.claims import claim
-from lmvlib.study.metrics import judge, match, paired_interval
+from lmvlib.study.metrics import (
+    judge,
+    match,
+    paired_bootstrap,
+    paired_interval,
+)
 from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.scene_plots import draw_words
 from lmvlib.study.storage import cached
-from lmvlib.study.tables import beside_paper, listed
+from lmvlib.study.tables import beside_paper, listed, pick
 
 NAMES = list(datasets.scenes.CATEGORIES.values())
 LABEL = {"pixels": "pixels", "sift": "SIFT"}
@@ -186,8 +191,8 @@ first_split = records.run(
 # ## Fit it yourself
 #
 # Step 4 takes a few seconds on those counts. Change a setting, and run the next two cells again.
-# EM stops after 100 iterations on purpose, {ref}`as validation chose <scenes-choices>`, so we
-# silence the warning that it has not converged.
+# To be quick, EM stops after 100 iterations, and we silence its warning. We
+# {ref}`run it to convergence <gap-themes>` below.
 
 # %%
 N_THEMES = 40
@@ -289,9 +294,8 @@ claim(
 # (scenes-figure-7)=
 # ## Accuracy (Figure 7)
 #
-# The paper says to optimise in the E-step, which suggests many passes, yet one pass validates
-# better. We report both, and "ML" alone means one pass. Either way EM stops after at most 100
-# iterations, so the name stands for the objective, and not for its global maximum.
+# The paper says to optimise in the E-step, but not how far. We try one pass through its equations
+# 10 and 11 in each E-step, and 20. "ML" alone means one pass and at most 100 iterations of EM.
 #
 # Every ± is a standard deviation over five seeds, each of which draws a new split, codebook and
 # start for EM. A number *matches* within 3 points of the published one, which has no spread.
@@ -314,6 +318,17 @@ results = records.run(
     check=CHECK,
     tolerance=CLOSE,
 )
+
+# %% [markdown]
+# (gap-themes)=
+# ### Run to convergence
+#
+# The paper runs EM "till convergence", and a fit that stops early may owe its accuracy to that. So
+# we let both ML fits go on. EM raises an *objective*: the training images' bound on the
+# log-likelihood, plus a small term for the smoothing. We call a fit *converged* when 100 iterations
+# gain less than $10^{-4}$ nats a patch. The fit with the higher objective stands for the paper's
+# method, so test images play no part in the choice. The other options stay as tuned for 100
+# iterations.
 
 
 # %%
@@ -385,27 +400,68 @@ converged = records.run(
 )
 
 # %% tags=["hide-input"]
+DONE, STUCK = f"{ML}, converged", f"{FULL}, converged"
+converged["method"] += ", converged"
 runs = dict(list(results.groupby(["descriptor", "method"])))
-paper = runs["pixels", ML]
-page.table(
-    {"accuracy (%)": f"{LABEL[d]}, {method}"}
-    | beside_paper(rows.accuracy, f"fp/accuracy/grid/{d}")
-    for (d, method), rows in runs.items()
+runs |= dict(list(converged.groupby(["descriptor", "method"])))
+fig, axes = subplots(1, 2, figsize=(7, 3.4), sharey=True)
+for ax, d in zip(axes, DESCRIPTORS):
+    for one, many in zip(runs[d, DONE].path, runs[d, STUCK].path):
+        for path, style in (one, "C0o"), (many, "C1s"):
+            x, y = (np.array(path) - [one[0][0], 0]).T
+            ax.plot(1000 * x, y, style[:2], lw=1)
+            ax.plot(1000 * x[-1], y[-1], style)
+    ax.axhline(published(f"fp/accuracy/grid/{d}"), c="k", ls="--")
+    ax.set_title(LABEL[d])
+axes[0].set_ylabel("accuracy (%)")
+fig.supxlabel("objective (thousandths of a nat a patch)", size=10.5)
+ends = [ax.lines[i] for i in (1, 3, -1)]
+ax.legend(ends, ["one pass", "20 passes", "published"], loc=4)
+show(
+    fig,
+    """**Accuracy against the objective.** Each line follows one split
+    from iteration 100 to its last, which is marked. Zero is that
+    split's one-pass fit at iteration 100. The two ways of fitting end
+    far apart, and neither gains accuracy on the way.""",
+    alt="""Two plots. Long, nearly level lines for one pass lie above
+    short ones for 20 passes, and end further to the right.""",
 )
-mean = results.pivot_table("accuracy", "descriptor", "method")
-loss = mean[ML] - mean[FULL]
-s = {m: np.median(np.sum([*runs["pixels", m].theta], 2)) for m in FITS}
-say(f"""**Maximum likelihood depends on how EM is run.** With 20 passes
-    in each E-step it loses {loss.pixels:.1f} points with pixels and
-    {loss.sift:.1f} with SIFT. It also ends at a far lower precision: a
-    median of {s[FULL]:.0f} with pixels, against {s[ML]:.0f} with one
-    pass. The paper does not say enough to tell which its authors ran.
-    The {{ref}}`next chapter <ch-what-matters>` shows that a low
-    precision costs accuracy.""")
-claim("20 passes do worse", loss.min() > 3, s[FULL] < s[ML] / 3)
+s = {key: np.median(np.sum([*r.theta], 2)) for key, r in runs.items()}
+page.table(
+    {"fit": f"{LABEL[d]}, {m}", "precision": f"{s[d, m]:.0f}"}
+    | beside_paper(runs[d, m].accuracy, f"fp/accuracy/grid/{d}")
+    for d in DESCRIPTORS
+    for m in (DONE, ML, STUCK, FULL, FIXED)
+)
+paper = runs["pixels", DONE]
+mean = {key: rows.accuracy.mean() for key, rows in runs.items()}
+n_iter = converged.n_iter
+say(f"""The table gives accuracies (%) and median precisions. Of the
+    {len(converged)} long fits, {converged.converged.sum()} met the
+    criterion, after {n_iter.min()} to {n_iter.max():,} iterations.""")
+for d in DESCRIPTORS:
+    claim(
+        f"one pass ends higher, and loses little on the way ({d})",
+        *(runs[d, DONE].objective.values > runs[d, STUCK].objective),
+        -2 < mean[d, DONE] - mean[d, ML] < 0.5,
+        mean[d, STUCK] < min(mean[d, DONE] - 5, mean[d, FULL] + 0.5),
+        5 * s[d, STUCK] < s[d, DONE] < 100,
+    )
 
 # %% [markdown]
-# TEXTON
+# **The accuracy does not come from stopping early.** One pass ends with the higher objective on
+# every split, so it is the paper's method from here on, and converging costs it under 2 points.
+# With 20 passes EM settles in a worse local maximum, with a far lower precision, which the
+# {ref}`next chapter <ch-what-matters>` shows to cost accuracy. A likely cause is that a thorough
+# E-step commits each image to a few themes while the themes are still poor. Neither maximum need be
+# the global one, and the objective is a bound, which is {ref}`looser at a low precision <ch-vmp>`.
+#
+# ### Does it beat the texton model?
+#
+# The paper says that Model 1 beats the *texton* model, which has one distribution over codewords
+# for each category. That has one option, the smoothing. We tune it on each split, by
+# cross-validation within the training images. A variant of ours also tunes a power to which the
+# counts are raised. The differences are small, so we test on all the images left after training.
 
 
 # %%
@@ -447,8 +503,40 @@ textons = records.run(
     tolerance={"log_beta": 0.02},
 )
 
+
+# %% tags=["hide-input"]
+def points(text):
+    """A score for each image, whose mean is the accuracy."""
+    marks = np.array(list(text))  # "." marks a training image
+    kind = np.unique(np.char.lower(marks), return_inverse=True)[1]
+    weight = len(marks) / (13 * np.bincount(kind)[kind])
+    return 100 * np.char.isupper(marks) * weight
+
+
+rows, lead = [], {}
+for d in DESCRIPTORS:
+    ours = np.array([*map(points, runs[d, DONE].letters)])
+    for name, powers in POWERS.items():
+        rival = pick(textons, descriptor=d, powers=list(powers))
+        theirs = np.array([*map(points, rival.letters)])
+        lead[d, name] = found = paired_bootstrap(ours, theirs)
+        cells = theirs.mean(axis=1), ours.mean(axis=1)
+        verdict = page.interval(*found), judge(*found)
+        rows.append([f"{LABEL[d]}, {name}", *cells, *verdict])
+listed(["rival", "its accuracy", "Model 1", "lead", "verdict"], rows)
+claim(
+    "Model 1 ties with the texton model on pixels, and otherwise loses",
+    [row[-1] for row in rows] == ["inconclusive"] + ["fails"] * 3,
+)
+
 # %% [markdown]
-# Unless they say otherwise, the figures from here on show the paper's own setting: pixels and ML.
+# **It does not.** The converged model ties with the texton model on pixels, and loses with SIFT. It
+# loses to our variant with both. Brackets hold a 95% *paired bootstrap* interval: we average each
+# image's difference over the splits, and draw the images again with replacement.
+#
+# ### Where the errors fall
+#
+# The confusion table is for the paper's own setting: pixels, and the converged fit.
 
 # %% tags=["hide-input"]
 tables = 100 * np.array(list(paper.confusion)) / SIZE["n_test"]
@@ -477,9 +565,9 @@ claim("rooms are confused most, and then wide horizons", ordered)
 
 # %% tags=["hide-input"]
 fig, ax = subplots()
-for d, method in [(d, m) for d in DESCRIPTORS for m in (ML, FIXED)]:
+for d, method in [(d, m) for d in DESCRIPTORS for m in (DONE, FIXED)]:
     top = np.mean(list(runs[d, method].top), axis=0)
-    line = "-" if method == ML else "--"
+    line = "-" if method == DONE else "--"
     ax.plot(range(1, 14), top, line, label=f"{method}, {LABEL[d]}")
 marks = published("fp/accuracy/grid/pixels"), published("fp/top_two")
 ax.plot([1, 2], marks, "k*", ms=9, label="published, pixels")
@@ -497,8 +585,9 @@ show(
 # (scenes-figure-4)=
 # ## The codebook (Figure 4)
 #
-# The next figures look inside the model of the first split. A SIFT centre is not a picture, so we
-# also average the patches of each codeword, in ten training images a category.
+# Figures 4 to 6, 8 and 9 look inside ML at 100 iterations, and draw the first split. A SIFT centre
+# is not a picture, so we also average the patches of each codeword, in ten training images a
+# category.
 
 
 # %%
@@ -756,7 +845,7 @@ def rooms_are_a_branch(theta):
 
 
 # %% tags=["hide-input"]
-n_rooms = sum(map(rooms_are_a_branch, paper.theta))
+n_rooms = sum(map(rooms_are_a_branch, runs["pixels", ML].theta))
 fig, ax = subplots(figsize=(7, 3.4))
 style = dict(orientation="right", color_threshold=0, leaf_font_size=10)
 hierarchy.dendrogram(tree(theta), labels=NAMES, ax=ax, **style)
@@ -776,8 +865,14 @@ show(
 #
 # The paper compares itself with two methods that need people to annotate the training images
 # further, on the four natural categories that all three share. It takes the "average confusion
-# table performances" of those four. We read that as four entries of the 13-category diagonal. It
-# could also mean a choice among those four alone, which is easier, so we give both.
+# table performances" of those four. Its table lists 13 categories for itself, so we first read that
+# as four entries of the 13-category diagonal. On that reading we fall far short.
+#
+# (gap-natural)=
+# ### A second reading
+#
+# The paper may have set the other nine categories aside. We get there in two steps: let the same
+# model choose among the four only, then learn the codebook and the themes from those four alone.
 
 
 # %%
@@ -819,13 +914,26 @@ alone = records.run(
 
 # %% tags=["hide-input"]
 target = published("fp/natural/themes")
+readings = {
+    "trained on 13, choosing among 13": paper.natural,
+    "trained on 13, choosing among 4": paper.among_four,
+    "trained on 4, choosing among 4": alone.accuracy,
+}
 page.table(
-    {f"against {target:g}%": f"{LABEL[d]}, {method}"}
-    | {
-        f"among {n}": f"{spread(values)}, {match(values, target)}"
-        for n, values in [(13, rows.natural), (4, rows.among_four)]
-    }
-    for (d, method), rows in runs.items()
+    {"accuracy (%)": name} | beside_paper(values, "fp/natural/themes")
+    for name, values in readings.items()
+)
+first, second, third = (values.mean() for values in readings.values())
+say(f"""**The second reading accounts for {third - first:.1f} of the
+    {target - first:.1f} missing points,** and {second - first:.1f} of
+    them come from the narrower choice. These are converged fits with
+    pixels. The agreement does not prove that the paper did this. Its
+    table names no descriptor, and SIFT among all 13 gives
+    {spread(runs["sift", DONE].natural)}%.""")
+claim(
+    "only the second reading matches, and its fits converged",
+    first < target - 6 and match(third, target) == "matches",
+    *alone.converged,
 )
 say(f"""The paper's
     other entries are {published("fp/natural/vogel"):.0f}% for
@@ -839,23 +947,31 @@ say(f"""The paper's
 # %% [markdown]
 # ## Verdict
 #
-# All rows are for the paper's fit, ML, and all but the second for pixels. Brackets hold a 95%
-# interval over the splits. A claim is inconclusive if its interval includes zero.
+# The accuracies and the first three claims are for the converged fit, and all rows are for pixels
+# unless they name SIFT. Brackets hold a 95% interval, over images for the texton model and otherwise
+# over splits. A claim is inconclusive if its interval includes zero.
 
 # %% tags=["remove-input"]
-numbers = {
-    "fp/accuracy/grid/pixels": ("pixels", paper.accuracy),
-    "fp/accuracy/grid/sift": ("SIFT", runs["sift", ML].accuracy),
-    "fp/top_two": ("best two guesses", paper.top.str[1]),
-    "fp/natural/themes": ("natural categories", paper.natural),
-}
+numbers = [
+    ("pixels", paper.accuracy, "accuracy/grid/pixels"),
+    ("SIFT", runs["sift", DONE].accuracy, "accuracy/grid/sift"),
+    ("best two guesses", paper.top.str[1], "top_two"),
+    ("natural four, among 13", paper.natural, "natural/themes"),
+    ("natural four, alone", alone.accuracy, "natural/themes"),
+]
 page.table(
-    {"accuracy (%)": name} | beside_paper(values, key)
-    for key, (name, values) in numbers.items()
+    {"accuracy (%)": name} | beside_paper(values, f"fp/{key}")
+    for name, values, key in numbers
 )
 block = paired_interval(within["indoor"], outdoors)
 fewer = paired_interval(covered.right, covered.wrong)
 findings = {
+    f"Model 1 beats the texton model ({LABEL[d]})": (
+        f"{page.interval(*lead[d, 'texton'])} points",
+        judge(*lead[d, "texton"]),
+    )
+    for d in DESCRIPTORS
+} | {
     "The largest block of errors is indoors": (
         f"{page.interval(*block)} points over the next group",
         judge(*block),
@@ -875,22 +991,6 @@ findings = {
 }
 heads = ["the paper's claim", "ours", "verdict"]
 listed(heads, [(name, *cells) for name, cells in findings.items()])
-others = (13 * paper.accuracy - 4 * paper.natural) / 9
-implied = (13 * published("fp/accuracy/grid/pixels") - 4 * target) / 9
-say(f"""The headline accuracies match with one pass in each E-step, and
-    are lower with 20. Our errors fall differently from the paper's: its
-    numbers imply {implied:.1f}% on the nine categories that are not
-    natural, where we get {spread(others)}%. On the natural four,
-    chosen among 13, all three of our fits with pixels fall far short,
-    so the way of fitting is an unlikely cause. It may be the paper's
-    normalisation, its smaller sets of rooms, the luck of a split, or
-    our reading of Table 2.""")
-for d in DESCRIPTORS:
-    goal = published(f"fp/accuracy/grid/{d}")
-    found = [match(mean[m][d], goal) for m in (ML, FULL)]
-    claim(f"only one pass matches ({d})", found == ["matches", "lower"])
-natural = max(runs["pixels", m].natural.mean() for m in FITS)
-claim("the natural four fall far short", natural < target - 6)
 
 # %% [markdown]
 # (scenes-choices)=

@@ -12,10 +12,12 @@
 # the themes, which are the paper's main idea, add so little.
 #
 # As before, **ML** is the paper's fit by maximum likelihood, and **fixed** is our variant with a
-# precision of 300. Two simpler classifiers see the same counts: the *texton* model, which has one
-# distribution over codewords for each category, and a linear *SVM* on the square roots of the
-# counts, which is not in the paper. All keep the options chosen on validation images in the last
-# chapter. The sweeps below are scored on test images, so we choose nothing from them.
+# precision of 300. To afford so many runs we stop EM after 100 iterations, which on the grid is
+# within 2 points of {ref}`the converged fit <gap-themes>`. Two simpler classifiers see the same
+# counts: the *texton* model, which has one distribution over codewords for each category, and a
+# linear *SVM* on the square roots of the counts, which is not in the paper. All keep the options
+# chosen on validation images in the last chapter. The sweeps below are scored on test images, so we
+# choose nothing from them.
 #
 # Three fits run live, and need no download. The rest comes from {ref}`records <ref-rerun>`. With
 # the {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and
@@ -375,10 +377,14 @@ claim(
         for d in DESCRIPTORS
     ),
 )
-claim("texton mostly beats ML", (mean["texton"] > mean[ML]).sum() > 4)
 
 # %% [markdown]
-# DETECTORS
+# (gap-detectors)=
+# ### Three numbers far above the paper's
+#
+# We are more than 5 points above the paper on random patches, with both descriptors, and on DoG
+# with SIFT. The paper notes that its best detector, the grid, gives the most patches. Could their
+# number explain its low scores? We keep only some of each image's grid patches, drawn at random.
 
 
 # %%
@@ -406,7 +412,48 @@ thin = records.run(
     ),
 )
 
+# %% tags=["hide-input"]
+kept = thin.groupby("n_patches").accuracy.mean()
+far = {
+    (d, w): ml[d, w].mean() - published(f"fp/accuracy/{w}/{d}")
+    for d, w in ml
+    if (d, w) != ("pixels", "dog")
+}
+offset = far["sift", "grid"]
+far = {cell: gap for cell, gap in far.items() if abs(gap) > 5}
+say(f"""With pixels, ML scores {kept[500]:.1f}% on 500 patches,
+    {kept[150]:.1f}% on 150 and {kept[50]:.1f}% on 50, tested on all the
+    images left after training. So fewer patches explain much of what
+    saliency loses. But the paper's {theirs[0]}% on the grid falls to
+    {theirs[1]}% on 500 random patches, and we must go down to about a
+    tenth of that number to score so low. **We cannot account for the
+    three gaps,** of {", ".join(f"{g:.1f}" for g in far.values())}
+    points in the table's order, except that with SIFT we are already
+    {offset:.1f} points higher on the grid.""")
+search = records.load("scenes_search_features").query("n_train.isna()")
+search = tables.pick(search, method=ML).pivot_table(
+    "accuracy", "descriptor", "damping"
+)
+claim(
+    "three cells are far off, for none of the causes ruled out below",
+    [*far]
+    == [("pixels", "random"), ("sift", "random"), ("sift", "dog")],
+    kept[50] < theirs[1] < kept[150] < kept[500] - 5,
+    *(gap > 2.5 * ml[cell].std() for cell, gap in far.items()),
+    *(mean[m][cell] > mean[ML][cell] - 1 for m in FOUR for cell in far),
+    *(abs(search[0] - search[0.03]) < 2),
+)
+
 # %% [markdown]
+# - **Ruled out.** The luck of a split: each gap is over 2.5 of our standard deviations. Our choice
+#   of classifier: the other three score as high.
+# - **Ruled out on the grid only.** The number of random patches, with pixels. Stopping EM early, and
+#   {ref}`our damping <scenes-choices>`, each of which is worth under 2 points.
+# - **Not tested.** Rotated DoG frames, which would lose the difference between horizontal and
+#   vertical. Scales read as radii. The paper's DoG thresholds, its codebooks for these detectors,
+#   and its smaller sets of rooms. And a {ref}`poor local maximum <gap-themes>` in some of its fits,
+#   which on the grid costs more than 5 points.
+#
 # (what-matters-figure-10)=
 # ## How many images, themes and codewords (Figure 10)
 #
@@ -616,10 +663,10 @@ claim(
 )
 
 # %% [markdown]
-# **Not as the paper fits it.** The first three rows are the paper's models. With pixels, its
-# headline setting, ML leads, but the interval includes zero. With SIFT it loses. With 20 passes in
-# each E-step it loses with both, and so does Model 2. At a fixed precision, Model 1 wins with
-# pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them all.
+# **Not as the paper fits it.** The first three rows are the paper's models. With pixels, ML's small
+# lead could be chance, and it {ref}`vanishes at convergence <gap-themes>`. With SIFT it loses. With
+# 20 passes in each E-step it loses with both, and so does Model 2. At a fixed precision, Model 1
+# wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them all.
 #
 # ## Why: the precision
 #
@@ -725,11 +772,12 @@ claim(
 )
 
 # %% [markdown]
-# **Maximum likelihood picks too low a precision for classifying.** It seeks the $s$ that best
-# describes each category, not the one that best separates them. With 20 passes it ends far to the
+# **A low precision costs accuracy.** The poor local maximum that 20 passes reach lies far to the
 # left of the peak, and rescoring those very models gains over 3 points. They still trail the texton
-# model, so the themes and means learnt at a low precision are worse too. With one pass, EM stops
-# nearer the peak, and loses less.
+# model, so the themes and means learnt at a low precision are worse too. The better maximum, reached
+# with one pass, lies nearer the peak and loses less. But it too falls short,
+# {ref}`even at convergence <gap-themes>`: maximum likelihood seeks the $s$ that best describes each
+# category, not the one that best separates them.
 #
 # **The texton model is the limit, but EM is slow to reach it.** At $s$ = 10,000 the usual 100
 # iterations end well below it, and the longer run beside it. The last exercise shows why it needs
@@ -799,8 +847,9 @@ claim(
 #
 # ## Verdict
 #
-# All rows are for the paper's fit, ML. A claim is inconclusive if its interval includes zero. Where
-# it covers several comparisons, we give the least certain.
+# All rows are for ML at 100 iterations; the claims on the texton model fare the same
+# {ref}`at convergence <gap-themes>`. A claim is inconclusive if its interval includes zero. Where it
+# covers several comparisons, we give the least certain.
 
 # %% tags=["remove-input"]
 sift = [
