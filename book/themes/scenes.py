@@ -327,8 +327,8 @@ results = records.run(
 # we let both ML fits go on. EM raises an *objective*: the training images' bound on the
 # log-likelihood, plus a small term for the smoothing. We call a fit *converged* when 100 iterations
 # gain less than $10^{-4}$ nats a patch. The fit with the higher objective stands for the paper's
-# method, so test images play no part in the choice. The other options stay as tuned for 100
-# iterations.
+# method. That rule needs no test image, though a prototype had scored both fits on some. The other
+# options stay as tuned for 100 iterations.
 
 
 # %%
@@ -358,7 +358,7 @@ def converge(data, method, options, seed, most, n_rest, **setting):
     ranks = split_scenes(seed, setting["n_train"])[1].ranks(seed)
     few = ranks[ranks < (n_rest or np.inf)] < setting["n_test"]
     counts, y, path = rest[0][few], rest[1][few], []
-    for model, objective, gain in em_blocks(
+    for model, objective, gain in em_blocks(  # noqa: B007
         method, options, seed, train, most
     ):
         if model.n_iter_ in (100, 200, 400, 800, 1600):
@@ -422,7 +422,7 @@ show(
     """**Accuracy against the objective.** Each line follows one split
     from iteration 100 to its last, which is marked. Zero is that
     split's one-pass fit at iteration 100. The two ways of fitting end
-    far apart, and neither gains accuracy on the way.""",
+    far apart, and on average neither gains accuracy on the way.""",
     alt="""Two plots. Long, nearly level lines for one pass lie above
     short ones for 20 passes, and end further to the right.""",
 )
@@ -530,9 +530,9 @@ claim(
 )
 
 # %% [markdown]
-# **It does not.** The converged model ties with the texton model on pixels, and loses with SIFT. It
-# loses to our variant with both. Brackets hold a 95% *paired bootstrap* interval: we average each
-# image's difference over the splits, and draw the images again with replacement.
+# **We find no lead.** The converged model is level with the texton model on pixels, and loses with
+# SIFT. It loses to our variant with both. Brackets hold a 95% *paired bootstrap* interval: we
+# average each image's difference over the splits, and draw the images again with replacement.
 #
 # ### Where the errors fall
 #
@@ -948,8 +948,8 @@ say(f"""The paper's
 # ## Verdict
 #
 # The accuracies and the first three claims are for the converged fit, and all rows are for pixels
-# unless they name SIFT. Brackets hold a 95% interval, over images for the texton model and otherwise
-# over splits. A claim is inconclusive if its interval includes zero.
+# unless they name SIFT. Brackets hold a 95% interval, over images for the texton model and
+# otherwise over splits. A claim is inconclusive if its interval includes zero.
 
 # %% tags=["remove-input"]
 numbers = [

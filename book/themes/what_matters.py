@@ -423,9 +423,9 @@ offset = far["sift", "grid"]
 far = {cell: gap for cell, gap in far.items() if abs(gap) > 5}
 say(f"""With pixels, ML scores {kept[500]:.1f}% on 500 patches,
     {kept[150]:.1f}% on 150 and {kept[50]:.1f}% on 50, tested on all the
-    images left after training. So fewer patches explain much of what
-    saliency loses. But the paper's {theirs[0]}% on the grid falls to
-    {theirs[1]}% on 500 random patches, and we must go down to about a
+    images left after training. So fewer patches could explain much of
+    what saliency loses. But the paper's {theirs[0]}% on the grid falls
+    to {theirs[1]}% on 500 random patches, and we must go down to about a
     tenth of that number to score so low. **We cannot account for the
     three gaps,** of {", ".join(f"{g:.1f}" for g in far.values())}
     points in the table's order, except that with SIFT we are already
@@ -447,8 +447,8 @@ claim(
 # %% [markdown]
 # - **Ruled out.** The luck of a split: each gap is over 2.5 of our standard deviations. Our choice
 #   of classifier: the other three score as high.
-# - **Ruled out on the grid only.** The number of random patches, with pixels. Stopping EM early, and
-#   {ref}`our damping <scenes-choices>`, each of which is worth under 2 points.
+# - **Ruled out on the grid only.** The number of random patches, with pixels. Stopping EM early,
+#   and {ref}`our damping <scenes-choices>`, each of which is worth under 2 points.
 # - **Not tested.** Rotated DoG frames, which would lose the difference between horizontal and
 #   vertical. Scales read as radii. The paper's DoG thresholds, its codebooks for these detectors,
 #   and its smaller sets of rooms. And a {ref}`poor local maximum <gap-themes>` in some of its fits,
@@ -666,7 +666,8 @@ claim(
 # **Not as the paper fits it.** The first three rows are the paper's models. With pixels, ML's small
 # lead could be chance, and it {ref}`vanishes at convergence <gap-themes>`. With SIFT it loses. With
 # 20 passes in each E-step it loses with both, and so does Model 2. At a fixed precision, Model 1
-# wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them all.
+# wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them
+# all.
 #
 # ## Why: the precision
 #
@@ -774,8 +775,8 @@ claim(
 # %% [markdown]
 # **A low precision costs accuracy.** The poor local maximum that 20 passes reach lies far to the
 # left of the peak, and rescoring those very models gains over 3 points. They still trail the texton
-# model, so the themes and means learnt at a low precision are worse too. The better maximum, reached
-# with one pass, lies nearer the peak and loses less. But it too falls short,
+# model, so the themes and means learnt at a low precision are worse too. The better maximum,
+# reached with one pass, lies nearer the peak and loses less. But it too falls short,
 # {ref}`even at convergence <gap-themes>`: maximum likelihood seeks the $s$ that best describes each
 # category, not the one that best separates them.
 #
@@ -848,8 +849,8 @@ claim(
 # ## Verdict
 #
 # All rows are for ML at 100 iterations; the claims on the texton model fare the same
-# {ref}`at convergence <gap-themes>`. A claim is inconclusive if its interval includes zero. Where it
-# covers several comparisons, we give the least certain.
+# {ref}`at convergence <gap-themes>`. A claim is inconclusive if its interval includes zero. Where
+# it covers several comparisons, we give the least certain.
 
 # %% tags=["remove-input"]
 sift = [
