@@ -425,9 +425,10 @@ say(f"""With pixels, ML scores {kept[500]:.1f}% on 500 patches,
     {kept[150]:.1f}% on 150 and {kept[50]:.1f}% on 50, tested on all the
     images left after training. So fewer patches could explain much of
     what saliency loses. But the paper's {theirs[0]}% on the grid falls
-    to {theirs[1]}% on 500 random patches, and we must go down to about a
-    tenth of that number to score so low. **We cannot account for the
-    three gaps,** of {", ".join(f"{g:.1f}" for g in far.values())}
+    to {theirs[1]}% on 500 random patches, and we must go down to
+    about a tenth of that number to score so low. **We cannot account
+    for the three gaps,**
+    of {", ".join(f"{g:.1f}" for g in far.values())}
     points in the table's order, except that with SIFT we are already
     {offset:.1f} points higher on the grid.""")
 search = records.load("scenes_search_features").query("n_train.isna()")
