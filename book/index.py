@@ -28,21 +28,39 @@
 #
 # ## What we found
 #
-# **Learnt words beat k-means words**, as Larlus and Jurie claim. These
-# are test accuracies (%) with 1,000 words: the mean ± standard deviation
-# of five runs, with the *published* value in brackets. {ref}`ch-words`
-# has the method and the other vocabulary sizes. Most of the gain comes
-# from {ref}`the words' covariances <ch-why>`, and less from the labels.
+# COUNT
+#
+# 1. **Learnt words beat k-means words**, mostly because each has a
+#    covariance, and less because of the labels. Quantising the descriptors,
+#    as the paper did, removes that lead.
+# 2. **The theme model matches its published accuracy, but does not beat a
+#    model with no themes.**
+# 3. **Overlapping documents segment better than single patches only when
+#    the patches are small.**
+# 4. **With few labels, the sampler's start decides the result.** Starting
+#    each whole image in one topic is steadier than a random start.
+#
+# {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
+# <ch-scorecard>` a verdict for every published result.
+#
+# Here is the first finding, as test accuracy (%) with 1,000 words: the
+# mean ± standard deviation of five seeds, with the *published* value in
+# brackets. On Butterflies the seed also draws the split. The last column
+# is our variant, which starts from each class's own k-means words.
+# {ref}`ch-words` has the method.
 
 # %% tags=["remove-input"]
 from lmvlib.study import records
+from lmvlib.study.claims import claim
 from lmvlib.study.page import published, spread, table
 
 words = records.load("words_accuracy").query("n_words == 1000")
 words = words.query("n_sweeps == 50 and every == 1")
 by = words.groupby(["data", "method"]).accuracy
-assert set(by.size()) == {5}
-assert all(by.mean()[:, "LDA-VOC-BOF"] > by.mean()[:, "KMEANS-BOF"])
+lead = by.mean()[:, "LDA-VOC-BOF"] - by.mean()[:, "KMEANS-BOF"]
+claim(
+    "learnt words lead over five runs", *(lead > 0), *(by.size() == 5)
+)
 
 
 def beside(values, key):
@@ -67,68 +85,6 @@ table(
 )
 
 # %% [markdown]
-# **The theme model comes within 3 points of its published accuracy, or
-# above it.** That takes one choice which the paper leaves open, and which
-# we made on validation images: a single pass in each E-step. These are
-# accuracies (%) on 13 kinds of scene, over five splits. {ref}`ch-scenes`
-# has the method, and {ref}`ch-what-matters` the explanation.
-
-# %% tags=["remove-input"]
-scenes = records.load("scenes_accuracy").query("n_train == 100")
-by = scenes.groupby(["descriptor", "method"]).accuracy
-assert set(by.size()) == {5}
-rows = []
-for descriptor, name in {"pixels": "pixels", "sift": "SIFT"}.items():
-    key = f"fp/accuracy/grid/{descriptor}"
-    one, many, fixed = (
-        by.get_group((descriptor, f"Model 1, {fit}"))
-        for fit in ("ML", "ML, 20 passes", "fixed")
-    )
-    assert many.mean() < published(key) - 3 <= one.mean()
-    rows.append(
-        {
-            "descriptor": name,
-            "the paper's model": beside(one, key),
-            "with 20 passes": spread(many),
-            "with our fixed precision": spread(fixed),
-        }
-    )
-table(rows)
-
-# %% [markdown]
-# **Segmentation is better than published, but not for the published
-# reason.** These are true-positive rates at equal error (%) on Graz-02,
-# over three runs. Overlapping documents do not beat single patches once
-# both are tuned, and {ref}`ch-supervision` finds out why.
-
-# %% tags=["remove-input"]
-graz = records.load("segment_masks").sort_values("seed")
-graz = graz.query("held_out == 'test'")
-graz = graz[graz.model.str["words"].str[0] == "learnt"]
-rows = []
-for name, runs in graz.groupby("name"):
-    small = runs.model.str["sizes"].str[0] == 12
-    documents, pulled = (
-        100 * runs[small]["mean"].str[k] for k in (0, 1)
-    )
-    patches = 100 * runs[~small]["mean"].str[0]
-    assert len(documents) == len(patches) == 3
-    assert (
-        published("lj/segment/sup1") < documents.mean() < patches.mean()
-    )
-    rows.append(
-        {
-            "object": name,
-            "single patches": spread(patches),
-            "the paper's model": beside(documents, "lj/segment/sup1")
-            if name == "bikes"
-            else spread(documents),
-            "with our pull": spread(pulled),
-        }
-    )
-table(rows)
-
-# %% [markdown]
 # **The library is fast enough to experiment with.** Here it learns 1,000
 # words from the Birds training images, on two cores. {ref}`ch-speed` has
 # the method, and more comparisons.
@@ -148,9 +104,6 @@ table(
 )
 
 # %% [markdown]
-# {ref}`The scorecard <ch-scorecard>` has a verdict for every published
-# result.
-#
 # ## How to read it
 #
 # Read the foundations first. The two papers' parts then stand alone.
@@ -161,27 +114,32 @@ table(
 #   <ch-theme-models>`, fits them by {ref}`variational inference <ch-vmp>`
 #   and tries them on {ref}`scenes <ch-scenes>`.
 # - **Larlus and Jurie** builds {ref}`their model <ch-generative>` and
-#   {ref}`its sampler <ch-gibbs>`, {ref}`makes it fast <ch-fast>`, and
+#   {ref}`its sampler <ch-gibbs>`, asks {ref}`whether that has converged
+#   <ch-convergence>`, {ref}`makes it fast <ch-fast>`, and
 #   classifies objects by {ref}`topics <ch-topics>`, by {ref}`words
 #   <ch-words>` and with {ref}`boxes <ch-boxes>`. It then tests
 #   {ref}`four remarks <ch-remarks>`, and asks {ref}`why the words are
-#   better <ch-why>`.
+#   better <ch-why>` and {ref}`why we are above the paper <gap-birds>`.
 # - **Segmentation** goes on from there to {ref}`overlapping documents
 #   <ch-documents>`, and finds {ref}`bicycles <ch-supervision>` and
 #   {ref}`animals <ch-animals>`.
-# - **Beyond the papers** {ref}`joins the two models <ch-together>`, runs
+# - **Beyond the papers** makes {ref}`a clean test <ch-clean>`,
+#   {ref}`joins the two models <ch-together>`, runs
 #   on {ref}`your own images <ch-own>`, and {ref}`times the library
 #   <ch-speed>` beside others.
+# - **Inside the library** shows {ref}`the real source <lib-features>`
+#   beside its equations.
 # - **Reference** has {ref}`the notation <ref-notation>`, {ref}`a map of
 #   the papers <ref-map>`, {ref}`their errata <ref-errata>` and {ref}`the
 #   library's interface <ref-api>`.
 #
 # Every chapter is a notebook, and runs in seconds with no download. Its
 # small examples use samples from the models and the photographs that
-# come with scikit-image. An `assert` in the code is a claim of the text,
-# checked each time the book is built.
+# come with scikit-image. A `claim` or an `assert` in the code checks a
+# statement of the text.
 #
 # Results on the papers' {ref}`data sets <ref-data>` take longer, so they
 # are read from *records*: stored outputs of the very functions that the
-# chapter shows. With the data you can compute them again, or change a
-# setting and see what happens. {ref}`ref-rerun` says how.
+# chapter shows. With the data, {ref}`change a line <ref-records>` and they
+# are computed again. Without it, you can still fit the models to real word
+# counts: try {ref}`the scenes <scenes-live>`.

@@ -109,7 +109,7 @@ FULL = dict(method=ML, n_words=174)
 DESCRIPTORS = ["pixels", "sift"]
 NAME = {"pixels": "pixels", "sift": "SIFT", "dog": "DoG"}
 DETECTORS = ["grid", "random", "saliency", "dog"]
-scenes = runs("scenes_accuracy", **FULL, descriptor="pixels")
+scenes = runs("scenes_converged", **FULL, descriptor="pixels")
 cell = {
     (w, d): runs(
         "what_matters_detectors", **FULL, detector=w, descriptor=d
@@ -118,6 +118,8 @@ cell = {
     for w in DETECTORS
 }
 for (w, d), ours in cell.items():
+    if w == "grid":
+        ours = runs("scenes_converged", **FULL, descriptor=d).accuracy
     if (w, d) != ("dog", "pixels"):
         key = f"fp/accuracy/{w}/{d}"
         number(
@@ -157,7 +159,7 @@ accuracies(
     "Table 2",
     "scenes-table-2",
     "natural",
-    "The four natural categories, chosen among all 13.",
+    "The four natural categories, chosen among all 13. Trained on those four {ref}`alone <gap-natural>`, it matches.",
 )
 by_size = [
     runs("what_matters_images", **FULL, n_train=n).accuracy
@@ -200,6 +202,11 @@ beats(
     "scenes-figure-7",
     "Indoor scenes are recognised worse than the others.",
     [gain(right[:, :9].mean(axis=1), right[:, 9:].mean(axis=1))],
+)
+alone = runs("scenes_natural", n_train=100).accuracy
+claim(
+    "the natural four match alone",
+    match(alone, published("fp/natural/themes")) == "matches",
 )
 covered = runs("scenes_coverage", **FULL)
 beats(
@@ -532,7 +539,7 @@ beats(
     "supervision-masks",
     "Many documents beat single patches, and a single document.",
     [gain(masks, rival) for rival in rivals],
-    "Each method has its own best patch sizes.",
+    "With small patches, {ref}`documents win <gap-graz>`.",
 )
 theirs = [published(f"lj/segment/sup{k}") for k in (1, 4)]
 row(
@@ -654,8 +661,8 @@ def draw_rows(paper):
 # ## Fei-Fei and Perona
 #
 # All rows use Theme Model 1, fitted by maximum likelihood with one pass in
-# each E-step, for 100 iterations. {ref}`Running it to convergence
-# <gap-themes>` is a separate experiment. Our copy of the scenes has
+# each E-step. The grid's accuracies, errors and tree come from
+# {ref}`converged fits <gap-themes>`, and the rest from 100 iterations. Our copy of the scenes has
 # {ref}`more rooms <ref-data>` than theirs.
 
 # %% tags=["remove-input"]
@@ -676,7 +683,7 @@ draw_rows("Fei-Fei and Perona")
 #
 # All rows start the sampler from k-means, as the paper does. Our Gaussians
 # have {ref}`48 dimensions <gibbs-choices>` where theirs have 128, and our
-# descriptors are not quantised. We have five ETH-80 objects a class, our own
+# descriptors are {ref}`not quantised <gap-birds>`. We have five ETH-80 objects a class, our own
 # splits of Butterflies, and {ref}`206 of the 300 bikes <ref-data>`.
 
 # %% tags=["remove-input"]

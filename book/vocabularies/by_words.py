@@ -321,7 +321,8 @@ within 3 points.""")
 # Runs with the same seed share their images, so we compare them in
 # pairs. The brackets hold Student's 95% interval for the mean
 # difference. It says how the gain varies between runs on *these*
-# photographs; new photographs would add noise of their own.
+# photographs. {ref}`A bootstrap <birds-bootstrap>` measures the luck of
+# the test set.
 
 # %% tags=["hide-input"]
 rows, leads = [], {}
@@ -374,6 +375,8 @@ show(
 # size on both data sets, with intervals clear of zero. As in the paper,
 # the gain is largest for small vocabularies. With 1,000 words or more,
 # every accuracy matches the paper's. With fewer, ours match or are higher.
+# {ref}`Quantised descriptors <gap-birds>` bring the learnt words down to
+# about the published values, and remove their lead.
 
 # %% tags=["remove-input"]
 means = runs.groupby(["data", "n_words", "method"]).accuracy.mean()
