@@ -31,8 +31,8 @@
 # COUNT
 #
 # 1. **Learnt words beat k-means words**, mostly because each has a
-#    covariance, and less because of the labels. Quantising the descriptors,
-#    as the paper did, removes that lead.
+#    covariance, and less because of the labels. The paper quantised its
+#    descriptors; with our guess at how, that lead is gone.
 # 2. **The theme model matches its published accuracy, but does not beat a
 #    model with no themes.**
 # 3. **Overlapping documents segment better than single patches only when

@@ -561,12 +561,13 @@ show(
 # labels. With 0 or 8 it is **inconclusive**: five runs cannot tell.
 #
 # **LDA-VOC's accuracy matches the paper's only on ETH-80 with 176
-# labels.** On Birds it is far **higher**. On ETH-80 with 0 or
+# labels.** On Birds it is far **higher**, which {ref}`quantising the
+# descriptors <gap-birds>` can account for. On ETH-80 with 0 or
 # 8 labels it is **lower**, and varies far more than the published runs.
 # We traced that to local modes and to the draw of the labelled images.
-# Other features, another $\alpha$ and more sweeps did not help. We cannot
-# rule out the images: ours show five objects a class, and the paper's
-# show ten or more.
+# Other features, another $\alpha$ and more sweeps did not help. Our images
+# show five objects a class and the paper's ten or more, so we also
+# {ref}`try ten <gap-eth>`.
 
 
 # %% tags=["hide-input"]
