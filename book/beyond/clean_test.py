@@ -59,6 +59,7 @@ from lmvlib.study.storage import cached
 QUICK = False  # True computes a small version on your copy of the data
 
 ETH = dict(n_patches=100, n_words=200)
+FULL = ETH if QUICK else dict(n_patches=800, n_words=1000)
 SCENES = dict(n_train=100, n_test=50, n_words=174)
 SEEDS = range(2 if QUICK else 5)
 if QUICK:
@@ -280,13 +281,13 @@ ROWS = {("random", 0): 5, ("random", 8): 5, ("random", 176): 3}
 ROWS |= {("images", 0): 3, ("images", 8): 5}
 
 
-def run_eth(data, objects):
-    runs = records.grid(seed=SEEDS, method=METHODS, **ETH)
+def run_eth(data, objects, size=ETH, rows=ROWS):
+    runs = records.grid(seed=SEEDS, method=METHODS, **size)
     tiny = dict(n_patches=20, n_words=10, n_sweeps=4, n_labels=176)
     tiny |= dict(data="eth80", objects="old", method="LDA-VOC", seed=0)
     settings = [
         run | dict(data=data, objects=objects, topic_init=s, n_labels=n)
-        for s, n in ROWS
+        for s, n in rows
         for run in runs
         if run["seed"] < ROWS[s, n]
     ]
@@ -387,6 +388,8 @@ claim(
 
 # %%
 ten = run_eth("eth80_more", "ten")
+# The row with the largest gap, at Table 1's own size.
+large = run_eth("eth80_more", "ten", FULL, rows=[("random", 8)])
 
 # %% tags=["hide-input"]
 rows, change = [], {}
