@@ -81,7 +81,7 @@ tried = records.run(
     records.grid(
         data="eth80",
         **SIZE,
-        seed=range(5),
+        seed=range(4),
         method=METHODS,
         n_labels=[0, 8],
         topic_init=STARTS,
@@ -92,6 +92,9 @@ tried = records.run(
 
 
 # %%
+LIGHT = dict(n_components=24, shortlist=8)  # LDA-VOC's are 48 and 16
+
+
 def outcome(theta, y, known, log_p):
     right = np.where(known, "-", 1 * (votes(theta, y, known) == y))
     marks = {"right": "".join(right), "log_p": log_p}
@@ -111,6 +114,7 @@ def score(data, n_patches, n_labels, method, seed, **options):
         ranks = images.ranks(seed)
     C = len(set(y))
     known = ranks < n_labels / C
+    options |= LIGHT if method == "LDA-VOC" else {}
     model, X = prepare(method, bags, seed=seed, n_topics=C, **options)
     model.fit(X, np.where(known, y, -1))
     log_p = model.log_probability_[-1] / sum(map(len, bags))
@@ -121,9 +125,9 @@ def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
     images, rng = load_eth80(), np.random.default_rng(seed)
     bags = describe(images, {"n_patches": n_patches})
     y, known = images.target, images.ranks(seed) < n_labels / 4
-    axes = principal_axes(bags, 48, rng)  # as in `fit`, so that
+    axes = principal_axes(bags, LIGHT["n_components"], rng)
     X = np.concatenate([project(bag, *axes) for bag in bags])
-    w = kmeans_start(X, n_words, rng)  # a seed gives the same words
+    w = kmeans_start(X, n_words, rng)  # the words of `score`
     n = np.array([len(bag) for bag in bags])
     sizes = dict(n_words=n_words, n_topics=4, n_classes=4)
     state = Assignments(  # every label sets its image's topics ...
@@ -132,7 +136,8 @@ def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
     state.labels[~known.repeat(n)] = -1  # ... and most are then lifted
     state.fixed = False
     given = X, state, pooled_prior(X, w, 150.0), rng
-    chain = ScheduledSampler(*given, size=16, n_sweeps=n_sweeps)
+    size = LIGHT["shortlist"]
+    chain = ScheduledSampler(*given, size=size, n_sweeps=n_sweeps)
     log_p = chain.trace(n_sweeps)[-1] / len(X)
     return outcome(state.theta(), y, known, log_p)
 
@@ -148,7 +153,7 @@ def fifth(data, n_patches, method, seed, **options):
         images = images.subset(images.target < 4)  # the natural ones
     bags, y = describe(images, {"n_patches": n_patches}), images.target
     known = images.ranks(seed) < np.bincount(y)[y] / 5
-    model, X = prepare(method, bags, seed=seed, **options)
+    model, X = prepare(method, bags, seed=seed, **LIGHT, **options)
     model.fit(X, np.where(known, y, -1))
     log_p = model.log_probability_[-1] / model.word_counts_.sum()
     result = outcome(model.topic_proportions(X), y, known, log_p)
@@ -185,7 +190,7 @@ fifths = records.run(
     [
         run | dict(topic_init=start, unlabelled_weight=weight)
         for run in records.grid(
-            seed=range(4),
+            seed=range(5),
             data=["birds", "butterflies", "scenes"],
             method="LDA-VOC",
             n_patches=100,
