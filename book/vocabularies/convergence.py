@@ -89,6 +89,7 @@ tried = records.run(
     check=TINY | dict(data="eth80", n_labels=8),
     tolerance={"log_p": 0.1, "accuracy": 10},
 )
+CHOSEN = dict(topic_init="images", n_init=1)
 
 
 # %%
