@@ -417,9 +417,10 @@ claim(
 )
 
 # %% [markdown]
-# So both matter, and the chain seems stuck rather than slow. A likely
-# reason is that words and topics have shaped each other, and moving one
-# patch at a time cannot carry a whole object to another topic.
+# So both matter, and the chain is stuck rather than slow: moving one patch
+# at a time cannot carry a whole object to another topic. {ref}`ch-convergence`
+# shows these local modes, tries a better start, and asks whether the
+# likeliest states would reach the published accuracy.
 #
 # (topics-no-labels)=
 # ## What the topics find without labels
