@@ -115,7 +115,7 @@ def score(data, n_patches, n_labels, method, seed, **options):
         ranks = images.ranks(seed)
     C = len(set(y))
     known = ranks < n_labels / C
-    options |= LIGHT if method == "LDA-VOC" else {}
+    options = LIGHT | options if method == "LDA-VOC" else options
     model, X = prepare(method, bags, seed=seed, n_topics=C, **options)
     model.fit(X, np.where(known, y, -1))
     log_p = model.log_probability_[-1] / sum(map(len, bags))
@@ -126,7 +126,7 @@ def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
     images, rng = load_eth80(), np.random.default_rng(seed)
     bags = describe(images, {"n_patches": n_patches})
     y, known = images.target, images.ranks(seed) < n_labels / 4
-    axes = principal_axes(bags, LIGHT["n_components"], rng)
+    axes = principal_axes(bags, 48, rng)
     X = np.concatenate([project(bag, *axes) for bag in bags])
     w = kmeans_start(X, n_words, rng)  # the words of `score`
     n = np.array([len(bag) for bag in bags])
@@ -137,8 +137,7 @@ def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
     state.labels[~known.repeat(n)] = -1  # ... and most are then lifted
     state.fixed = False
     given = X, state, pooled_prior(X, w, 150.0), rng
-    size = LIGHT["shortlist"]
-    chain = ScheduledSampler(*given, size=size, n_sweeps=n_sweeps)
+    chain = ScheduledSampler(*given, size=16, n_sweeps=n_sweeps)
     log_p = chain.trace(n_sweeps)[-1] / len(X)
     return outcome(state.theta(), y, known, log_p)
 
@@ -165,10 +164,15 @@ def fifth(data, n_patches, method, seed, **options):
 SIZE = dict(n_patches=100, n_words=200)
 BOTH = dict(**SIZE, method=METHODS, topic_init=STARTS)
 CLOSE = {"log_p": 0.1, "accuracy": 10}
+USUAL = {"LDA-VOC": dict(n_components=48, shortlist=16), "STD-LDA": {}}
+larger = [
+    run | USUAL[run["method"]] | dict(n_patches=200)
+    for run in records.grid(data="eth80", seed=range(10), n_labels=[0, 8], **BOTH)
+]
 runs = records.run(
     "convergence_table",
     score,
-    records.grid(data="eth80", seed=range(10), n_labels=[0, 8], **BOTH)
+    larger + records.grid(data="eth80", seed=range(10), n_labels=[0, 8], **BOTH)
     + records.grid(
         data="birds", seed=range(3), n_labels=[0, 66, 198, 300], **BOTH
     ),
@@ -178,7 +182,7 @@ runs = records.run(
 truth = records.run(
     "convergence_truth",
     from_truth,
-    records.grid(data="eth80", **SIZE, n_labels=8, seed=range(5)),
+    records.grid(data="eth80", n_patches=200, n_words=200, n_labels=8, seed=range(5)),
     check=dict(
         data="eth80", n_patches=50, n_labels=8, n_words=20, seed=0, n_sweeps=5
     ),
