@@ -441,8 +441,8 @@ fell = [
 ]
 say(f"""One seed makes most of that deviation. It scores {fell[0]:.0f}% and
 {fell[1]:.0f}% from the two starts, and {fell[2]:.0f}% from ours with no
-labels, which points to its two labelled images a class. A start cannot
-mend those. Ours also gives up the lucky runs: with 8 labels its median is
+labels, which points to its two labelled images a class.
+Our start also gives up the lucky runs: with 8 labels its median is
 {few_ours.accuracy.median():.1f}%, and the random start's
 {few_random.accuracy.median():.1f}%.""")
 claim(
@@ -494,13 +494,14 @@ truth = records.run(
     "convergence_truth",
     from_truth,
     sized(
-        records.grid(**EIGHT, n_patches=200, n_words=200, seed=range(5))
+        records.grid(
+            **EIGHT, n_patches=200, n_words=200, seed=range(10)
+        )
     ),
     check=EIGHT | SMALL,
     tolerance=CLOSE,
 )
-seeds = few_ours.seed.isin(truth.seed).to_numpy()
-ends = {"random": few_random[seeds], "images": few_ours[seeds]}
+ends = {"random": few_random, "images": few_ours}
 ends["the true classes"] = truth
 base = ends["random"].log_p.to_numpy()
 tables.listed(
@@ -517,7 +518,7 @@ likeliest, honest = (
 )
 wins = np.sum(both[:, 0].argmax(axis=0) == 2)
 target = published("lj/topics/eth80/8/bayes/lda-voc/mean")
-say(f"""**LDA-VOC on ETH-80 with 8 labels and 200 patches**, over the first
+say(f"""**LDA-VOC on ETH-80 with 8 labels and 200 patches**, over
 {len(truth)} seeds. The chain from the truth stays near it, and ends the
 likeliest of the three in {wins} of them. The likeliest state scores
 {spread(likeliest)}%, against the published {target:.1f}%. The likelier of
