@@ -11,7 +11,7 @@
 # looks as calm as a converged one. Several chains can: if they disagree,
 # they have not all forgotten their starts. On real images ours do
 # disagree. This chapter measures that, finds a start that avoids the
-# worst of it, and asks whether a likelier state is a better classifier.
+# worst of it, and asks when a likelier state is a better classifier.
 #
 # We use ETH-80 {cite:p}`leibe2003`, which shows apples, cars, cows and
 # cups against a plain background. We fit four topics, and classify an
@@ -441,7 +441,7 @@ fell = [
 ]
 say(f"""One seed makes most of that deviation. It scores {fell[0]:.0f}% and
 {fell[1]:.0f}% from the two starts, and {fell[2]:.0f}% from ours with no
-labels, which points to its two labelled images a class.
+labels, so its labelled images seem to mislead the search.
 Our start also gives up the lucky runs: with 8 labels its median is
 {few_ours.accuracy.median():.1f}%, and the random start's
 {few_random.accuracy.median():.1f}%.""")
@@ -761,8 +761,9 @@ claim(
 #
 # **Starting from whole images prevents the collapses without labels on
 # ETH-80.** That it raises the mean accuracy is **inconclusive** in every row
-# of Table 1, and with 8 labels we stay **lower** than the paper. It does
-# not help on cluttered photographs, so the paper's start stays the default.
+# of Table 1, and with 8 labels we stay **lower** than the paper, though
+# likelier states exist that would reach it. Our start does not help on
+# cluttered photographs, so the paper's stays the default.
 #
 # **Unlabelled images can cost more than they bring.** They help on the
 # natural scenes and not on the animals, and cross-validation on the labelled
