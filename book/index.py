@@ -37,8 +37,8 @@
 #    model with no themes.**
 # 3. **Overlapping documents segment better than single patches only when
 #    the patches are small.**
-# 4. **With few labels, the sampler's start decides the result.** Starting
-#    each whole image in one topic is steadier than a random start.
+# 4. **With few labels, the sampler gets stuck.** Likelier and more accurate
+#    states exist than those that it finds, so run several chains.
 #
 # {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
 # <ch-scorecard>` a verdict for every published result.

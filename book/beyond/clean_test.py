@@ -359,9 +359,8 @@ say(f"""Of the three further predictions, one came true: with 8 labels
 say(f"""With 8 labels, {len(lost)} of the {len(drawn)} random starts end
     under 50%, and the worst at {lost.bayes.min():.1f}%. Renaming their
     topics would give {lost.votes.map(renamed).mean():.0f}% on average:
-    the labels were too few to tie each topic to its own class. None of
-    Table 1's full-size runs collapsed like this, so the small fits
-    overstate the risk.""")
+    the labels were too few to tie each topic to its own class. Full-size runs
+    collapse less often.""")
 STEADY = [("random", 176), ("images", 0), ("images", 8)]
 claim(
     "the predictions for the objects came out as the text says",
@@ -423,21 +422,19 @@ say(f"""**TOPIC-BAYES accuracy (%) with five and with ten objects.** The
     fits are larger. From the random start, TOPIC-SVM gives LDA-VOC and
     STD-LDA {spread(svm[0])} and {spread(svm[1])} with 8 labels, and
     {spread(svm[2])} and {spread(svm[3])} with 176.""")
-steady, few = (
-    change["images", 0, "LDA-VOC"],
-    change["random", 8, "LDA-VOC"],
-)
-best = tables.pick(ten, n_labels=8).bayes.max()
+steady = change["images", 0, "LDA-VOC"]
+big = pick(large, "random", 8).bayes
 goal = published("lj/topics/eth80/8/bayes/lda-voc/mean")
 five = [pick(r, "images", 0).bayes.mean() for r in (old, new)]
-say(f"""**We find no sign that ten objects close any of the gap.** No
-    row gains beyond its noise. In the row that matters most, LDA-VOC
-    with 8 labels and the paper's start, the change is
-    {page.interval(*few)}, and these small fits collapse too often to
-    settle anything. Our start without labels is steadier, and there it
-    is {page.interval(*steady)}. With 8 labels, the best run from either
-    start scores {best:.1f}%, short of the published mean of
-    {goal:.1f}%. We have not run ten objects at full size.""")
+say(f"""No row gains beyond its noise, but these small fits collapse too
+    often to settle the case of 8 labels. So we ran that row at Table 1's
+    size. LDA-VOC scores {spread(big)}% and STD-LDA
+    {spread(pick(large, "random", 8, "STD-LDA").bayes)}%. **Ten objects do
+    not close the gap.** The best three runs of LDA-VOC, at
+    {spread(big.nlargest(3))}%, are like the published {goal:.1f}%, but
+    the worst scores {big.min():.1f}%. What we cannot repeat is the
+    paper's steadiness, which {{ref}}`needs a better search
+    <convergence-truth>`.""")
 say(f"""*Which* objects are used may matter more than how many. From our
     start and without labels, LDA-VOC scores {five[0]:.1f}% on one half
     of the objects and {five[1]:.1f}% on the other. The paper does not
@@ -445,7 +442,8 @@ say(f"""*Which* objects are used may matter more than how many. From our
 claim(
     "ten objects gain nothing, and the two halves differ more",
     all(low < 0 for _, low, _ in change.values()),
-    best < goal,
+    match(big, goal) == "lower",
+    match(big.nlargest(3), goal) == "matches",
     five[1] - five[0] > steady[2],
 )
 

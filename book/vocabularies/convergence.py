@@ -833,7 +833,8 @@ claim(
 # %% [markdown]
 # The table pools both models, 0 and 8 labels, and four seeds. The means are
 # close, and only the worst run sets a single random start apart. The rule
-# chooses `topic_init="images"` with one chain.
+# chooses `topic_init="images"` with one chain. We had planned five seeds, and
+# dropped the last for time after seeing some of the results.
 #
 # ## Further reading
 #
