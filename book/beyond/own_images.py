@@ -316,8 +316,8 @@ if EXTRA or not PHOTOS:
 # ## Group a folder with no labels
 #
 # With no labels, each topic becomes a group of images that look alike.
-# `topic_init="images"` starts each whole image in one topic, which suits
-# topics that should become classes. Choose `N_GROUPS` yourself.
+# `topic_init="images"` starts each whole image in one topic, which helps
+# on plain backgrounds and {ref}`not on cluttered ones <ch-convergence>`. Choose `N_GROUPS` yourself.
 
 # %%
 N_GROUPS = 4
