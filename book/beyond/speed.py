@@ -196,16 +196,21 @@ listed(
         larger,
     ),
 )
-say(f"""Time grows by a factor of {slower.min():.1f} to
-{slower.max():.1f}, most for {names[slower.argmax()]}. Memory grows by
-{larger.min():.1f} to {larger.max():.1f}, most for
-{names[larger.argmax()]}. A factor below ten means that part of the cost
-is fixed, or that the work goes in batches. A cost that followed the
-square of the input would give 100. {{ref}}`ref-limits` lists the sizes
-that the library refuses.""")
-claim("no cost grows twentyfold", slower.max() < 20, larger.max() < 20)
+claim(
+    "only the sparse fit's time and LDA's memory grow over twelvefold",
+    np.flatnonzero(slower > 12).tolist() == [6],
+    np.flatnonzero(larger > 12).tolist() == [4],
+)
 
 # %% [markdown]
+# Most costs grow tenfold, or less where part of the cost is fixed. Two grow
+# more, though far from the 100 of a quadratic cost. The large sparse fit
+# spends most of its time moving columns of its themes, probably because they
+# no longer fit the processor's cache. And from a few hundred images
+# `GibbsLDA` keeps a second copy of the patches, to sweep them
+# {ref}`on several cores <lib-cores>`. {ref}`ref-limits` lists the sizes that
+# the library refuses.
+#
 # (speed-segment)=
 # ## Segmenting an image
 #
