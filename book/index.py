@@ -28,7 +28,8 @@
 #
 # ## What we found
 #
-# COUNT
+# Of 63 published accuracies, 22 match ours within 3 points; ours is higher
+# for 33 and lower for 8. Of 21 claims, 13 hold, 5 are inconclusive and 3 fail.
 #
 # 1. **Learnt words beat k-means words**, mostly because each has a
 #    covariance, and less because of the labels. The paper quantised its
