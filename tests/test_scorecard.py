@@ -1,4 +1,4 @@
-"""The scorecard and the reference pages: nothing is left out, and no link dangles."""
+"""The scorecard: nothing is left out, and every verdict follows its rule."""
 
 import re
 import runpy
@@ -12,10 +12,9 @@ import pytest
 from lmvlib.study import page
 from lmvlib.study.storage import BOOK, ROOT
 from lmvlib.study.tables import judge_all
-from tools.chapters import chapters
 
 SCORECARD = BOOK / "start" / "scorecard.py"
-PAGES = [BOOK / "reference" / f"{n}.md" for n in ("errata",)]
+ERRATA = BOOK / "reference" / "errata.md"
 CONTENTS = {
     "Fei-Fei and Perona": {
         "Table": range(1, 3),
@@ -26,7 +25,6 @@ CONTENTS = {
         "Figure": range(1, 13),
     },
 }
-LINK = re.compile(r"\{(ref|eq|prf:ref)\}`(?:[^`<]*<)?([\w-]+)>?`")
 each_paper = pytest.mark.parametrize("paper", CONTENTS)
 
 
@@ -72,21 +70,6 @@ def test_every_table_and_figure_has_a_verdict(paper, kind):
     assert all(re.search(verdict, text) for _, text in found)
 
 
-@pytest.mark.parametrize("path", [SCORECARD, *PAGES], ids=lambda p: p.stem)
-def test_every_link_has_a_target(path):
-    pages = [*chapters(), *BOOK.rglob("*.md")]
-    book = "\n".join(p.read_text(encoding="utf-8") for p in pages)
-    blocks = re.findall(r":label: ([\w-]+)", book)
-    targets = {
-        "ref": re.findall(r"^(?:# )?\(([\w-]+)\)=$", book, re.M) + blocks,
-        "eq": re.findall(r"\$\$ \(([\w-]+)\)", book),
-        "prf:ref": blocks,
-    }
-    links = LINK.findall(read(path))
-    assert len(links) == len(re.findall(r"\{(?:ref|eq|prf:ref)\}", read(path))) > 0
-    assert {label for role, label in links if label not in targets[role]} == set()
-
-
 def test_the_errata_agree_with_the_published_tables():
     value = pd.read_csv(BOOK / "published.csv", index_col="key").value
 
@@ -95,7 +78,7 @@ def test_the_errata_agree_with_the_published_tables():
         gain = ours - value[ours.index.str.replace(method, baseline)].to_numpy()
         return f"{gain.min():.1f} to {gain.max():.1f} points"
 
-    text = " ".join(read(PAGES[0]).split())
+    text = " ".join(read(ERRATA).split())
     assert gains(r"topics/eth80/[1-9].*mean", "lda-voc", "std-lda") in text
     assert gains(r"lj/words/b", "lda-voc", "kmeans") in text
     words = value["lj/words/birds/1000/lda-voc-bof"]

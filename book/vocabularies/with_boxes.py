@@ -22,6 +22,7 @@ from scipy.stats import norm
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
+from sklearn.utils import resample
 
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import (
@@ -284,6 +285,63 @@ claim(
 # the paper, the gain is least with the most words, and less than on Birds,
 # where k-means leaves more errors to remove.
 #
+# Those intervals leave out the luck of the test images. So we take one
+# more run, with the fewest words and a quarter of the patches, and
+# {ref}`draw its test images again <birds-bootstrap>`.
+
+
+# %%
+def redraw(data, held_out, features, n_kept, W, seed, every=1):
+    """The gain, and its 95% interval over draws of the test images."""
+    some = slice(0, None, every)
+    train, test = (s.subset(some) for s in split_voc2005(held_out))
+    sift, rng = DenseSIFT(**features), np.random.default_rng(seed)
+    labelled = sample(train, sift, n_kept, rng)
+    models = [vocabulary(m, W, seed).fit(*labelled) for m in METHODS]
+    scores = [
+        classifier().fit(x, train.target == c).decision_function(new)
+        for x, new in zip(
+            *[count(s, sift, models) for s in (train, test)]
+        )
+        for c in range(4)
+    ]
+
+    def gain(images):
+        rates = [
+            equal_error_accuracy(
+                test.target[images] == k % 4, s[images]
+            )
+            for k, s in enumerate(scores)
+        ]
+        return 100 * (np.mean(rates[4:]) - np.mean(rates[:4]))
+
+    every_image = np.arange(len(test))  # and as many draws as images
+    draws = [
+        gain(
+            resample(every_image, stratify=test.target, random_state=k)
+        )
+        for k in range(len(test))
+    ]
+    return {
+        "gain": [gain(every_image), *np.percentile(draws, [2.5, 97.5])],
+        "log_p": models[1].log_probability_[-1],
+    }
+
+
+# %% tags=["hide-input"]
+one = dict(data="voc2005", held_out="test", W=WORDS[0], seed=0) | SIZE
+one["features"] = {"n_patches": N_PATCHES // 4, "sizes": SIZES}
+[found] = records.run(
+    "boxes_bootstrap",
+    redraw,
+    [one],
+    check=TINY | {"W": 20},
+    tolerance={"log_p": 300},
+).gain
+say(f"""The gain is {interval(*found)} points: over the test images, the
+claim's verdict is **{metrics.judge(*found)}**.""")
+
+# %% [markdown]
 # (gap-pascal)=
 # ### Why are we above the paper?
 #
