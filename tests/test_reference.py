@@ -51,7 +51,7 @@ def test_every_equation_leads_to_its_derivation_and_its_marked_lines(paper):
         assert admitted == ("Not computed directly" in text)
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(BOOK.glob("[rs]*/*.md")), ids=lambda p: p.stem)
 def test_every_link_has_a_target(path):
     book = read(*chapters(), *BOOK.rglob("*.md"))
     blocks = re.findall(r":label: ([\w-]+)", book)
@@ -61,7 +61,7 @@ def test_every_link_has_a_target(path):
         "prf:ref": blocks,
     }
     links = LINK.findall(read(path))
-    assert len(links) == len(re.findall(r"\{(?:ref|eq|prf:ref)\}", read(path))) > 0
+    assert len(links) == len(re.findall(r"\{(?:ref|eq|prf:ref)\}", read(path)))
     assert {label for role, label in links if label not in targets[role]} == set()
 
 

@@ -317,7 +317,8 @@ if EXTRA or not PHOTOS:
 #
 # With no labels, each topic becomes a group of images that look alike.
 # `topic_init="images"` starts each whole image in one topic, which helps
-# on plain backgrounds and {ref}`not on cluttered ones <ch-convergence>`. Choose `N_GROUPS` yourself.
+# on plain backgrounds and {ref}`not on cluttered ones <ch-convergence>`.
+# Choose `N_GROUPS` yourself.
 
 # %%
 N_GROUPS = 4
