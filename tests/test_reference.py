@@ -51,7 +51,7 @@ def test_every_equation_leads_to_its_derivation_and_its_marked_lines(paper):
         assert admitted == ("Not computed directly" in text)
 
 
-@pytest.mark.parametrize("path", sorted(BOOK.glob("[rs]*/*.md")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(BOOK.glob("*/*.md")), ids=lambda p: p.stem)
 def test_every_link_has_a_target(path):
     book = read(*chapters(), *BOOK.rglob("*.md"))
     blocks = re.findall(r":label: ([\w-]+)", book)

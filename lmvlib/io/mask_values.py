@@ -72,15 +72,19 @@ def _of_palette(image: Image.Image, by_index: bool) -> Values | None:
     if len(np.unique(shown, axis=0)) < len(used):  # no reduction repeats a colour
         return labels
     palette = np.reshape(image.getpalette() or [], (-1, 3))
-    if np.isin(colours.sum(axis=1), (0, 765)).all() or not np.ptp(palette, 1).any():
+    if np.isin(colours.sum(axis=1), (0, 765)).all():
         return None
+    border = np.r_[indices[[0, -1]].ravel(), indices[:, [0, -1]].ravel()]
+    if not np.ptp(palette, 1).any():  # greys are shades, unless on a white ground of 0
+        white_ground = np.bincount(border).argmax() == 0 and colours[0, 0] == 255
+        return labels if white_ground and not clear.any() else None
     if by_index:
         return labels
     ground = np.asarray(clear if clear.any() else ~colours.any(axis=1))
     if used[0] == 0 and ground[0]:
         return labels
     # A reduction may give index 0 to the object, which seldom reaches the edge.
-    at_edge = not (indices[[0, -1]].all() and indices[:, [0, -1]].all())
+    at_edge = not border.all()
     if clear.any() or (ground.any() and not at_edge):
         return None
     doubtful = len(used) > 1 and bool(ground.any() or not at_edge)
