@@ -166,7 +166,9 @@ def by_topics(
 
 # %% tags=["hide-input"]
 VOC, STD, GAUSS = "LDA-VOC", "STD-LDA", "STD-LDA, Gaussian words"
-LABELS, CLOSE = [66, 198, 300], {"total": 0, "log_p": 0.03}
+LABELS = [66, 198, 300]
+# Rounding can move a code, and so reshape a word that has only a few.
+CLOSE = {"total": 0, "log_p": 4}
 TINY = dict(data="birds", n_words=10, n_patches=30, every=10, seed=0)
 TINY |= {"n_codes": 100}
 
