@@ -345,7 +345,7 @@ tables.listed(["data", "words", *heads], rows)
 # flatters the method, so quote the means above.
 
 # %% tags=["hide-input"]
-fig, axes = page.subplots(1, 2, figsize=(7.6, 4))
+fig, axes = page.subplots(1, 2, figsize=(7.6, 4.7))
 best, notes = {}, ""
 for ax, data in zip(axes, DATA):
     cell = tables.pick(runs, data=data, method=PAPER, n_words=WORDS[-1])
