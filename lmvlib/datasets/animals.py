@@ -3,20 +3,13 @@
 import numpy as np
 
 from lmvlib._support.checks import check_choice
-from lmvlib.datasets.location import data_folder
-from lmvlib.io.folders import Dataset, load_folder
-
-
-def _load(name: str, n_images: int) -> Dataset:
-    data = load_folder(data_folder(name))
-    if len(data) != n_images:
-        raise ValueError(f"{data_folder(name)} has {len(data)} images, not {n_images}")
-    return data
+from lmvlib.datasets.location import data_folder, load_set
+from lmvlib.io.folders import Dataset
 
 
 def load_birds() -> Dataset:
     """600 images of 6 birds, each class in the order of the official split."""
-    data = _load("birds", 600)
+    data = load_set("birds", 600)
     lines = (data_folder("birds") / "birds_f_numbers.txt").read_text().splitlines()
     numbers = np.array([int(line) for line in lines if line.strip().isdigit()])
     # The list names the classes alphabetically, and numbers their files from 1.
@@ -28,7 +21,7 @@ def load_birds() -> Dataset:
 
 def load_butterflies() -> Dataset:
     """619 images of 7 butterflies."""
-    return _load("butterflies", 619)
+    return load_set("butterflies", 619)
 
 
 def split_birds(held_out: str = "test") -> tuple[Dataset, Dataset]:

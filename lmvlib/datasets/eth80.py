@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lmvlib.datasets.location import data_folder
-from lmvlib.io.folders import Dataset, load_folder
+from lmvlib.datasets.location import load_set
+from lmvlib.io.folders import Dataset
 
 
 def load_eth80() -> Dataset:
@@ -11,9 +11,12 @@ def load_eth80() -> Dataset:
 
     The folder of each path names its object, as in `cow3`.
     """
-    objects = load_folder(data_folder("eth80"))
-    if len(objects) != 820:
-        raise ValueError(f"{data_folder('eth80')} has {len(objects)} images, not 820")
+    return load_views("eth80")
+
+
+def load_views(folder: str) -> Dataset:
+    """820 views, in a folder for each object, labelled by the objects' kinds."""
+    objects = load_set(folder, 820)
     kinds = [name.rstrip("0123456789") for name in objects.target_names]
     names, classes = np.unique(kinds, return_inverse=True)
     return Dataset(objects.paths, classes[objects.target], names.tolist())

@@ -5,7 +5,7 @@ import os
 import warnings
 from pathlib import Path
 
-from lmvlib.io.folders import image_files
+from lmvlib.io.folders import Dataset, image_files, load_folder
 
 # In a notebook its progress bar warns, also when scikit-image imports it first.
 with warnings.catch_warnings():
@@ -32,6 +32,14 @@ def data_folder(name: str) -> Path:
             f"SETS={name}`), or set LMV_DATA to the folder that holds it"
         )
     return data_home() / name
+
+
+def load_set(name: str, n_images: int) -> Dataset:
+    """A data set with a folder for each class, which must hold `n_images` in all."""
+    data = load_folder(data_folder(name))
+    if len(data) != n_images:
+        raise ValueError(f"{data_folder(name)} has {len(data)} images, not {n_images}")
+    return data
 
 
 def data_digest(name: str) -> str:

@@ -2,25 +2,15 @@
 
 import numpy as np
 
-from lmvlib.datasets.eth80 import load_eth80
-from lmvlib.datasets.location import data_folder
+from lmvlib.datasets.eth80 import load_eth80, load_views
+from lmvlib.datasets.location import load_set
 from lmvlib.datasets.scenes import split_scenes
-from lmvlib.io.folders import Dataset, load_folder
-
-
-def _load(name: str, n_images: int) -> Dataset:
-    data = load_folder(data_folder(name))
-    if len(data) != n_images:
-        raise ValueError(f"{data_folder(name)} has {len(data)} images, not {n_images}")
-    return data
+from lmvlib.io.folders import Dataset
 
 
 def load_eth80_more() -> Dataset:
     """820 images, as `load_eth80` gives them, of each class's other five objects."""
-    objects = _load("eth80_more", 820)
-    kinds = [name.rstrip("0123456789") for name in objects.target_names]
-    names, classes = np.unique(kinds, return_inverse=True)
-    return Dataset(objects.paths, classes[objects.target], names.tolist())
+    return load_views("eth80_more")
 
 
 def load_eth80_ten(seed: int = 0) -> Dataset:
@@ -37,7 +27,7 @@ def load_eth80_ten(seed: int = 0) -> Dataset:
 
 def load_scenes_more() -> Dataset:
     """626 images of the two categories that Lazebnik, Schmid and Ponce added."""
-    return _load("scenes_more", 626)
+    return load_set("scenes_more", 626)
 
 
 def split_scenes15(seed: int = 0, n_train: int = 100) -> tuple[Dataset, Dataset]:

@@ -11,8 +11,8 @@ from typing import Any, TypeGuard
 import numpy as np
 from joblib import Parallel, delayed
 from PIL import Image, ImageOps, UnidentifiedImageError
-from tqdm import tqdm
 
+from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import Result, start_method_kept, thread_count
 
 ImageLike = str | os.PathLike[str] | np.ndarray | Image.Image
