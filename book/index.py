@@ -2,10 +2,6 @@
 # (ch-index)=
 # # Topic models for images
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # A topic model explains a text as a mixture of a few subjects, each with
 # its own favourite words. Cut a photograph into small patches, give each
 # kind of patch a name, and the same model explains an image: so much

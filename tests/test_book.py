@@ -15,7 +15,7 @@ import tools.chapters
 from lmvlib.datasets import data_folder, make_tiles
 from lmvlib.study import records
 from lmvlib.study.storage import BOOK, ROOT
-from tools.chapters import HOW_TO_RUN, chapters, execute, pair_problem
+from tools.chapters import chapters, execute, pair_problem
 
 each_chapter = pytest.mark.parametrize("chapter", chapters(), ids=lambda p: p.stem)
 
@@ -23,11 +23,6 @@ each_chapter = pytest.mark.parametrize("chapter", chapters(), ids=lambda p: p.st
 @each_chapter
 def test_the_notebook_is_current_and_executed(chapter):
     assert pair_problem(chapter) is None
-
-
-@each_chapter
-def test_the_first_cell_says_how_to_run_the_chapter(chapter):
-    assert HOW_TO_RUN in jupytext.read(chapter).cells[0].source
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,6 @@ from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 NO_DATA = str(CACHE / "no-data")
 WHEEL = f"lmvlib-{version('lmvlib')}-py3-none-any.whl"
-# Under each chapter's title, so that a downloaded notebook says it too.
-HOW_TO_RUN = (
-    f"To run this notebook on its own, get {{download}}`the library </dist/{WHEEL}>`\n"
-    f'and `pip install "{WHEEL}[notebook]"`.'
-)
 
 
 def chapters(names: list[str] | None = None) -> list[Path]:

@@ -2,10 +2,6 @@
 # (ch-clean)=
 # # A clean test
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # This book's settings were chosen on validation images, but the searches started from a prototype
 # that had seen the test images. Do the results survive on images that nothing has seen?
 #

@@ -2,10 +2,6 @@
 # (ch-own)=
 # # Your own images
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # This chapter is a template in three parts. It classifies photographs
 # that you have sorted, groups those that you have not, and segments from
 # a few masks. Each part needs only the cells above the first of them, so

@@ -2,10 +2,6 @@
 # (ch-speed)=
 # # Speed beside other libraries
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Is `lmvlib` worth using, when good libraries exist for SIFT, k-means,
 # Gaussian mixtures and LDA? This page times it against the fastest that
 # we could find for each job.

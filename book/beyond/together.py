@@ -2,10 +2,6 @@
 # (ch-together)=
 # # The two models side by side
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Both papers start from {ref}`LDA <ch-lda>`, and each adds one layer to
 # it, at opposite ends. {cite:t}`feifei2005` add a category *above* the
 # mixture of topics. {cite:t}`larlus2009` add a descriptor *below* the

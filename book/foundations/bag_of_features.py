@@ -2,10 +2,6 @@
 # (ch-bof)=
 # # k-means and the bag of features
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # {ref}`The last chapter <ch-patches>` turned an image into a bag of descriptors. A classifier
 # wants something else: one vector of fixed length, whose entries mean the same thing in every
 # image. How do we get from one to the other?

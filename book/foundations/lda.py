@@ -2,10 +2,6 @@
 # (ch-lda)=
 # # LDA and collapsed Gibbs sampling
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # After {ref}`the last chapter <ch-bof>`, an image is a list of word counts. A photograph of a
 # beach holds some sand, some sea and some sky. Each of these brings its own typical words, and
 # the next beach mixes the same three in other amounts. Given only the counts of many images,

@@ -2,10 +2,6 @@
 # (ch-patches)=
 # # Patches and descriptors
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # How should a photograph be turned into numbers, if two photographs of the same kind of thing are
 # to give similar numbers? The list of its pixels will not do. Move the camera a little and every
 # entry changes; and the bird that we care about may fill a tenth of the frame, anywhere in it.

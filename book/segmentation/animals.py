@@ -2,10 +2,6 @@
 # (ch-animals)=
 # # Finding birds and butterflies
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # We learnt our Graz words for segmentation. Section 5.5.1 of
 # {cite:t}`larlus2009` is thriftier: keep the 2,000 words that were learnt
 # to tell six birds, or seven butterflies, apart, and estimate only the two

@@ -2,10 +2,6 @@
 # (ch-documents)=
 # # The multi-document model
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # So far we have asked *what* an image shows. Sections 3 and 4 of
 # {cite:t}`larlus2009` ask *where*: which pixels belong to the object,
 # the **figure**, and which to everything else, the **ground**? A topic

@@ -2,10 +2,6 @@
 # (ch-supervision)=
 # # How much supervision it needs
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Section 5.5.2 of {cite:t}`larlus2009` asks what masks, boxes and labels
 # ("there is a bicycle") are worth, on Graz-02. It also claims that
 # {ref}`overlapping documents <ch-documents>` beat two simpler methods.

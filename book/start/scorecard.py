@@ -2,10 +2,6 @@
 # (ch-scorecard)=
 # # Scorecard
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # What happens when the two papers' experiments are run again? This page
 # has a row for each of their 6 tables and 23 figures, and for each result
 # that they state only in prose. {ref}`ch-summary` has the short version.

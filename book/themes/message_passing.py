@@ -2,10 +2,6 @@
 # (ch-vmp)=
 # # Variational message passing
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # {ref}`The theme models <ch-theme-models>` left us with a likelihood,
 # {eq}`theme-models-likelihood`, that we must maximise in order to learn and evaluate in order to
 # classify, and that we cannot compute. What can take its place?

@@ -2,10 +2,6 @@
 # (ch-scenes)=
 # # 13 scene categories
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Can a model that sees only how often each kind of small patch occurs tell a kitchen from a coast?
 # {cite:t}`feifei2005` answer with one experiment on 13 categories of scene, then open the fitted
 # model to show what it learnt. This chapter repeats both: their Figures 1 and 4 to 9, and Table 2.

@@ -2,10 +2,6 @@
 # (ch-theme-models)=
 # # The theme models
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # One photograph of a coast is nearly all water, and the next is mostly rock. A classifier that
 # keeps one histogram of visual words for "coast" expects neither. How can a model say that coasts
 # are made of water and rock, *in proportions that vary*?

@@ -2,10 +2,6 @@
 # (ch-what-matters)=
 # # What changes the result
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # The {ref}`last chapter <ch-scenes>` gave one recipe and its accuracy. Which ingredients earn that
 # accuracy? {cite:t}`feifei2005` vary the patches (their Table 1), the numbers of images, themes and
 # codewords (Figure 10), and the model itself (Figure 11). We repeat each experiment, then ask why

@@ -2,10 +2,6 @@
 # (gap-birds)=
 # # Why are we above the paper?
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # On Birds, {ref}`our topics <topics-table-1>` score far above those of
 # {cite:t}`larlus2009`, and so do {ref}`our small learnt vocabularies
 # <words-table-2>`. That is not a success: it means that we ran a different

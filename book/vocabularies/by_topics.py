@@ -2,10 +2,6 @@
 # (ch-topics)=
 # # Classifying by topics
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # If there are as many topics as classes, will each topic become a class?
 # Then images could be sorted with few labels, or none. {cite:t}`larlus2009`
 # try this in their section 5.3.1 and Table 1, with two models:

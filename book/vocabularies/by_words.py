@@ -2,10 +2,6 @@
 # (ch-words)=
 # # Classifying by words
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Does a vocabulary that was learnt together with the topics classify
 # photographs better than one from k-means? This is the central claim of
 # {cite:t}`larlus2009`, in their section 5.3.2 and Table 2. The test

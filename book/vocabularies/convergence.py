@@ -2,10 +2,6 @@
 # (ch-convergence)=
 # # Has it converged?
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # A Gibbs sampler draws from the posterior *in the long run*. How can we
 # tell whether our run was long? One chain cannot say, since a stuck chain
 # looks as calm as a converged one. Several chains can: if they disagree,

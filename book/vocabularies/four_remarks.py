@@ -2,10 +2,6 @@
 # (ch-remarks)=
 # # Four remarks, put to the test
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # Some of what {cite:t}`larlus2009` report has no table. It is said or
 # implied in passing, in their sections 5.2 and 5.3.2, and a reader would
 # act on it all the same:

@@ -2,10 +2,6 @@
 # (ch-generative)=
 # # The generative process
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # So far a vocabulary has come first and a model second: k-means
 # {ref}`cuts the descriptors into words <ch-bof>`, and
 # {ref}`LDA <ch-lda>` explains the counts of those words. k-means knows

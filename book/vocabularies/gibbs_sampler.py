@@ -2,10 +2,6 @@
 # (ch-gibbs)=
 # # The Gibbs sampler
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # {ref}`The last chapter <ch-generative>` went from words and topics to
 # descriptors. Learning goes the other way: given only the descriptors,
 # and perhaps some labels, which words and topics made them?

@@ -2,10 +2,6 @@
 # (ch-fast)=
 # # Making it fast
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # {ref}`The last chapter's sampler <ch-gibbs>` is right, and far too slow
 # to experiment with. Birds has $N$ = 450,000 training patches, and the
 # paper uses $W$ = 1,000 words. Even in $D$ = 48 dimensions, one word

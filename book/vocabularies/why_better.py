@@ -2,10 +2,6 @@
 # (ch-why)=
 # # Why the vocabulary is better
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # {ref}`Learnt words beat k-means words <ch-words>`, but the two differ in
 # several ways at once. The learnt ones have covariances, they belong to
 # topics, they have seen the labels, and ours live on principal axes.

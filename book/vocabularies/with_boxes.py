@@ -2,10 +2,6 @@
 # (ch-boxes)=
 # # Words from boxes: PASCAL
 #
-# {.how-to-run}
-# To run this notebook on its own, get {download}`the library </dist/lmvlib-0.1.0-py3-none-any.whl>`
-# and `pip install "lmvlib-0.1.0-py3-none-any.whl[notebook]"`.
-#
 # A label on an image says that a bicycle is *somewhere* in it. Most of
 # the patches that inherit that label show a street. A box around the
 # bicycle says much more, and the model can use it unchanged, because a

@@ -4,6 +4,7 @@ import base64
 import html
 import inspect
 import io
+import json
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from string import Template
@@ -14,7 +15,9 @@ import numpy as np
 import pandas as pd
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
+from PIL import Image
 
+from lmvlib.study.photos import make_room, paste_photos
 from lmvlib.study.storage import BOOK
 
 # Okabe and Ito's palette, which is safe for colour-blind readers.
@@ -44,7 +47,8 @@ def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
 def show(figure: Figure, caption: str, *, alt: str, photo: bool = False) -> None:
     """Display a figure with a Markdown caption and alt text.
 
-    `photo` stores it as a JPEG, which is much smaller for photographs.
+    `photo` stores it as a JPEG, which is much smaller for photographs. For those of
+    the data sets, see `offer_photo`.
     """
     display(HTML(_image(figure, "jpeg" if photo else "png", alt)))
     say(caption)
@@ -77,13 +81,24 @@ def play(
 
 
 def _image(figure: Figure, kind: str, alt: str) -> str:
-    buffer = io.BytesIO()
-    options = {"optimize": True} if kind == "png" else {"quality": 85}
-    figure.savefig(buffer, format=kind, facecolor="white", pil_kwargs=options)
+    figure.savefig(buffer := io.BytesIO(), format="png", facecolor="white")
+    picture: Image.Image = Image.open(buffer)
+    slots, overlay = make_room(figure)
     plt.close(figure)
-    source = f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
-    alt = html.escape(" ".join(alt.split()))
-    return f'<img class="book-figure" alt="{alt}" src="{source}">'
+    more = {"data-photos": json.dumps(slots)} if slots else {}
+    if overlay and (pasted := paste_photos(slots, overlay)):
+        picture, kind = pasted, "jpeg"
+    elif overlay:
+        more["data-overlay"] = _address(overlay, "webp")
+    source = _address(picture.convert("RGB"), kind)
+    values = {"alt": " ".join(alt.split()), "src": source} | more
+    attributes = "".join(f' {k}="{html.escape(v)}"' for k, v in values.items())
+    return f'<img class="book-figure"{attributes}>'
+
+
+def _address(picture: Image.Image, kind: str) -> str:
+    picture.save(buffer := io.BytesIO(), kind, optimize=True, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
 def say(text: str) -> None:
@@ -101,8 +116,13 @@ def listing(function: Callable[..., Any]) -> None:
     display(Markdown(f"```python\n{inspect.getsource(function)}```"))
 
 
-def table(rows: pd.DataFrame | Iterable[dict[str, Any]]) -> None:
-    """Display rows of already formatted values. A frame's index is not shown."""
+def table(rows: pd.DataFrame | Iterable[dict[str, Any]], caption: str = "") -> None:
+    """Display rows of already formatted values. A frame's index is not shown.
+
+    The site numbers a table that has a `caption`, which stands above it.
+    """
+    if caption:
+        say(f"**Table.** {caption}")
     frame = pd.DataFrame(rows).astype(object).fillna("")
     lines = [frame.columns, ["---"] * frame.shape[1], *frame.to_numpy()]
     display(Markdown("\n".join(f"| {' | '.join(map(str, r))} |" for r in lines)))

@@ -14,12 +14,13 @@ from matplotlib.patches import Circle, Ellipse, Rectangle
 from lmvlib.study.page import subplots
 
 
-def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> None:
+def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> AxesImage:
     """Show a grey image in the coordinates that frames use."""
     height, width = image.shape
-    ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(0, width, height, 0))
+    shown = ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(0, width, height, 0))
     ax.set(title=title, xlim=(0, width), ylim=(height, 0))
     ax.set_axis_off()
+    return shown
 
 
 def draw_map(ax: Axes, p: np.ndarray, title: str = "") -> AxesImage:

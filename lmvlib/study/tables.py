@@ -41,6 +41,7 @@ def pivot(
     *,
     key: Callable[..., str | None] | None = None,
     digits: int = 1,
+    caption: str = "",
 ) -> None:
     """Display mean ± deviation of `value`, in the order in which the runs come.
 
@@ -52,7 +53,7 @@ def pivot(
         beside = f" (*{published(name):.{digits}f}*)" if name else ""
         return spread(values, digits) + beside
 
-    table(
+    lines = (
         dict(zip(rows, row))
         | {
             column: cell(part[value], *row, column)
@@ -60,6 +61,7 @@ def pivot(
         }
         for row, group in runs.groupby(list(rows), sort=False)
     )
+    table(lines, caption)
 
 
 def beside_paper(
@@ -74,7 +76,10 @@ def beside_paper(
 
 
 def listed(
-    heads: Sequence[str], rows: Iterable[Sequence[Any]], digits: int = 1
+    heads: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    digits: int = 1,
+    caption: str = "",
 ) -> None:
     """Display rows of cells under `heads`. Floats are rounded, and runs averaged."""
 
@@ -82,4 +87,4 @@ def listed(
         numbers = isinstance(value, float | np.floating | np.ndarray | pd.Series)
         return spread(value, digits) if numbers else value
 
-    table(dict(zip(heads, map(cell, row), strict=True)) for row in rows)
+    table((dict(zip(heads, map(cell, row), strict=True)) for row in rows), caption)
