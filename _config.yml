@@ -20,13 +20,17 @@ sphinx:
     - sphinx_exercise
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-  local_extensions: {tools.sphinx_hooks: ., tools.source_pages: .}
+  local_extensions:
+    tools.numbering: .
+    tools.sphinx_hooks: .
+    tools.source_pages: .
   config:
     autodoc_default_options: {members: true, member-order: bysource}
     autodoc_typehints: none
     autodoc_inherit_docstrings: false
     add_module_names: false
     default_role: literal
+    exercise_style: solution_follow_exercise  # a link in the title would not unfold it
     napoleon_use_param: false
     napoleon_custom_sections: [[Attributes, params_style]]
     toc_object_entries_show_parents: hide

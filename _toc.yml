@@ -6,17 +6,20 @@ parts:
       - file: book/start/summary
       - file: book/start/scorecard
   - caption: Foundations
+    numbered: 1
     chapters:
       - file: book/foundations/patches
       - file: book/foundations/bag_of_features
       - file: book/foundations/lda
   - caption: Fei-Fei and Perona
+    numbered: 1
     chapters:
       - file: book/themes/theme_models
       - file: book/themes/message_passing
       - file: book/themes/scenes
       - file: book/themes/what_matters
   - caption: Larlus and Jurie
+    numbered: 1
     chapters:
       - file: book/vocabularies/generative_process
       - file: book/vocabularies/gibbs_sampler
@@ -29,17 +32,20 @@ parts:
       - file: book/vocabularies/why_better
       - file: book/vocabularies/as_published
   - caption: Segmentation
+    numbered: 1
     chapters:
       - file: book/segmentation/documents
       - file: book/segmentation/supervision
       - file: book/segmentation/animals
   - caption: Beyond the papers
+    numbered: 1
     chapters:
       - file: book/beyond/clean_test
       - file: book/beyond/together
       - file: book/beyond/own_images
       - file: book/beyond/speed
   - caption: Inside the library
+    numbered: 1
     chapters:
       - file: book/library/features
       - file: book/library/words
