@@ -15,10 +15,22 @@ SUPPORTED := -c 'import platform, sys; \
 	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
 	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
+# `make book STUDENT=1` leaves out the solutions, and builds into a folder of its own.
+export LMV_STUDENT := $(filter-out 0,$(STUDENT))
+OUT := $(if $(LMV_STUDENT),student,.)
+
+.PHONY: pdf serve
 .PHONY: book test test-pages test-install lint refresh reproduce accept check bench data lab clean
 
 book: .venv/installed
-	$(BIN)/jupyter-book build . --all -W -n --keep-going
+	$(BIN)/jupyter-book build . --all -W -n --keep-going --path-output $(OUT)
+
+pdf: book
+	$(INSTALL) ".[browser]"
+	$(BIN)/python -m tools.pdf $(OUT)/_build/html $(OUT)/_build/book.pdf
+
+serve:
+	$(PYTHON) -m http.server --bind 127.0.0.1 --directory $(OUT)/_build/html 8000
 
 # loadscope keeps the cells of a notebook in order, on one worker.
 test: .venv/test-tools
@@ -26,10 +38,10 @@ test: .venv/test-tools
 
 test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest tests/checks/test_pages.py
+	$(BIN)/pytest tests/checks --ignore tests/checks/test_install.py
 
 test-install: .venv/test-tools
-	$(BIN)/pytest tests/checks/test_install.py
+	LMV_ALL=$(ALL) $(BIN)/pytest tests/checks/test_install.py
 
 lint: .venv/test-tools
 	$(BIN)/ruff check .
@@ -59,6 +71,7 @@ lab: .venv/installed
 clean:
 	rm -rf _build dist .cache/work
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
+	rm -rf student/_build
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) $(SUPPORTED)

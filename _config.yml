@@ -2,7 +2,7 @@ title: Topic models for images
 author: the lmvlib developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, benchmarks]
+exclude_patterns: [".*", "**/.*", _build, student, lmvlib, tests, data_scripts, tools, benchmarks]
 bibtex_bibfiles: [book/references.bib]
 
 execute:
@@ -21,6 +21,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
   local_extensions:
+    tools.downloads: .
     tools.numbering: .
     tools.sphinx_hooks: .
     tools.source_pages: .

@@ -1,15 +1,7 @@
-"""Our steps of the book's build: its wheel, the API's docstrings and its scripts."""
+"""Our steps of the book's build: the API's docstrings and its scripts."""
 
 import re
-import subprocess
-import sys
 from typing import Any
-
-
-def build_wheel(app: Any) -> None:
-    """Build the wheel that each chapter links to, with the records as they are now."""
-    command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
-    subprocess.run(command, cwd=app.srcdir, check=True, capture_output=True)
 
 
 def tidy(app: Any, what: str, name: str, obj: Any, options: Any, lines: Any) -> None:
@@ -35,7 +27,6 @@ def drop_thebe(app: Any, name: str, template: str, context: Any, tree: Any) -> N
 
 
 def setup(app: Any) -> None:
-    app.connect("builder-inited", build_wheel)
     app.connect("html-page-context", drop_thebe)
     app.connect("autodoc-skip-member", skip)
     app.connect("autodoc-process-docstring", tidy, priority=400)  # before napoleon

@@ -38,6 +38,8 @@ jobs:
       - run: make lint book test-pages test-install
         env:
           CHROMIUM: google-chrome
+          LMV_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
+          LMV_SITE: ${{ vars.LMV_SITE }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
@@ -57,3 +59,26 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v5
+
+  # Colab and Binder open notebooks from a branch. It holds the site's downloads, and no history.
+  notebooks:
+    needs: publish
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    concurrency: notebooks
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          name: github-pages
+      - run: |
+          tar -xf artifact.tar ./notebooks
+          cd notebooks
+          git init --quiet
+          git add .
+          git -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com \
+            commit --quiet -m "Publish the notebooks of $GITHUB_SHA"
+          git push --force "$REMOTE" HEAD:refs/heads/plain-notebooks
+        env:
+          REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}

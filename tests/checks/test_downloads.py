@@ -1,0 +1,135 @@
+"""The built book's plain notebooks, against its pages and the tested notebooks."""
+
+import ast
+import re
+import sys
+import tomllib
+from functools import cache
+from importlib.metadata import packages_distributions
+from urllib.parse import urldefrag
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from lmvlib.study import records
+from lmvlib.study.storage import ROOT
+from tools.chapters import chapters, experiments
+from tools.links import addresses
+
+SITE = ROOT / "_build" / "html"
+RAW = re.compile(
+    r"(?<!`)\{[\w:-]+\}\}?`(?![,)])[^`\n]*|(?:```|:::) *\{.*|^\([\w-]+\)=|^\{[.#].*"
+    r"|^:(?:label|class):|\$\$ *\([\w-]+\)",
+    re.MULTILINE,
+)
+each_chapter = pytest.mark.parametrize("chapter", chapters(), ids=lambda p: p.stem)
+
+
+@cache
+def cells(chapter):
+    notebook = nbformat.read(SITE / "notebooks" / f"{chapter.stem}.ipynb", 4)
+    nbformat.validate(notebook)
+    return notebook.cells[1:]  # the first installs the library
+
+
+def prose(chapter):
+    texts = [cell.source for cell in cells(chapter) if cell.cell_type == "markdown"]
+    outputs = [o for cell in cells(chapter) for o in cell.get("outputs", [])]
+    return "\n".join(
+        texts + [o.get("data", {}).get("text/markdown", "") for o in outputs]
+    )
+
+
+def statements(cells):
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    return ast.parse("\n".join(code)).body
+
+
+@cache
+def page(name):
+    return BeautifulSoup((SITE / name).read_bytes(), "html.parser")
+
+
+@cache
+def ids(name):
+    return {tag["id"] for tag in page(name).select("[id]")}
+
+
+@each_chapter
+def test_nothing_raw_is_left(chapter):
+    for text in prose(chapter), *(cell.source for cell in cells(chapter)):
+        assert RAW.findall(text) == []
+
+
+@each_chapter
+def test_the_numbers_are_those_of_the_page(chapter):
+    built = page(chapter.relative_to(ROOT).with_suffix(".html").as_posix())
+    for selector, pattern in {
+        ".eqno": r"\\tag\{([\d.]+)\}",
+        ".exercise .caption-number": r"### Exercise ([\d.]+)",
+        "figure .caption-label": r"\*\*Fig\. ([\d.]+)\*\*",
+        ".table-caption .caption-label": r"\*\*Table (\d+\.\d+)\*\*",
+    }.items():
+        shown = [re.search(r"\d[\d.]*", tag.text)[0] for tag in built.select(selector)]
+        assert sorted(re.findall(pattern, prose(chapter))) == sorted(shown)
+
+
+@each_chapter
+def test_every_link_leads_somewhere(chapter):
+    site, _ = addresses(student=False)
+    for address in re.findall(
+        r"\]\((\S+?)\)", re.sub(r"\$[^$]+\$", "", prose(chapter))
+    ):
+        assert re.match("https?://", address)
+        if address.startswith(site):
+            name, anchor = urldefrag(address.removeprefix(site))
+            assert anchor in ids(name) | {""}, address
+
+
+@each_chapter
+def test_only_strings_differ_from_the_tested_code_and_none_in_an_experiment(chapter):
+    def skeleton(node):
+        text = ast.Constant | ast.JoinedStr
+        if isinstance(node, text) and isinstance(getattr(node, "value", ""), str):
+            return "a string"
+        if isinstance(node, ast.AST):
+            return type(node), [skeleton(value) for _, value in ast.iter_fields(node)]
+        return list(map(skeleton, node)) if isinstance(node, list) else node
+
+    tested = statements(nbformat.read(chapter.with_suffix(".ipynb"), 4).cells)
+    offered = statements(cells(chapter))
+    assert skeleton(offered) == skeleton(tested)
+    changed = {
+        node.id if isinstance(node, ast.Name) else node.name
+        for old, new in zip(tested, offered)
+        if ast.dump(old) != ast.dump(new)
+        for node in ([old] if hasattr(old, "name") else ast.walk(old))
+        if hasattr(node, "name") or isinstance(getattr(node, "ctx", 0), ast.Store)
+        if isinstance(node, ast.Name | ast.FunctionDef | ast.ClassDef)
+    }
+    for name in experiments(chapter):
+        code = records.read(next((records.RESULTS / name).glob("*.json"))).get("code")
+        assert not changed & set(code or ()), f"a role there makes {name} stale"
+
+
+def test_the_first_cell_installs_all_that_a_chapter_imports():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["study"]
+    packages = {re.match(r"[\w-]+", line)[0] for line in wanted} | {"ipython"}
+    modules = {
+        module
+        for module, names in packages_distributions().items()
+        if packages & {name.lower().replace("_", "-") for name in names}
+    }
+    for chapter in chapters():
+        imported = {
+            getattr(node, "module", alias.name).partition(".")[0]
+            for node in statements(cells(chapter))
+            if isinstance(node, ast.Import | ast.ImportFrom)
+            for alias in node.names
+        }
+        assert imported - modules - sys.stdlib_module_names <= {
+            "lmvlib",
+            "data_scripts",
+        }

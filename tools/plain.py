@@ -1,0 +1,110 @@
+"""Turn a chapter's MyST into the Markdown that Jupyter, Colab and GitHub all show."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+
+from nbformat import NotebookNode
+
+from tools.numbering import FIGURE, TABLE, Labels
+from tools.solutions import pieces
+
+Link = Callable[[str, str, str], str]  # a role, its target and its title, to Markdown
+
+# The braces are doubled in an f-string.
+ROLE = re.compile(
+    r"(?<![`{])\{\{?(ref|numref|doc|eq|prf:ref|source|cite(?::\w+)?)\}\}?"
+    r"`(?:([^`]+?)\s*<([^`<>]+)>|([^`]+))`"
+)
+DIRECTIVE = re.compile(
+    r"^(?P<indent> *)(?P<fence>`{3,}|:{3,})\{(?P<name>[\w:-]+)\} *(?P<title>.*)\n"
+    r"(?P<options>(?: *:[\w-]+:.*\n)*)(?P<body>(?s:.*?))^ *(?P=fence) *$",
+    re.MULTILINE,
+)
+BOXES = {"admonition", "dropdown", "note", "tip", "hint", "warning", "important"}
+EQUATION = re.compile(r"\$\$([^$]+?)(\s*)\$\$(?: *\(([\w-]+)\))?")
+LABEL_OR_ATTRIBUTES = re.compile(r"(?m)^ *(\([\w-]+\)=|\{([.#]|\w+=).*\}) *$\n?")
+
+
+def markdown(text: str, link: Link) -> str:
+    """Text without roles, directives, labels or attributes."""
+
+    def name_of(role: str, label: str) -> str:
+        return link(role, label, "").partition("](")[0].removeprefix("[")
+
+    def equation(found: re.Match[str]) -> str:
+        tag = found[3] and rf" \tag{{{name_of('eq', found[3]).strip('()')}}}"
+        return f"$${found[1]}{tag or ''}{found[2]}$$"
+
+    def directive(found: re.Match[str]) -> str:
+        name, title = found["name"], found["title"]
+        label = dict(re.findall(r":([\w-]+): *(.*)", found["options"])).get("label")
+        body = DIRECTIVE.sub(directive, textwrap.dedent(found["body"])).strip("\n")
+        kind = name.removeprefix("prf:").removesuffix("-start").title()
+        if name.endswith("-end"):
+            plain = ""
+        elif kind == "Solution":
+            plain = f"**Solution.**\n\n{body}"
+        elif kind == "Exercise":
+            number = name_of("numref", label) if label else kind
+            plain = f"### {': '.join(filter(None, [number, title]))}\n\n{body}"
+        elif name in BOXES or name.startswith("prf:"):
+            if name.startswith("prf:"):
+                number = name_of("prf:ref", label) if label else kind
+                title = ": ".join(filter(None, [number.strip(), title]))
+            # Jupyter would take the ">" of a second line for part of a formula.
+            body = re.sub(r"(\$\$?)[^$]+\1", lambda m: " ".join(m[0].split()), body)
+            lines = f"**{title or kind}**\n\n{body}".split("\n")
+            plain = "\n".join(f"> {line}".rstrip() for line in lines)
+        else:
+            raise ValueError(f"tools/plain.py has no plain form for {{{name}}}")
+        return "\n" + textwrap.indent(plain, found["indent"]) + "\n"
+
+    text = EQUATION.sub(equation, LABEL_OR_ATTRIBUTES.sub("", text))
+    text = DIRECTIVE.sub(directive, text)
+    text = ROLE.sub(lambda m: link(m[1], m[3] or m[4], m[2] or ""), text)
+    return text.strip("\n")
+
+
+def code(source: str, link: Link) -> str:
+    """Code whose strings hold links where they held roles."""
+
+    def replace(found: re.Match[str]) -> str:
+        role, title, target = found[1], found[2] or "", found[3] or found[4]
+        plain = link(role, target, title)
+        if title or "{" in target:  # its words were in the string already
+            return plain
+        return re.sub(r"""["'{}\\]""", lambda m: f"&#{ord(m[0])};", plain)
+
+    return ROLE.sub(replace, source)
+
+
+def plain_cells(
+    cells: Iterable[NotebookNode], link: Link, labels: Labels | None
+) -> Iterator[NotebookNode]:
+    """Convert cells and their outputs in place, numbering figures and tables."""
+
+    def prose(text: str, counted: bool, caption: bool = False) -> str:
+        text = markdown(text, link)
+        if not (labels and counted):
+            return text
+        text = f"**{labels.next('fig')[0]}** {text}" if caption else text
+        start = rf"(?m)^((?:> )*){re.escape(TABLE)}"
+        return re.sub(start, lambda m: f"{m[1]}**{labels.next('table')[0]}**", text)
+
+    for cell, solved in pieces(cells):
+        tags = set(cell.metadata.pop("tags", []))
+        if cell.cell_type == "markdown":
+            cell.source = prose(cell.source, not solved)
+        elif cell.cell_type == "code":
+            cell.source, figure = code(cell.source, link), False
+            if tags & {"hide-input", "remove-input", "remove-cell"}:
+                cell.metadata["jupyter"] = {"source_hidden": True}
+            if tags & {"remove-output", "remove-cell"}:
+                cell.outputs = []
+            for data in (output.get("data", {}) for output in cell.outputs):
+                if text := data.get("text/markdown"):
+                    data["text/markdown"] = prose(text, not solved, figure)
+                figure = FIGURE in data.get("text/html", "")
+        if cell.source:
+            yield cell
