@@ -16,6 +16,7 @@ from sphinx.application import Sphinx
 from sphinx.errors import ConfigError
 from sphinx.util.docutils import docutils_namespace
 
+import lmvlib.study.page
 from lmvlib.study.storage import ROOT
 from tools import plain
 from tools.downloads import BRANCH, first_cell
@@ -77,6 +78,16 @@ def test_an_unknown_directive_is_refused():
 )
 def test_a_string_keeps_its_quotes_and_fields(source, value):
     assert eval(plain.code(source, link), {"x": "a"}) == value
+
+
+def test_a_stored_player_becomes_its_last_picture(monkeypatch):
+    page = lmvlib.study.page
+    monkeypatch.setattr(page, "display", (shown := []).append)
+    page.play(lambda n: page.subplots(figsize=(n, 1))[0], [1, 2], "sweep", "", alt="A.")
+    before = BeautifulSoup(shown[0].data, "html.parser")
+    after = BeautifulSoup(plain.still(shown[0].data), "html.parser")
+    assert [img["src"] for img in after("img")] == [before("img")[1]["src"]]
+    assert after.text.startswith("sweep 2.")
 
 
 def test_solutions_are_cut_within_cells_and_across_them():

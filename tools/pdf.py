@@ -65,11 +65,22 @@ def write_pdf(site: Path, parts: Parts, title: str, author: str, file: Path) -> 
                     sheet = sheets[printed.get_destination_page_number(place) or 0]
                     places[f"{name}.html#{unquote(anchor[1:])}"] = sheet, place.top
                 if start == first:
-                    part = book.add_outline_item(caption, start) if caption else None
-                entry = book.add_outline_item(heading, start, part, is_open=False)
+                    part = (
+                        book.add_outline_item(title=caption, page_number=start)
+                        if caption
+                        else None
+                    )
+                entry = book.add_outline_item(
+                    title=heading, page_number=start, parent=part, is_open=False
+                )
                 for anchor, words in sections:
                     sheet, top = places[f"{name}.html#{anchor}"]
-                    book.add_outline_item(words, sheet, entry, fit=Fit.xyz(0, top))
+                    book.add_outline_item(
+                        title=words,
+                        page_number=sheet,
+                        parent=entry,
+                        fit=Fit.xyz(0, top),
+                    )
                 contents += f"""<a href="{INSIDE}{name}.html#">
                     <span>{html.escape(heading)}</span><span>{start + 1}</span></a>"""
         tab.goto("about:blank")

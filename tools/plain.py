@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
+from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 
 from tools.numbering import FIGURE, TABLE, Labels
@@ -79,6 +80,18 @@ def code(source: str, link: Link) -> str:
     return ROLE.sub(replace, source)
 
 
+def still(html: str) -> str:
+    """A figure's picture alone, or a player's last.
+
+    Until a cell is run, Jupyter distrusts its output and would show every frame.
+    """
+    picture = BeautifulSoup(html, "html.parser").select("img.book-figure")[-1]
+    picture.attrs = {name: picture[name] for name in ("alt", "src")}
+    if frame := picture.find_parent(attrs={"data-label": True}):
+        return f"{picture}<p>{frame['data-label']}. Run the cell to get the slider.</p>"
+    return str(picture)
+
+
 def plain_cells(
     cells: Iterable[NotebookNode], link: Link, labels: Labels | None
 ) -> Iterator[NotebookNode]:
@@ -105,6 +118,7 @@ def plain_cells(
             for data in (output.get("data", {}) for output in cell.outputs):
                 if text := data.get("text/markdown"):
                     data["text/markdown"] = prose(text, not solved, figure)
-                figure = FIGURE in data.get("text/html", "")
+                if figure := FIGURE in data.get("text/html", ""):
+                    data["text/html"] = still(data["text/html"])
         if cell.source:
             yield cell

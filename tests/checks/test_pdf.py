@@ -35,7 +35,7 @@ def test_the_contents_lead_to_pages_that_bear_their_numbers(book):
     assert len(entries) == len(jumps(book, contents)) == 3
     for (heading, number), k in zip(entries, jumps(book, contents)):
         assert book.page_labels[k] == number
-        assert f"{heading} {number}" in book.pages[k].extract_text()  # the foot
+        assert book.pages[k].extract_text().startswith(number + heading)  # the foot
 
 
 def test_a_chapter_is_whole(book):
