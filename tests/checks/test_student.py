@@ -28,41 +28,50 @@ def built():
     subprocess.run([sys.executable, *build, *options], cwd=ROOT, env=env, check=True)
 
 
+def parse(site, name):
+    text = (site / name).read_text(encoding="utf-8")
+    text = text[text.index("<article") : text.rindex("</article>")]
+    # Pictures and highlighting are most of a page, and slow to parse.
+    text = re.sub(r'base64,[^"]*', "", text)
+    text = re.sub(
+        r"(?s)(?<=<pre>).*?(?=</pre>)", lambda m: re.sub("<.*?>", "", m[0]), text
+    )
+    return BeautifulSoup(text, "html.parser")
+
+
 @cache
-def article(site, name):
-    return BeautifulSoup((site / name).read_bytes(), "html.parser").article
+def student(name):
+    return parse(STUDENT, name)
+
+
+@cache
+def full(name):
+    """A page of the full book without its solutions, and their texts."""
+    page = parse(FULL, name)
+    return page, [t for one in page.select(".solution") for t in one.extract().strings]
+
+
+@cache
+def ids(name):
+    return {tag["id"] for tag in student(name).select("[id]")}
 
 
 def words(text):
-    return " ".join(re.findall(r"[A-Za-z]{3,}", re.sub(r'base64,[^"]*', "", text)))
+    return " ".join(re.findall(r"[A-Za-z]{3,}", text))
 
 
-@cache
-def phrases():
-    """Runs of words and lines of code that only the solutions have."""
-    found, rest = set(), ""
-    for name in NAMES:
-        whole = BeautifulSoup(str(article(FULL, name)), "html.parser")
-        for solution in whole.select(".solution"):
-            texts = [t for p in solution.select("p") for t in p.strings]
-            texts += [t for pre in solution.select("pre") for t in pre.text.split("\n")]
-            found |= {w for w in map(words, texts) if w.count(" ") >= 6}
-            solution.decompose()
-        rest += words(whole.text)
-    return {phrase for phrase in found if phrase not in rest}
+def test_no_page_download_or_wheel_holds_a_solution():
+    def downloads(site):
+        notebooks = [nbformat.read(path, 4) for path in site.rglob("notebooks/*.ipynb")]
+        return words(" ".join(cell.source for one in notebooks for cell in one.cells))
 
-
-def test_no_file_holds_a_solution():
-    def text_of(site):
-        texts = [article(site, name).text for name in NAMES]
-        for path in site.rglob("*.ipynb"):
-            texts += [cell.source for cell in nbformat.read(path, 4).cells]
-        return words(" ".join(texts))
-
-    full, student = text_of(FULL), text_of(STUDENT)
-    assert sum(phrase in full for phrase in phrases()) > 100
-    assert [phrase for phrase in phrases() if phrase in student] == []
-    assert not any(article(STUDENT, name).select(".solution") for name in NAMES)
+    rest = words(" ".join(full(name)[0].text for name in NAMES))
+    lines = {words(line) for n in NAMES for t in full(n)[1] for line in t.split("\n")}
+    secret = [line for line in lines if line.count(" ") >= 6 and line not in rest]
+    assert sum(map(downloads(FULL).__contains__, secret)) > 100
+    shown = downloads(STUDENT) + words(" ".join(student(name).text for name in NAMES))
+    assert [line for line in secret if line in shown] == []
+    assert not any(student(name).select(".solution") for name in NAMES)
     assert not list(STUDENT.glob("_sources/**/*.*"))
     packed = zipfile.ZipFile(STUDENT / "notebooks" / WHEEL).namelist()
     assert not [name for name in packed if re.search(r"/book/.*\.(py|ipynb)$", name)]
@@ -80,9 +89,8 @@ def test_the_search_index_has_no_word_that_only_a_solution_has():
 
     secret = set()
     for name in NAMES:
-        whole = BeautifulSoup(str(article(FULL, name)), "html.parser")
-        solved = " ".join(s.extract().text for s in whole.select(".solution")).lower()
-        rest = str(whole).lower()
+        page, texts = full(name)
+        rest, solved = str(page).lower(), " ".join(texts).lower()
         # A stem may end unlike its word.
         only = {w for w in re.findall(r"[a-z]{5,}", solved) if w[:4] not in rest}
         secret |= {(name, word) for word in only}
@@ -93,11 +101,11 @@ def test_the_search_index_has_no_word_that_only_a_solution_has():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_numbers_stay_and_the_links_hold(name):
     numbers = ".exercise > .admonition-title, .caption-label"
-    full, student = (article(site, name).select(numbers) for site in (FULL, STUDENT))
-    assert [tag.text for tag in student] == [tag.text for tag in full]
-    for link in article(STUDENT, name).select("a.internal"):
+    kept, wanted = (page.select(numbers) for page in (student(name), full(name)[0]))
+    assert [tag.text for tag in kept] == [tag.text for tag in wanted]
+    for link in student(name).select("a.internal"):
         target, anchor = urldefrag(urljoin(name, link["href"]))
-        assert not anchor or article(STUDENT, target).find(id=anchor), link
+        assert anchor in ids(target) | {""}, link
 
 
 def test_no_download_needs_a_name_that_a_solution_defined():
