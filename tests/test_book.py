@@ -87,6 +87,18 @@ def test_records_are_renewed_before_a_chapter_loads_them():
     assert tools.chapters.makers_first(given) == given[::-1]
 
 
+def test_redoing_everything_is_remembered_until_it_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(tools.chapters, "REDONE", redone := tmp_path / "redone")
+    monkeypatch.setattr(sys, "argv", ["", "reproduce", "by_words", "--all"])
+    monkeypatch.setattr(tools.chapters, "execute", lambda chapter, mode: 1)
+    with pytest.raises(SystemExit, match="by_words failed"):
+        tools.chapters.main()
+    assert redone.is_dir()
+    monkeypatch.setattr(tools.chapters, "execute", lambda chapter, mode: 0)
+    tools.chapters.main()
+    assert not redone.exists()
+
+
 def need_data(chapter):
     text = chapter.read_text(encoding="utf-8")
     try:

@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 from functools import cache
@@ -15,6 +16,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from lmvlib.io.atomic import replacing
+from lmvlib.study.records import REDONE
 from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 NO_DATA = str(CACHE / "no-data")
@@ -111,7 +113,12 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="redo existing records too")
     args = parser.parse_args()
     mode = {"reproduce": "all" if args.all else "missing"}.get(args.action, args.action)
-    for chapter in makers_first(chapters(args.names)):
+    paths = makers_first(chapters(args.names))
+    if mode == "all":
+        if REDONE.exists():
+            print(f"Resuming an interrupted run. To start again, remove {REDONE}.")
+        REDONE.mkdir(parents=True, exist_ok=True)
+    for chapter in paths:
         if args.action == "refresh":
             print(f"Refreshing {chapter.stem}", flush=True)
             refresh(chapter)
@@ -119,6 +126,8 @@ def main() -> None:
             print(f"Running {chapter.stem}", flush=True)
             if execute(chapter, mode):
                 sys.exit(f"{chapter.stem} failed; its finished records are kept")
+    if mode == "all":
+        shutil.rmtree(REDONE)
 
 
 if __name__ == "__main__":

@@ -46,6 +46,8 @@ __all__ = ["FORMAT", "grid", "is_stale", "load", "read", "run", "write"]
 
 RESULTS = BOOK / "results"
 LOCAL = CACHE / "results"
+# While this folder exists, it notes what "all" has done, so that it can resume.
+REDONE = CACHE / "redone"
 
 _reproduced: set[str] = set()  # an experiment may call `run` several times
 
@@ -119,7 +121,10 @@ def run(
     if mode == "accept":
         _accept(shelf, function, wanted, check, tolerance or {})
 
-    found = {file_name(s): None if mode == "all" else shelf.find(s) for s in wanted}
+    found = {
+        file: shelf.find(s) if mode != "all" or shelf.mark(s).exists() else None
+        for file, s in zip(map(file_name, wanted), wanted)
+    }
     todo = [s for s in wanted if found[file_name(s)] is None]
     if todo and mode in ("check", "accept"):
         raise AssertionError(f"{name}: no current record for {todo[0]}. {shelf.why()}")
@@ -208,6 +213,9 @@ class _Shelf:
                 print(f"{error}. It must be computed again.")
         return None
 
+    def mark(self, setting: Settings) -> Path:
+        return REDONE / f"{self.name}-{file_name(setting)}"
+
     def why(self) -> str:
         if not self.changed:
             return "These settings have not been recorded."
@@ -227,6 +235,13 @@ def _compute(shelf: _Shelf, function: Experiment, todo: list[Settings]) -> None:
         )
     digests = {name: data_digest(name) for name in sets}
     commit = workers.commit(function, shelf.code)
+    publishing = shelf.target == shelf.book
+    if publishing and commit and commit.endswith("-dirty"):
+        print(
+            f"Warning: the code of {shelf.name} has uncommitted changes, so nobody "
+            "could check it out. Do not commit these records: commit the code, and "
+            "compute them again with ALL=1."
+        )
     if shelf.code is not None:  # a benchmark keeps its threads
         function = repeatable(function)
     job = partial(make_record, function, versions=shelf.versions, code=shelf.code)
@@ -241,6 +256,8 @@ def _compute(shelf: _Shelf, function: Experiment, todo: list[Settings]) -> None:
         # Written here as each arrives: workers need not share this machine's disk.
         for record in tqdm(results(), total=len(todo), file=sys.stdout):
             keep(shelf.target, record)
+            if publishing and REDONE.is_dir():
+                shelf.mark(record["settings"]).touch()
 
 
 def _estimate(shelf: _Shelf, todo: list[Settings], n_jobs: int) -> str:

@@ -13,6 +13,7 @@ from lmvlib.study.versions import VERSIONS
 def folders(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "RESULTS", tmp_path / "book")
     monkeypatch.setattr(records, "LOCAL", tmp_path / "local")
+    monkeypatch.setattr(records, "REDONE", tmp_path / "redone")
     monkeypatch.setattr(storage, "CACHE", tmp_path / "cache")
     monkeypatch.setenv("LMV_DATA", str(tmp_path / "no data"))
     monkeypatch.delenv("LMV_STRICT", raising=False)
@@ -75,6 +76,27 @@ def test_an_interrupted_run_resumes(run):
         run("missing", [1, None, 2])
     run("missing", [1, 2])
     assert run.calls == [2]
+
+
+def test_redoing_everything_resumes_but_keeps_nothing_stale(run):
+    run("missing", [1, 2])
+    records.REDONE.mkdir()
+    with pytest.raises(KeyboardInterrupt):
+        run("all", [1, None, 2])
+    assert run.calls == [1]
+    assert run("all", [1, 2]).y.tolist() == [1, 4] and run.calls == [2]
+    assert run("all", [1, 2], error=1).y.tolist() == [2, 5]
+
+
+@pytest.mark.parametrize("mode", ["", "missing"])
+@pytest.mark.parametrize("commit", ["abc1234", "abc1234-dirty", None])
+def test_uncommitted_code_is_recorded_with_a_warning(
+    run, monkeypatch, capsys, mode, commit
+):
+    monkeypatch.setattr(records.workers, "commit", lambda *code: commit)
+    assert run(mode, [2]).y.tolist() == [4]
+    warned = "Do not commit these records" in capsys.readouterr().out
+    assert warned == ((mode, commit) == ("missing", "abc1234-dirty"))
 
 
 def test_an_edit_is_computed_and_undoing_it_is_free(run, capsys):
