@@ -57,7 +57,7 @@ lab: .venv/installed
 	$(BIN)/jupyter lab book
 
 clean:
-	rm -rf _build dist .cache/work
+	rm -rf _build dist .cache/work .cache/executed
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
 
 .venv/installed: pyproject.toml constraints.txt

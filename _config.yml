@@ -6,7 +6,7 @@ exclude_patterns: [".*", "**/.*", _build, lmvlib, tests, data_scripts, tools, be
 bibtex_bibfiles: [book/references.bib]
 
 execute:
-  execute_notebooks: force
+  execute_notebooks: cache  # see tools/execution.py
   timeout: 300
   stderr_output: error
 
@@ -20,7 +20,7 @@ sphinx:
     - sphinx_exercise
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
-  local_extensions: {tools.sphinx_hooks: ., tools.source_pages: .}
+  local_extensions: {tools.execution: ., tools.sphinx_hooks: ., tools.source_pages: .}
   config:
     autodoc_default_options: {members: true, member-order: bysource}
     autodoc_typehints: none
