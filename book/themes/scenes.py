@@ -3,41 +3,21 @@
 # # 13 scene categories
 #
 # Can a model that sees only how often each kind of small patch occurs tell a kitchen from a coast?
-# {cite:t}`feifei2005` answer with one experiment on 13 categories of scene, then open the fitted
-# model to show what it learnt. This chapter repeats both: their Figures 1 and 4 to 9, and Table 2.
+# {cite:t}`feifei2005` try it on 13 categories of scene, then open the fitted model to show what it
+# learnt. This chapter repeats both: their Figures 1 and 4 to 9, and Table 2.
 #
-# A *theme* is a distribution over kinds of patch, learnt without a name: one may favour level
-# edges, and another fine texture. An image is a mixture of themes, and a category is a habit of
-# mixing them. We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways.
-#
-# - **ML** is the paper's. All of each category's Dirichlet parameters $\theta_c$ are
-#   learnt by maximum likelihood.
-# - **Fixed** is ours. The *precision* $\sum_k \theta_{ck}$, which says how closely a category's
-#   images keep to its mean mixture of themes, is set beforehand, and only that mean is learnt.
-#
-# The first fit runs live, and needs no download. The rest comes from {ref}`records <ref-rerun>`.
-# With the {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and
-# splits.
-
-# %%
-QUICK = False
-
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
-SEEDS = range(2 if QUICK else 5)
-SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
-N_REST = 5 if QUICK else None  # None tests on all the other images
-MOST = 200 if QUICK else 3000  # iterations of EM
-DAMPINGS = [0.03, 0.3] if QUICK else [0, 0.01, 0.03, 0.1, 0.3]
+# (scenes-figure-1)=
+# The images are grey and about 250 pixels high. Eight categories come from {cite:t}`oliva2001`.
 
 # %% tags=["hide-input"]
 import warnings
 
 import numpy as np
+from PIL import Image
 from scipy.cluster import hierarchy
 from sklearn import model_selection
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import confusion_matrix, pairwise_distances_argmin
+from sklearn.metrics import confusion_matrix
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
@@ -56,65 +36,106 @@ from lmvlib.study.metrics import (
     paired_interval,
 )
 from lmvlib.study.page import published, say, show, spread, subplots
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.scene_plots import draw_words
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
 NAMES = list(datasets.scenes.CATEGORIES.values())
 LABEL = {"pixels": "pixels", "sift": "SIFT"}
+GROUPS = {"natural": (0, 4), "man-made": (4, 9), "indoor": (9, 13)}
+RULE = "{ref}`verdict <scorecard-rule>`"
 
-# %% [markdown]
-# (scenes-figure-1)=
-# ## The data (Figure 1)
-#
-# The images are grey and about 250 pixels high. Four categories are natural (coast, forest,
-# mountain, open country), five are man-made and outdoors (highway, inside city, street, suburb,
-# tall building), and four are indoors (bedroom, kitchen, living room, office). Eight of them were
-# collected by {cite:t}`oliva2001`.
 
-# %% tags=["hide-input"]
-if datasets.has_data("scenes"):
-    scenes, titles = datasets.load_scenes(), NAMES
-    firsts = scenes.subset(scenes.ranks() == 0).paths
-    images = [datasets.read_image(path) for path in firsts]
-    caption = "The first image of each of the 13 categories."
-else:
-    titles = list(datasets.PHOTOGRAPHS)
-    images = [photograph(name)[::2, ::2] for name in titles]
-    caption = """The scenes are not on this machine, so these are
-        scikit-image's photographs, reduced to a similar size."""
+def mean_images(data, side, n_images=None):
+    """Each category's mean image, and the name of its first file."""
+    scenes, means, files = datasets.load_scenes(), [], []
+    for c in range(13):
+        paths = scenes.subset(scenes.target == c).paths[:n_images]
+        images = (
+            Image.fromarray(datasets.read_image(p)) for p in paths
+        )
+        means.append(
+            np.mean([i.resize((side, side)) for i in images], 0)
+        )
+        files.append(f"{paths[0].parent.name}/{paths[0].name}")
+    return {
+        "means": np.rint(255 * np.array(means)).astype(int),
+        "files": files,
+    }
+
+
+average = records.run(
+    "scenes_means",
+    mean_images,
+    [dict(data="scenes", side=40)],
+    check=dict(data="scenes", side=4, n_images=2),
+    tolerance={"means": 1},
+).loc[0]
+fig, axes = subplots(3, 5, figsize=(7, 4.5))
+for row, (group, (a, b)) in zip(axes, GROUPS.items()):
+    for ax, c in zip(row, range(a, b)):
+        picture = ax.imshow(average.means[c], interpolation="bicubic")
+        offer_photo(picture, f"scenes/{average.files[c]}")
+        ax.set(title=NAMES[c], xticks=[], yticks=[], frame_on=False)
+    row[0].set_ylabel(group)
+    row[-1].set_axis_off()
 show(
-    plots.gallery(images, titles, columns=5, height=1.5)[0],
-    f"**The images (the paper's Figure 1).** {caption}",
-    alt=f"Grey photographs: {', '.join(titles)}.",
+    fig,
+    """**The 13 categories (the paper's Figure 1).** Each tile is the
+    mean of a category's images, at full contrast, or its first image
+    if the photographs are shown. Coast, open country and highway all
+    have a pale sky over a level horizon.""",
+    alt="Thirteen grey tiles in three rows, one for each category.",
     photo=True,
 )
 
 # %% [markdown]
-# ```{admonition} Our copy differs from the paper's
-# It is the later distribution by {cite:t}`lazebnik2006`, with 3,859 images: 216 bedrooms (the
-# paper has 174), 210 kitchens (151) and 215 offices (216). Eighteen pairs of files are identical,
-# 16 of them living rooms. Our splits keep each pair on one side.
-# ```
+# **It can:** the model names about three images in five, where guessing gets one in 13. That is
+# near the paper's result, but no better than a model without themes.
 #
+# A *theme* is a distribution over kinds of patch, learnt without a name: one may favour level
+# edges, and another {ref}`foliage <scenes-figure-8>`. An image is a mixture of themes, and a
+# category is a habit of mixing them. We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways.
+#
+# - **ML** is the paper's. It learns each category's Dirichlet parameters $\theta_c$ by maximum
+#   likelihood.
+# - **Fixed** is ours. It learns only a category's mean mixture. The *precision*
+#   $\sum_k \theta_{ck}$, which says how closely images keep to that mean, is set beforehand.
+#
+# One fit runs live, and the rest come from {ref}`records <ref-rerun>`. With the
+# {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and splits.
+
+# %%
+QUICK = False
+
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SIZE = dict(n_train=10, n_test=5, n_words=40) if QUICK else PAPER
+SEEDS = range(2 if QUICK else 5)
+SEARCH_SIZE = dict(n_train=8, n_words=30) if QUICK else {}
+N_REST = 5 if QUICK else None  # None tests on all the other images
+MOST = 200 if QUICK else 3000  # iterations of EM
+DAMPINGS = [0.03, 0.3] if QUICK else [0, 0.01, 0.03, 0.1, 0.3]
+
+# %% [markdown]
 # (scenes-steps)=
 # ## From an image to a decision
 #
 # 1. **Patches.** Place a square patch every 10 pixels, with a random side of 10 to 30 pixels.
 # 2. **Descriptors.** Describe each by {ref}`SIFT <ch-patches>`, without RootSIFT's square root, or
-#    by *pixels*: the patch reduced to $11 \times 11$ grey values $p$, and normalised.
+#    by *pixels*: the patch reduced to $11 \times 11$ grey values, and normalised.
 # 3. **Codewords.** Cluster the training descriptors by {ref}`k-means <ch-bof>`, drop tiny clusters,
 #    and count how many of an image's patches fall nearest to each centre, or *codeword*.
 # 4. **Decision.** Fit the model by {ref}`variational EM <ch-vmp>`, and give a new image the
 #    category under which its bound on the log-likelihood is highest.
 #
-# The paper does not say how it normalises. We use {eq}`patches-pixels` again, whose *damping*
-# $\epsilon$ keeps the noise of an empty sky from being stretched into a strong pattern:
+# The paper does not say how it normalises. As in {eq}`patches-pixels`, we turn grey values $p$,
+# which run from 0 to 1 and have mean $\bar p$ and standard deviation $\sigma_p$, into
 #
-# $$ x = \frac{p - \bar p}{\sqrt{\sigma_p^2 + \epsilon^2}}. $$ (scenes-damping)
+# $$ \frac{p - \bar p}{\sqrt{\sigma_p^2 + \epsilon^2}}. $$ (scenes-damping)
 #
-# Grey values run from 0 to 1. For SIFT, the same option sets the `contrast` below which a
-# descriptor fades.
+# The *damping* $\epsilon$ keeps the noise of an empty sky from being stretched into a strong
+# pattern. For SIFT, the same option sets the contrast below which a descriptor fades.
 #
 # (scenes-protocol)=
 # ## The protocol
@@ -123,7 +144,11 @@ show(
 # and fits 40 themes. Its section 3 tests on all the other images, but its Figure 7, the source of
 # the headline, on 50 a category. We use 50 here, and all the others in the
 # {ref}`next chapter <ch-what-matters>`. *Accuracy* is the mean over categories of the percentage of
-# test images recognised; chance is 7.7%.
+# test images recognised.
+#
+# Our copy of the data is the later one of {cite:t}`lazebnik2006`, with 3,859 images: 216 bedrooms
+# (the paper has 174), 210 kitchens (151) and 215 offices (216). Eighteen pairs of files are
+# identical, 16 of them living rooms. Our splits keep each pair on one side.
 #
 # The paper's 174 codewords are what pruning left of its pixel codebook. It does not say how many it
 # started with, how small a cluster was pruned, or how large its SIFT codebook was. For both
@@ -186,9 +211,8 @@ first_split = records.run(
 # (scenes-live)=
 # ## Fit it yourself
 #
-# Step 4 takes a few seconds on those counts. Change a setting, and run the next two cells again.
-# To be quick, EM stops after 100 iterations, and we silence its warning. We
-# {ref}`run it to convergence <gap-themes>` below.
+# Step 4 takes a few seconds on those counts. Change a setting, and run the cell again. To be quick,
+# EM stops after 100 iterations, and we silence its warning.
 
 # %%
 N_THEMES = 40
@@ -200,26 +224,14 @@ split = first_split.loc[DESCRIPTOR]
 my_model = ThemeModel(
     N_THEMES, precision=PRECISION, smoothing=0.01, random_state=0
 ).fit(split.train, split.y_train)
-my_table = confusion_matrix(split.y_test, my_model.predict(split.test))
-my_accuracy = 100 * my_table.trace() / my_table.sum()
+my_accuracy = 100 * my_model.score(split.test, split.y_test)
 page.live(
     f"With {N_THEMES} themes, the accuracy is {my_accuracy:.1f}%."
 )
 
-# %% tags=["hide-input"]
-fig, ax = subplots(figsize=(6, 5.4))
-plots.draw_confusion(ax, my_table, NAMES)
-ax.set_title(f"{N_THEMES} themes, {DESCRIPTOR}: {my_accuracy:.1f}%")
-show(
-    fig,
-    "**The live fit's confusion table.** Each row has 50 test images.",
-    alt="A 13 by 13 table of counts, with the right answers diagonal.",
-)
-
 # %% [markdown]
-# A recorded run takes the same steps, and keeps what the later sections need. These are the
-# options that validation chose, for our fits and for the next chapter's rivals: Theme Model 2, the
-# texton model, and a linear support vector machine (SVM).
+# A recorded run takes the same steps. {ref}`Validation <scenes-choices>` chose its options, and
+# those of the next chapter's rivals, among them a linear support vector machine (SVM).
 
 # %%
 ML, FIXED = "Model 1, ML", "Model 1, fixed"
@@ -280,21 +292,18 @@ CLOSE = {"accuracy": 2, "bound": 0.001, "patches": 0}
     check=CHECK,
     tolerance=CLOSE,
 ).accuracy
-page.live(f"""The fit above got {my_accuracy:.1f}%. The record of this
-    split, with 40 themes, pixels and ML, has {recorded:.1f}%.""")
+say(f"The record of this split, with pixels, has {recorded:.1f}%.")
 claim(
     "the live fit equals its record", abs(my_accuracy - recorded) < 0.5
 )
 
 # %% [markdown]
-# (scenes-figure-7)=
-# ## Accuracy (Figure 7)
+# ## Accuracy
 #
 # The paper says to optimise in the E-step, but not how far. We try one pass through its equations
 # 10 and 11 in each E-step, and 20. "ML" alone means one pass and at most 100 iterations of EM.
-#
 # Every ± is a standard deviation over five seeds, each of which draws a new split, codebook and
-# start for EM. A number *matches* within 3 points of the published one, which has no spread.
+# start for EM.
 
 # %%
 FULL = "Model 1, ML, 20 passes"
@@ -316,15 +325,12 @@ results = records.run(
 )
 
 # %% [markdown]
-# (gap-themes)=
 # ### Run to convergence
 #
 # The paper runs EM "till convergence", and a fit that stops early may owe its accuracy to that. So
 # we let both ML fits go on. EM raises an *objective*: the training images' bound on the
 # log-likelihood, plus a small term for the smoothing. We call a fit *converged* when 100 iterations
-# gain less than $10^{-4}$ nats a patch. The fit with the higher objective stands for the paper's
-# method. That rule needs no test image, though a prototype had scored both fits on some. The other
-# options stay as tuned for 100 iterations.
+# gain less than $10^{-4}$ nats a patch. The other options stay as tuned for 100 iterations.
 
 
 # %%
@@ -395,11 +401,30 @@ converged = records.run(
     tolerance={"accuracy": 2, "objective": 0.001},
 )
 
+# %% [markdown]
+# (gap-themes)=
+# The fit with the higher objective stands for the paper's method. That rule needs no test image,
+# though a prototype had scored both fits on some.
+
 # %% tags=["hide-input"]
 DONE, STUCK = f"{ML}, converged", f"{FULL}, converged"
 converged["method"] += ", converged"
 runs = dict(list(results.groupby(["descriptor", "method"])))
 runs |= dict(list(converged.groupby(["descriptor", "method"])))
+s = {key: np.median(np.sum([*r.theta], 2)) for key, r in runs.items()}
+paper, n_iter = runs["pixels", DONE], converged.n_iter
+mean = {key: rows.accuracy.mean() for key, rows in runs.items()}
+page.table(
+    (
+        {"fit": f"{LABEL[d]}, {m}", "precision": f"{s[d, m]:.0f}"}
+        | beside_paper(runs[d, m].accuracy, f"fp/accuracy/grid/{d}")
+        for d in DESCRIPTORS
+        for m in (DONE, ML, STUCK, FULL, FIXED)
+    ),
+    f"""Each fit's median precision, accuracy (%) and {RULE}. Of the
+    {len(converged)} long fits, {converged.converged.sum()} converged,
+    after {n_iter.min()} to {n_iter.max():,} iterations.""",
+)
 fig, axes = subplots(1, 2, figsize=(7, 3.4), sharey=True)
 for ax, d in zip(axes, DESCRIPTORS):
     for one, many in zip(runs[d, DONE].path, runs[d, STUCK].path):
@@ -422,19 +447,7 @@ show(
     alt="""Two plots. Long, nearly level lines for one pass lie above
     short ones for 20 passes, and end further to the right.""",
 )
-s = {key: np.median(np.sum([*r.theta], 2)) for key, r in runs.items()}
-page.table(
-    {"fit": f"{LABEL[d]}, {m}", "precision": f"{s[d, m]:.0f}"}
-    | beside_paper(runs[d, m].accuracy, f"fp/accuracy/grid/{d}")
-    for d in DESCRIPTORS
-    for m in (DONE, ML, STUCK, FULL, FIXED)
-)
-paper = runs["pixels", DONE]
-mean = {key: rows.accuracy.mean() for key, rows in runs.items()}
-n_iter = converged.n_iter
-say(f"""The table gives accuracies (%) and median precisions. Of the
-    {len(converged)} long fits, {converged.converged.sum()} met the
-    criterion, after {n_iter.min()} to {n_iter.max():,} iterations.""")
+claim("about three in five are right", 57 < mean["pixels", DONE] < 63)
 for d in DESCRIPTORS:
     claim(
         f"one pass ends higher, and loses little on the way ({d})",
@@ -443,6 +456,8 @@ for d in DESCRIPTORS:
         mean[d, STUCK] < min(mean[d, DONE] - 5, mean[d, FULL] + 0.5),
         5 * s[d, STUCK] < s[d, DONE] < 100,
     )
+    verdict = match(mean[d, DONE], published(f"fp/accuracy/grid/{d}"))
+    claim(f"the accuracy matches ({d})", verdict == "matches")
 
 # %% [markdown]
 # **The accuracy does not come from stopping early.** One pass ends with the higher objective on
@@ -500,6 +515,12 @@ textons = records.run(
 )
 
 
+# %% [markdown]
+# (scenes-texton)=
+# **We find no lead.** The converged model is level with the texton model on pixels, and loses with
+# SIFT. It loses to our variant with both.
+
+
 # %% tags=["hide-input"]
 def points(text):
     """A score for each image, whose mean is the accuracy."""
@@ -519,24 +540,24 @@ for d in DESCRIPTORS:
         cells = theirs.mean(axis=1), ours.mean(axis=1)
         verdict = page.interval(*found), judge(*found)
         rows.append([f"{LABEL[d]}, {name}", *cells, *verdict])
-listed(["rival", "its accuracy", "Model 1", "lead", "verdict"], rows)
+listed(
+    ["rival", "its accuracy", "Model 1", "lead", RULE],
+    rows,
+    caption="""Model 1 against texton models (%). Brackets hold a 95%
+    *paired bootstrap* interval: we average each image's difference over
+    the splits, and draw the images again with replacement.""",
+)
 claim(
     "Model 1 ties with the texton model on pixels, and otherwise loses",
     [row[-1] for row in rows] == ["inconclusive"] + ["fails"] * 3,
 )
 
 # %% [markdown]
-# **We find no lead.** The converged model is level with the texton model on pixels, and loses with
-# SIFT. It loses to our variant with both. Brackets hold a 95% *paired bootstrap* interval: we
-# average each image's difference over the splits, and draw the images again with replacement.
-#
-# ### Where the errors fall
-#
-# The confusion table is for the paper's own setting: pixels, and the converged fit.
+# (scenes-figure-7)=
+# ## Where the errors fall (Figure 7)
 
 # %% tags=["hide-input"]
 tables = 100 * np.array(list(paper.confusion)) / SIZE["n_test"]
-GROUPS = {"natural": (0, 4), "man-made": (4, 9), "indoor": (9, 13)}
 errors, within = tables * (1 - np.eye(13)), {}
 fig, ax = subplots(figsize=(6, 5.4))
 plots.draw_confusion(ax, tables.mean(axis=0), NAMES)
@@ -544,20 +565,40 @@ for group, (a, b) in GROUPS.items():
     within[group] = errors[:, a:b, a:b].sum(axis=2).mean(axis=1)
     plots.draw_frames(ax, [[(a + b - 1) / 2] * 2 + [b - a]], "C3")
 outdoors = np.maximum(within["natural"], within["man-made"])
-three = [NAMES.index(n) for n in ("coast", "open country", "highway")]
-horizons = errors[:, three][:, :, three].sum(axis=2).mean()
+M, hits = tables.mean(axis=0), tables.mean(axis=0).diagonal()
 show(
     fig,
-    f"""**Confusion table (the paper's Figure 7, left),** in percent of
-    each row, over all splits. Outlines mark the three groups. As in the
-    paper, the densest block of errors is indoors:
-    {within["indoor"].mean():.0f}% of rooms are taken for another room.
-    Outdoors, {horizons:.0f}% of coasts, open country and highways are
-    taken for another of those three, which share a wide horizon.""",
-    alt="A 13 by 13 table with a dark diagonal, palest for the rooms.",
+    f"""**Confusion table (the paper's Figure 7, left)** of the converged
+    fits with pixels, in percent of each row. As in the paper, the
+    densest block of errors is indoors: {within["indoor"].mean():.0f}% of
+    rooms are taken for another room. Only {hits[9:].mean():.0f}% of rooms
+    are recognised, against {hits[:9].mean():.0f}% of other scenes.""",
+    alt="A 13 by 13 table with a dark diagonal and three blocks outlined.",
 )
-ordered = within["indoor"].mean() > horizons > outdoors.mean()
-claim("rooms are confused most, and then wide horizons", ordered)
+three = [NAMES.index(n) for n in ("coast", "open country", "highway")]
+block = M[np.ix_(three, three)]
+horizons = (block.sum() - block.trace()) / 3
+sift_coast = np.mean(list(runs["sift", DONE].confusion), axis=0)[0]
+say(f"""**Coast, open country and highway** are a second knot, which cuts
+    across the groups: {horizons:.0f}% of their images are taken for
+    another of the three. Coast is the hardest category of all. Only
+    {M[0, 0]:.0f}% of coasts are recognised, while {block[0, 1]:.0f}% are
+    called open country and {block[0, 2]:.0f}% highway. Few errors run the
+    other way. With SIFT, {100 * sift_coast[0] / sift_coast.sum():.0f}% of
+    coasts are recognised.""")
+claim(
+    "rooms are confused most, then wide horizons, and coast is hardest",
+    within["indoor"].mean() > horizons > outdoors.mean(),
+    hits.argmin() == 0 and block[1:, 0].max() < block[0, 1:].min() / 3,
+)
+
+# %% [markdown]
+# The likely cause is in the opening picture. All three are mostly empty sky and level edges, and
+# {ref}`their theme shares are alike <scenes-figure-9>`. Colour and layout would help to tell sea
+# from field or road, but the images are grey, and counts do not say where a patch lay.
+#
+# (scenes-two-guesses)=
+# The second guess often mends the first.
 
 # %% tags=["hide-input"]
 fig, ax = subplots()
@@ -572,8 +613,10 @@ ax.set(ylabel="true category found (%)")
 ax.legend()
 show(
     fig,
-    """**Rank statistics (the paper's Figure 7, right).** How often the
-    true category is among the model's first few choices.""",
+    f"""**Rank statistics (the paper's Figure 7, right).** With pixels,
+    the converged fit's first two guesses hold the true category for
+    {spread(paper.top.str[1])}% of images. The paper has {marks[1]}%,
+    so our {RULE} is *{match(paper.top.str[1], marks[1])}*.""",
     alt="Four curves rise steeply, then level off near 100 percent.",
 )
 
@@ -649,7 +692,6 @@ flattest = np.linalg.norm(centers, axis=1).argmin()
 claim("the commonest codeword is flat", flattest == by_size[0])
 
 # %% [markdown]
-# (scenes-figure-5)=
 # ## What each category's model holds (Figures 5 and 8)
 #
 # Category $c$ expects the share $\theta_{ck} / \sum_j \theta_{cj}$ of its patches to come from
@@ -660,8 +702,7 @@ claim("the commonest codeword is flat", flattest == by_size[0])
 # p(t \mid c) = \sum_{k=1}^{K} \frac{\theta_{ck}}{\sum_j \theta_{cj}} \, \beta_{kt}.
 # $$ (scenes-words)
 #
-# The paper estimates this distribution from 1,000 samples. The closed form agrees with an average
-# over 1,000 draws of the proportions, here on the recorded model:
+# The paper estimates this from 1,000 samples, so we check it against 1,000 draws.
 
 
 # %%
@@ -701,19 +742,28 @@ show(
 )
 
 # %% [markdown]
+# (scenes-figure-5)=
 # The paper says that horizontal lines dominate the highway's 20 likeliest codewords, and vertical
-# ones the tall building's. Call a codeword horizontal if it varies more from row to row than from
-# column to column.
+# ones the tall building's. We count them.
+
 
 # %%
-squares = centers.reshape(-1, 11, 11)
-down = (np.diff(squares, axis=1) ** 2).sum(axis=(1, 2))
-across = (np.diff(squares, axis=2) ** 2).sum(axis=(1, 2))
-horizontal = (down > across)[likeliest[:, :20]].sum(axis=1)
+def is_horizontal(centers):
+    """Does each codeword vary more down its columns than across?"""
+    squares = centers.reshape(-1, 11, 11)
+    down, across = (np.diff(squares, axis=a) ** 2 for a in (1, 2))
+    return down.sum(axis=(1, 2)) > across.sum(axis=(1, 2))
+
+
+horizontal = is_horizontal(centers)[likeliest[:, :20]].sum(axis=1)
 n_level = horizontal[NAMES.index("highway")]
 n_upright = 20 - horizontal[NAMES.index("tall building")]
 print(f"highway: {n_level} horizontal")
 print(f"tall building: {n_upright} vertical")
+
+# %% [markdown]
+# (scenes-figure-8)=
+# To see a theme, draw the codewords that it favours.
 
 # %% tags=["hide-input"]
 forest = mean_shares(theta)[NAMES.index("forest")]
@@ -724,7 +774,7 @@ fig, (left, right) = subplots(
 left.bar(range(len(forest)), forest)
 left.bar(dominant, forest[dominant])
 left.set(xlabel="theme", ylabel="mean share in a forest")
-tiles = squares[np.argsort(-beta[dominant])[:, :5]]
+tiles = centers.reshape(-1, 11, 11)[np.argsort(-beta[dominant])[:, :5]]
 plots.draw_patch_rows(right, tiles, [f"theme {k}" for k in dominant])
 show(
     fig,
@@ -737,7 +787,6 @@ show(
 )
 
 # %% [markdown]
-# (scenes-figure-6)=
 # ## Right and wrong answers (Figure 6)
 #
 # The paper marks patches of *significant* codewords on test images, and remarks that misjudged
@@ -745,46 +794,62 @@ show(
 # take a category's significant codewords to be the fewest that hold 90% of {eq}`scenes-words`. They
 # cover most of an image, so we mark only the ten likeliest.
 
+
 # %% tags=["hide-input"]
-truth, predicted = np.array(seen.truth), np.array(seen.predicted)
-if datasets.has_data("scenes"):
-    picks = []
-    for c in range(13):
-        picks += [*np.flatnonzero((truth == c) & (predicted == c))[:3]]
-        picks += [*np.flatnonzero((truth == c) & (predicted != c))[:1]]
-    paths = [
-        datasets.data_folder("scenes") / seen.files[i] for i in picks
-    ]
-    images, shown = [*map(datasets.read_image, paths)], truth[picks]
-    titles = [NAMES[c] for c in predicted[picks]]
-    caption = """Each row has a category's first three test images that
-        were recognised, then the first that was not. Titles are the
-        model's answers, and the marks are for the true category."""
-else:
-    titles = ["forest", "tall building", "coast", "kitchen"]
-    stand_ins = "grass", "brick", "rocket", "coffee"
-    images = [photograph(name)[::2, ::2] for name in stand_ins]
-    shown = [NAMES.index(name) for name in titles]
-    caption = """The scenes are not on this machine, so four of
-        scikit-image's photographs stand in for the named categories."""
-fig, axes = plots.gallery(images, titles, columns=4)
-for ax, image, c in zip(axes, images, shown):
-    bag, frames = PatchFeatures(damping=DAMPING).extract(image)
-    nearest = pairwise_distances_argmin(bag, centers)
-    plots.draw_frames(
-        ax, frames[np.isin(nearest, likeliest[c, :10])][::3]
-    )
+def mark_patches(data, method, options, seed, **setting):
+    """Mark each category's first right and first wrong test image."""
+    words, train, (counts, y) = encode(seed, **setting)
+    model = classifier(method, options, seed).fit(*train)
+    test = split_scenes(seed, setting["n_train"])[1]
+    paths = test.subset(test.ranks(seed) < setting["n_test"]).paths
+    ten = np.argsort(-mean_shares(model.theta_) @ model.beta_)[:, :10]
+    kinds = 1 + is_horizontal(words.centers_)
+    kinds[np.linalg.norm(words.centers_, axis=1).argmin()] = 0  # flat
+    features = PatchFeatures(damping=setting["damping"])
+    answers, found = model.predict(counts), []
+    for i in np.unique(2 * y + (answers != y), return_index=True)[1]:
+        image = datasets.read_image(paths[i])
+        bag, frames = features.extract(image)
+        x = words.assign([bag])[0]
+        marks = np.c_[frames[:, :2], kinds[x]][np.isin(x, ten[y[i]])]
+        file = f"{paths[i].parent.name}/{paths[i].name}"
+        found.append(
+            [y[i], answers[i], file, image.shape, marks.astype(int)]
+        )
+    return {"images": found, "patches": counts.sum()}
+
+
+[found] = records.run(
+    "scenes_marks",
+    mark_patches,
+    [RUN | SIZE],
+    check=CHECK,
+    tolerance={"patches": 0},
+).images
+found = [row for row in found if row[0] in (0, 1, 3, 4, 6, 8, 9, 10)]
+blanks = [np.full(row[3], 0.93) for row in found]
+titles = [f"{NAMES[c]},\ncalled {NAMES[k]}" for c, k, *_ in found]
+fig, axes = plots.gallery(blanks, titles, columns=4, height=1.95)
+for ax, (_, _, file, _, marks) in zip(axes, found):
+    offer_photo(ax.images[0], f"scenes/{file}")
+    marks = np.reshape(marks, (-1, 3))
+    for kind, style in enumerate(["C2.", "C3|", "C5_"]):
+        ax.plot(
+            *marks[marks[:, 2] == kind, :2].T, style, ms=3.5, mew=1.3
+        )
 show(
     fig,
-    f"""**The evidence (the paper's Figure 6).** {caption} Squares mark
-    every third patch among the category's ten likeliest codewords.""",
-    alt="Grey photographs with some small patches outlined in orange.",
-    photo=True,
+    """**Where the likeliest codewords lie (the paper's Figure 6).** For
+    eight categories, the first test image that was recognised and the
+    first that was not. A mark is the centre of a patch with one of the
+    true category's ten likeliest codewords: a green dot if it is flat,
+    a blue dash if horizontal, and a red bar if vertical.""",
+    alt="Image frames in pairs, strewn with dots, dashes and bars.",
 )
 
 # %% [markdown]
-# The remark can be measured. For each test image, take the percentage of its patches whose
-# codewords are significant for its true category.
+# To measure the remark, we find the share of each test image's patches whose codewords are
+# significant for its true category.
 
 
 # %%
@@ -817,8 +882,19 @@ covered = records.run(
     check=CHECK,
     tolerance={"right": 0.3, "wrong": 0.3, "patches": 0},
 )
-print(f"recognised images: {spread(covered.right)}%")
-print(f"misjudged images:  {spread(covered.wrong)}%")
+
+# %% [markdown]
+# (scenes-figure-6)=
+# The remark is right, though the codewords that hold 90% of a category's distribution cover nearly
+# as much of a misjudged image.
+
+# %% tags=["remove-input"]
+fewer = paired_interval(covered.right, covered.wrong)
+say(f"""They cover {spread(covered.right)}% of the patches of recognised
+    images, and {spread(covered.wrong)}% of those of misjudged ones.""")
+claim(
+    "misjudged images have slightly fewer", 0 < fewer[1] < fewer[2] < 5
+)
 
 # %% [markdown]
 # (scenes-figure-9)=
@@ -830,18 +906,21 @@ print(f"misjudged images:  {spread(covered.wrong)}%")
 # whose members are closest on average.
 
 
-# %%
+# %% tags=["hide-input"]
 def tree(theta):
     return hierarchy.linkage(mean_shares(theta), "average")
 
 
-def rooms_are_a_branch(theta):
+def is_branch(theta, categories):
     _, nodes = hierarchy.to_tree(tree(theta), rd=True)
-    return {9, 10, 11, 12} in [set(node.pre_order()) for node in nodes]
+    return set(categories) in [set(node.pre_order()) for node in nodes]
 
 
-# %% tags=["hide-input"]
-n_rooms = sum(map(rooms_are_a_branch, runs["pixels", ML].theta))
+n_rooms, n_horizons = (
+    sum(is_branch(t, group) for t in runs["pixels", ML].theta)
+    for group in (range(9, 13), three)
+)
+claim("the wide horizons form a branch", is_branch(theta, three))
 fig, ax = subplots(figsize=(7, 3.4))
 style = dict(orientation="right", color_threshold=0, leaf_font_size=10)
 hierarchy.dendrogram(tree(theta), labels=NAMES, ax=ax, **style)
@@ -851,12 +930,12 @@ show(
     f"""**The categories' tree (the paper's Figure 9).** The sooner two
     branches join, the more alike they are. The paper finds the four
     rooms closest. They form a branch of their own in {n_rooms} of our
-    {len(SEEDS)} splits, though no label says that they are related.""",
+    {len(SEEDS)} splits, though no label says that they are related.
+    Coast, open country and highway form one in {n_horizons}.""",
     alt="A tree of 13 categories, in which the rooms join early.",
 )
 
 # %% [markdown]
-# (scenes-table-2)=
 # ## The four natural categories (Table 2)
 #
 # The paper compares itself with two methods that need people to annotate the training images
@@ -908,6 +987,10 @@ alone = records.run(
     tolerance={"accuracy": 5, "objective": 0.001},
 )
 
+# %% [markdown]
+# (scenes-table-2)=
+# Only the last step brings us within reach of the paper.
+
 # %% tags=["hide-input"]
 target = published("fp/natural/themes")
 readings = {
@@ -916,15 +999,19 @@ readings = {
     "trained on 4, choosing among 4": alone.accuracy,
 }
 page.table(
-    {"accuracy (%)": name} | beside_paper(values, "fp/natural/themes")
-    for name, values in readings.items()
+    (
+        {"reading": name} | beside_paper(values, "fp/natural/themes")
+        for name, values in readings.items()
+    ),
+    f"""Accuracy (%) and {RULE} on the four natural categories (the
+    paper's Table 2), for converged fits with pixels.""",
 )
 first, second, third = (values.mean() for values in readings.values())
 say(f"""**The second reading accounts for {third - first:.1f} of the
     {target - first:.1f} missing points,** and {second - first:.1f} of
-    them come from the narrower choice. These are converged fits with
-    pixels. The agreement does not prove that the paper did this. Its
-    table names no descriptor, and SIFT among all 13 gives
+    them come from the narrower choice. The agreement does not prove
+    that the paper did this. Its table
+    names no descriptor, and SIFT among all 13 gives
     {spread(runs["sift", DONE].natural)}%.""")
 claim(
     "only the second reading matches, and its fits converged",
@@ -943,24 +1030,10 @@ say(f"""The paper's
 # %% [markdown]
 # ## Verdict
 #
-# The accuracies and the first three claims are for the converged fit, and all rows are for pixels
-# unless they name SIFT. Brackets hold a 95% interval, over images for the texton model and
-# otherwise over splits. A claim is inconclusive if its interval includes zero.
+# Both {ref}`headline accuracies <gap-themes>` match, by {ref}`our rule <scorecard-rule>`.
 
 # %% tags=["remove-input"]
-numbers = [
-    ("pixels", paper.accuracy, "accuracy/grid/pixels"),
-    ("SIFT", runs["sift", DONE].accuracy, "accuracy/grid/sift"),
-    ("best two guesses", paper.top.str[1], "top_two"),
-    ("natural four, among 13", paper.natural, "natural/themes"),
-    ("natural four, alone", alone.accuracy, "natural/themes"),
-]
-page.table(
-    {"accuracy (%)": name} | beside_paper(values, f"fp/{key}")
-    for name, values, key in numbers
-)
 block = paired_interval(within["indoor"], outdoors)
-fewer = paired_interval(covered.right, covered.wrong)
 findings = {
     f"Model 1 beats the texton model ({LABEL[d]})": (
         f"{page.interval(*lead[d, 'texton'])} points",
@@ -985,8 +1058,13 @@ findings = {
         "holds" if n_rooms > len(SEEDS) / 2 else "fails",
     ),
 }
-heads = ["the paper's claim", "ours", "verdict"]
-listed(heads, [(name, *cells) for name, cells in findings.items()])
+listed(
+    ["the paper's claim", "ours", RULE],
+    [(name, *cells) for name, cells in findings.items()],
+    caption="""The paper's claims; the first three are for converged fits.
+    Brackets hold a 95% interval, over images for the texton model and
+    otherwise over splits.""",
+)
 
 # %% [markdown]
 # (scenes-choices)=
@@ -1004,7 +1082,7 @@ listed(heads, [(name, *cells) for name, cells in findings.items()])
 # mean over four of them.
 
 
-# %%
+# %% tags=["hide-input"]
 def validate(data, method, options, **setting):
     _, (counts, y), _ = encode(seed=1000, n_test=0, **setting)
     # Identical files have identical counts: keep them in one fold.
@@ -1043,10 +1121,9 @@ damped = records.run(
     check=FOLDED | dict(method="SVM", options=START["SVM"]),
     tolerance={"accuracy": 2, "patches": 0},
 ).pivot_table("accuracy", "descriptor", "damping")
-
-# %% tags=["remove-input"]
-heads = ["validation (%)", *(rf"$\epsilon$ = {e:g}" for e in damped)]
-listed(heads, [(LABEL[d], *row) for d, row in damped.iterrows()])
+heads = ["descriptor", *(rf"$\epsilon$ = {e:g}" for e in damped)]
+rows = [(LABEL[d], *row) for d, row in damped.iterrows()]
+listed(heads, rows, caption="Validation accuracy (%) by damping.")
 claim("both prefer our damping", *(damped.idxmax(axis=1) == DAMPING))
 
 # %% [markdown]
@@ -1056,7 +1133,7 @@ claim("both prefer our damping", *(damped.idxmax(axis=1) == DAMPING))
 # count added to every codeword of every theme, and `init` starts each theme from one image or from
 # noise. The SVM raises the counts to `power`, and `C` is the constant of {eq}`bof-svm`.
 
-# %%
+# %% tags=["hide-input"]
 MODEL_1 = dict(
     max_iter=[30, 100, 300],
     n_steps=[1, 20],
@@ -1094,8 +1171,6 @@ for method, axis in AXES.items():
             chosen[method] = options[means.argmax()]
         tried[method][name] = means.min()
     tried[method]["chosen"] = means[options.index(chosen[method])]
-
-# %% tags=["remove-input"]
 rows = []
 for method, axis in AXES.items():
     text, scores = [], tried[method]
@@ -1105,7 +1180,11 @@ for method, axis in AXES.items():
         text.append(f"`{name}` {', '.join(marked)}")
     worst = min(scores.values())
     rows.append([method, "; ".join(text), scores["chosen"], worst])
-listed(["method", "options tried", "**chosen** (%)", "worst (%)"], rows)
+listed(
+    ["method", "options tried", "chosen", "worst"],
+    rows,
+    caption="Validation accuracy (%), with the chosen options in bold.",
+)
 ml, fixed = tried[ML], tried[FIXED]
 defaults = ThemeModel().get_params().items()
 claim("the search ends at the options in use", chosen == METHODS)
@@ -1122,6 +1201,21 @@ claim(
 # Model 1 validates a little better with a fixed precision, so those settings are `ThemeModel`'s
 # defaults. The larger difference is that at a fixed precision no option matters much, while maximum
 # likelihood collapses with a short run, heavy smoothing or a different start.
+#
+# ## Summary
+#
+# - Counts of small patches, mixed from 40 themes, recognise 13 kinds of scene about as well as the
+#   paper says.
+# - The errors gather among the four rooms, and among coast, open country and highway.
+# - How EM is run matters: many passes in each E-step lead to a worse local maximum.
+# - The themes describe a category readably, but do not beat one histogram for each category.
+#
+# ## Further reading
+#
+# - {cite:t}`oliva2001` describe a scene by its global layout, with no patches or codewords.
+# - {cite:t}`lazebnik2006` count codewords in a pyramid of cells, which restores some layout, and
+#   test that on these images.
+# - {cite:t}`vogel2004` have people name local concepts, such as water, where themes are learnt.
 #
 # ## Exercises
 #
