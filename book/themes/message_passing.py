@@ -6,24 +6,19 @@
 # {eq}`theme-models-likelihood`, that we must maximise in order to learn and evaluate in order to
 # classify, and that we cannot compute. What can take its place?
 #
-# {cite:t}`feifei2005` use a lower bound. They state the bound and two update rules, and leave the
-# derivation, the rules for the parameters and all of Model 2 to a technical note. This chapter
-# derives them, and then measures what the approximation costs.
-#
 # The difficulty is the *posterior* $p(\pi, z \mid x)$, the distribution of an image's hidden
-# proportions and themes given its codewords. The {ref}`Gibbs sampler <ch-lda>` explores a posterior
-# by drawing from it. A *variational* method picks a family of simple distributions $q$ and finds
-# the member nearest to the posterior, which turns integration into optimisation.
-#
-# Learning then alternates two steps, and is called *variational EM*. The *E-step*, for
-# "expectation", fits each image's $q$ with the parameters held fixed. The *M-step*, for
-# "maximisation", fits the parameters with every $q$ held fixed.
+# proportions and themes given its codewords. The {ref}`Gibbs sampler <ch-lda>` draws from a
+# posterior. A *variational* method finds the nearest $q$ in a family of simple distributions.
 
 # %% tags=["hide-input"]
+import warnings
+
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
+from scipy.optimize import linear_sum_assignment
 from scipy.special import digamma, gammaln, polygamma, softmax, xlogy
+from sklearn.exceptions import ConvergenceWarning
 
 from lmvlib import GibbsLDA, ThemeModel
 from lmvlib.models import variational
@@ -32,7 +27,6 @@ from lmvlib.study.page import COLORS, show, subplots
 from lmvlib.study.plots import draw_graph
 from lmvlib.study.tables import listed
 
-# %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7, 2.7), sharey=True)
 grid = np.linspace(0, 1, 1001)[1:-1]
 prior, widths = np.array([2.0, 2.0]), []
@@ -41,9 +35,12 @@ for ax, own, seen in zip(axes, (0.97, 0.75), ([28, 12], [24, 16])):
     true = stats.beta.pdf(grid, *prior)
     true *= ((np.c_[grid, 1 - grid] @ pair) ** seen).prod(axis=1)
     true /= true.mean()
-    m, image = np.full((1, 1, 2), 20.0), sparse.csr_array([seen]) * 1.0
-    variational.e_step(image, pair, prior[None], m, 1000, 0)
-    q = stats.beta(*prior + m[0, 0])
+    sums, image = (
+        np.full((1, 1, 2), 20.0),
+        sparse.csr_array([seen]) * 1.0,
+    )
+    variational.e_step(image, pair, prior[None], sums, 1000, 0)
+    q = stats.beta(*prior + sums[0, 0])
     centre = np.mean(grid * true)
     claim("q finds the centre", abs(q.mean() - centre) < 0.03)
     widths.append(q.std() / np.mean((grid - centre) ** 2 * true) ** 0.5)
@@ -66,37 +63,49 @@ show(
 )
 
 # %% [markdown]
+# **That $q$ gives a lower bound on the likelihood, which we use in its place.** Learning alternates
+# two steps, and is called *variational EM*. The *E-step*, for "expectation", fits each image's $q$.
+# The *M-step*, for "maximisation", fits the parameters with every $q$ held fixed.
+#
+# {cite:t}`feifei2005` state the bound and two update rules, and leave the rest to a technical note.
+# We derive it all, and measure what the approximation costs.
+#
 # ## The bound
 #
-# Take one image, of a known category $c$. Until the M-step we write $\theta$ for its row
-# $\theta_c$, and leave $\theta$, $\beta$ and $c$ out of the conditions. Let $q(\pi, z)$ be any
+# Take one image, of a known category $c$. In this chapter $\theta$ is always that category's row
+# $\theta_c$, and we leave $\theta$, $\beta$ and $c$ out of the conditions. Let $q(\pi, z)$ be any
 # distribution that is positive wherever the posterior is. Multiplying and dividing by it makes the
 # likelihood an expectation under $q$:
 #
 # $$
-# p(x) = \int \sum_z q(\pi, z) \frac{p(\pi, z, x)}{q(\pi, z)} \, d\pi
-# = \mathrm{E}_q \left[ \frac{p(\pi, z, x)}{q(\pi, z)} \right].
+# \begin{aligned}
+# p(x) &= \int \sum_z q(\pi, z) \frac{p(\pi, z, x)}{q(\pi, z)} \, d\pi \\
+# &= \mathrm{E}_q \left[ \frac{p(\pi, z, x)}{q(\pi, z)} \right].
+# \end{aligned}
 # $$
 #
 # The logarithm is concave, so the logarithm of an average is at least the average of the
 # logarithms. That is *Jensen's inequality*, and it gives
 #
 # $$
-# \log p(x) \ge \mathrm{E}_q[\log p(\pi, z, x)] - \mathrm{E}_q[\log q(\pi, z)] = L.
+# \begin{aligned}
+# \log p(x) \ge L ={}& \mathrm{E}_q[\log p(\pi, z, x)] \\
+# & - \mathrm{E}_q[\log q(\pi, z)].
+# \end{aligned}
 # $$ (vmp-jensen)
 #
-# $L$ is often called the *evidence lower bound*, or ELBO; we just say *the bound*.
+# $L$ is known as the evidence lower bound (ELBO); we just say *the bound*.
 # The gain is that the logarithm now acts on the joint probability, a plain product, and no longer
 # on an integral. To see what was lost, put $p(\pi, z, x) = p(x)\, p(\pi, z \mid x)$ into $L$. The
 # term $\log p(x)$ does not depend on $\pi$ or $z$ and leaves the expectation, so
 #
-# $$ L = \log p(x) - \mathrm{E}_q[\log q(\pi, z) - \log p(\pi, z \mid x)]. $$
+# $$ L = \log p(x) - \mathrm{E}_q \left[ \log \frac{q(\pi, z)}{p(\pi, z \mid x)} \right]. $$
 #
-# That last expectation is
-# the *Kullback-Leibler divergence* of $q$ from the posterior, and we have equation 9 of the paper:
+# That expectation is the *Kullback-Leibler divergence* of $q$ from the posterior. So we have
+# equation 9 of the paper:
 #
 # $$
-# \log p(x) = L + \operatorname{KL}\bigl(q(\pi, z) \,\|\, p(\pi, z \mid x)\bigr).
+# \log p(x) = L + \operatorname{KL}\bigl(q \,\|\, p(\pi, z \mid x)\bigr).
 # $$ (vmp-gap)
 #
 # A divergence is never negative, and is zero only between equal distributions. The left side does
@@ -124,7 +133,10 @@ show(
 # $\log q(y)$ can change:
 #
 # $$
-# L = \mathrm{E}_{q(y)} \bigl[ \mathrm{E}_{-y}[\log p(\pi, z, x)] - \log q(y) \bigr] + \text{const}.
+# \begin{aligned}
+# L ={}& \mathrm{E}_{q(y)} \bigl[ \mathrm{E}_{-y}[\log p(\pi, z, x)] \bigr] \\
+# & - \mathrm{E}_{q(y)}[\log q(y)] + \text{const}.
+# \end{aligned}
 # $$
 #
 # Now define a distribution $q^*$ by
@@ -145,25 +157,31 @@ show(
 # **Each node is in an exponential family.** Its log probability has the form
 #
 # $$
-# \log p(y \mid \text{parents}) = a(\text{parents})^\top u(y) + f(y) - A(\text{parents}).
+# \log p(y \mid \text{parents}) = a^\top u(y) + f(y) - A.
 # $$ (vmp-family)
 #
 # The vector $u(y)$ is the *sufficient statistic*, $a$ is the *natural parameter*, and $A$
-# normalises.
+# normalises. Both $a$ and $A$ depend on the parents alone.
 #
 # **Each node is conjugate to its children.** As a function of $y$, the log probability of a child
 # $w$ is linear in the same $u(y)$:
 #
 # $$
-# \log p(w \mid y, \text{others}) = b_w(w, \text{others})^\top u(y) + \text{terms without } y,
+# \begin{aligned}
+# \log p(w \mid y, \text{others}) ={}& b_w^\top u(y) \\
+# & + \text{terms without } y,
+# \end{aligned}
 # $$ (vmp-conjugate)
 #
-# where "others" are the child's other parents. Put both forms into {eq}`vmp-best-factor`. Terms
-# without $y$ join the constant, and $u(y)$ comes out of the expectation, which is not over $y$:
+# where "others" are the child's other parents, and $b_w$ depends on them and on $w$. Put both forms
+# into {eq}`vmp-best-factor`. Terms without $y$ join the constant, and $u(y)$ comes out of the
+# expectation, which is not over $y$. With a sum over the children,
 #
 # $$
-# \log q^*(y) = \Bigl( \mathrm{E}[a] + \sum_{\text{children } w} \mathrm{E}[b_w] \Bigr)^\top u(y)
-# + f(y) + \text{const}.
+# \begin{aligned}
+# \log q^*(y) ={}& \Bigl( \mathrm{E}[a] + \sum_w \mathrm{E}[b_w] \Bigr)^\top u(y) \\
+# & + f(y) + \text{const}.
+# \end{aligned}
 # $$ (vmp-rule)
 #
 # Compare this with {eq}`vmp-family`. The best factor is in *the same family* as the node's own
@@ -175,7 +193,7 @@ show(
 #
 # 1. A parent sends its children $\mathrm{E}[u]$, its expected statistic. An observed node uses its
 #    actual one.
-# 2. A child sends a parent $\mathrm{E}[b]$, computed from its own expected statistic and the
+# 2. A child sends a parent $\mathrm{E}[b_w]$, computed from its own expected statistic and the
 #    messages of its other parents.
 # 3. A node computes $\mathrm{E}[a]$ from its parents' messages and adds its children's. The sum is
 #    the natural parameter of its factor.
@@ -186,16 +204,19 @@ show(
 #
 # $$
 # \begin{aligned}
-# \log p(\pi \mid \theta) &= \sum_k (\theta_k - 1) \log \pi_k - \log B(\theta), \\
+# \log p(\pi \mid \theta) &= \sum_k (\theta_k - 1) \log \pi_k \\
+# &\qquad - \log B(\theta), \\
 # \log p(z_n \mid \pi) &= \sum_k z_n^k \log \pi_k, \\
 # \log p(x_n \mid z_n, \beta) &= \sum_k z_n^k \log \beta_{k x_n}.
 # \end{aligned}
 # $$ (vmp-logs)
 #
 # The first line is linear in $\log \pi$, the last in $z_n$, and the middle one in both. So both
-# conditions hold, with $f = 0$, and we can read off the pieces:
+# conditions hold, with $f = 0$.
 #
-# | node | statistic $u$ | $a$, from its parent | $b$, from each child | its factor of $q$ |
+# **Table.** The pieces of the rule, read off for each hidden node.
+#
+# | node | statistic $u$ | $a$, from its parent | $b_w$, from each child | its factor of $q$ |
 # |---|---|---|---|---|
 # | $\pi$ | $\log \pi_k$ | $\theta_k - 1$ | $z_n^k$ | $\operatorname{Dir}(\pi \mid \gamma)$ |
 # | $z_n$ | $z_n^k$ | $\log \pi_k$ | $\log \beta_{k x_n}$ | $\operatorname{Mult}(z_n \mid \phi_n)$ |
@@ -211,8 +232,10 @@ show(
 # expectation:
 #
 # $$
-# \ell_k = \mathrm{E}[\log \pi_k] = \frac{\partial \log B(\gamma)}{\partial \gamma_k}
-# = \Psi(\gamma_k) - \Psi\Bigl(\sum_j \gamma_j\Bigr).
+# \begin{aligned}
+# \ell_k = \mathrm{E}[\log \pi_k] &= \frac{\partial \log B(\gamma)}{\partial \gamma_k} \\
+# &= \Psi(\gamma_k) - \Psi\Bigl(\sum_j \gamma_j\Bigr).
+# \end{aligned}
 # $$ (vmp-expected-log)
 #
 # The last step uses $B$ from {eq}`theme-models-dirichlet`; the *digamma function* $\Psi$ is the
@@ -281,10 +304,10 @@ show(
 #
 # $$
 # \begin{aligned}
-# L ={}& \sum_k (\theta_k - 1) \ell_k - \log B(\theta)
-#   + \sum_{n,k} \phi_{nk} \ell_k + \sum_{n,k} \phi_{nk} \log \beta_{k x_n} \\
-# & - \Bigl( \sum_k (\gamma_k - 1) \ell_k - \log B(\gamma) \Bigr)
-#   - \sum_{n,k} \phi_{nk} \log \phi_{nk}.
+# L ={}& \Bigl( \sum_k (\theta_k - 1) \ell_k - \log B(\theta) \Bigr) \\
+# & + \sum_{n,k} \phi_{nk} \ell_k + \sum_{n,k} \phi_{nk} \log \beta_{k x_n} \\
+# & - \Bigl( \sum_k (\gamma_k - 1) \ell_k - \log B(\gamma) \Bigr) \\
+# & - \sum_{n,k} \phi_{nk} \log \phi_{nk}.
 # \end{aligned}
 # $$ (vmp-five-terms)
 #
@@ -303,8 +326,8 @@ show(
 
 
 # %%
-def log_B(a):
-    return gammaln(a).sum() - gammaln(a.sum())
+def log_B(row):
+    return gammaln(row).sum() - gammaln(row.sum())
 
 
 def e_step(h, theta, beta, n_steps=200):
@@ -333,11 +356,11 @@ h = rng.multinomial(700, rng.dirichlet(theta) @ beta)
 bounds = []
 for n_steps in range(1, 31):
     gamma, phi, bound = e_step(h, theta, beta, n_steps)
-    m = np.full((1, 1, 40), 700 / 40)  # gamma - theta, set in place
+    sums = np.full((1, 1, 40), 700 / 40)  # gamma - theta, set in place
     kernel_bound, expected_counts = variational.e_step(
-        sparse.csr_array([h * 1.0]), beta, theta[None], m, n_steps, 0
+        sparse.csr_array([h * 1.0]), beta, theta[None], sums, n_steps, 0
     )
-    assert_allclose(theta + m[0, 0], gamma, rtol=1e-4)
+    assert_allclose(theta + sums[0, 0], gamma, rtol=1e-4)
     assert_allclose(expected_counts, phi * h, atol=1e-3)
     assert_allclose(kernel_bound, bound, atol=1e-3)
     bounds.append(bound)
@@ -347,31 +370,28 @@ assert (np.diff(bounds) > 0).all()
 # (vmp-m-step)=
 # ## The M-step
 #
-# The M-step maximises the sum of all training images' bounds over $\beta$ and $\theta$, with
-# every $q$ held fixed. The paper gives it two sentences and no formula. Images now need their
-# index $i$, and $\theta$ its category. We must start from {eq}`vmp-five-terms`, since the short
-# form holds only while $\gamma$ matches $\theta$. No term there contains both $\beta$ and
-# $\theta$, so they separate.
+# The M-step maximises the sum of all training images' bounds over $\beta$ and each category's
+# $\theta$, with every $q$ held fixed. The paper gives it two sentences and no formula. We start
+# from {eq}`vmp-five-terms`, since the short form holds only while $\gamma$ matches $\theta$. No
+# term there contains both $\beta$ and $\theta$, so they separate.
 #
 # ### The themes
 #
 # Only one term contains $\beta$. Summed over images and grouped by codeword, it is
 # $\sum_{k,t} S_{kt} \log \beta_{kt}$, where
 #
-# $$ S_{kt} = \sum_i h_{it}\, \phi_{itk} $$
+# $$ S_{kt} = \sum_{\text{images}} \; \sum_{n :\, x_n = t} \phi_{nk} $$
 #
-# is the expected number of patches with theme $k$ and codeword $t$, and $\phi_{itk}$ is the share
-# of theme $k$ in codeword $t$ of image $i$. Each row of $\beta$ must sum to one. With a Lagrange
-# multiplier $\rho_k$ for that constraint, the derivative vanishes where
-# $S_{kt} / \beta_{kt} = \rho_k$. So a row of $\beta$ is proportional to the row of $S$:
+# is the expected number of patches with theme $k$ and codeword $t$. Each row of $\beta$ must sum to
+# one. With a Lagrange multiplier $\mu_k$ for that constraint, the derivative vanishes where
+# $S_{kt} / \beta_{kt} = \mu_k$. The constraint then fixes $\mu_k$:
 #
-# $$ \beta_{kt} = \frac{S_{kt}}{\sum_{t'} S_{kt'}}. $$ (vmp-beta)
+# $$ \beta_{kt} = \frac{S_{kt}}{\mu_k}, \qquad \mu_k = \sum_t S_{kt}. $$ (vmp-beta)
 #
 # ### The Dirichlet parameters
 #
-# $\theta_c$ occurs only in the first two terms, and only for the images of category $c$. Let
-# $\bar\ell_k$ be the average of $\ell_k$ over those images. Dropping the index $c$ again, and
-# dividing by their number, we must maximise
+# A category's $\theta$ occurs only in the first term, and only for its own images. Let $\bar\ell_k$
+# be the average of $\ell_k$ over those. Dividing by their number, we must maximise
 #
 # $$ F(\theta) = \sum_k (\theta_k - 1) \bar\ell_k - \log B(\theta). $$ (vmp-dirichlet)
 #
@@ -379,9 +399,10 @@ assert (np.diff(bounds) > 0).all()
 # derivatives are
 #
 # $$
-# g_k = \bar\ell_k - \Psi(\theta_k) + \Psi(s),
-# \qquad
-# H_{jk} = \Psi'(s) - \delta(j, k)\, \Psi'(\theta_k).
+# \begin{aligned}
+# g_k &= \bar\ell_k - \Psi(\theta_k) + \Psi(s), \\
+# H_{jk} &= \Psi'(s) - \delta(j, k)\, \Psi'(\theta_k).
+# \end{aligned}
 # $$
 #
 # The gradient vanishes when the category's Dirichlet expects the same $\log \pi$ as its images
@@ -395,9 +416,10 @@ assert (np.diff(bounds) > 0).all()
 # every row. Call it $-\rho$, and write $r_k = 1 / \Psi'(\theta_k)$:
 #
 # $$
-# \Delta_k = r_k (g_k - \rho),
-# \qquad
-# \rho = \frac{\sum_k r_k g_k}{\sum_k r_k - 1 / \Psi'(s)}.
+# \begin{aligned}
+# \Delta_k &= r_k (g_k - \rho), \\
+# \rho &= \frac{\sum_k r_k g_k}{\sum_k r_k - 1 / \Psi'(s)}.
+# \end{aligned}
 # $$ (vmp-newton)
 #
 # The second formula comes from summing the first over $k$, replacing $\sum_k \Delta_k$ by
@@ -413,8 +435,8 @@ assert (np.diff(bounds) > 0).all()
 # the library's default, and {ref}`ch-what-matters` compares the two.
 #
 # The step must then satisfy $\sum_k \Delta_k = 0$, which removes $\Psi'(s)$ from the quadratic
-# approximation. With a multiplier $\rho$ for this constraint, the top is again at
-# $\Delta_k = r_k (g_k - \rho)$, and the constraint gives
+# approximation. A Lagrange multiplier for this constraint takes the place of $\rho$: the top is
+# again at $\Delta_k = r_k (g_k - \rho)$, and the constraint gives
 #
 # $$ \rho = \frac{\sum_k r_k g_k}{\sum_k r_k}. $$ (vmp-fixed)
 #
@@ -433,8 +455,9 @@ def expected_log(gamma):
 
 
 def newton(theta, mean_log, fixed_precision):
-    def F(a):
-        return (a - 1) @ mean_log - log_B(a) if a.min() > 0 else -np.inf
+    def F(row):
+        value = (row - 1) @ mean_log - log_B(row)
+        return value if row.min() > 0 else -np.inf
 
     for _ in range(20):
         g, r = mean_log - expected_log(theta), 1 / polygamma(1, theta)
@@ -459,27 +482,27 @@ def newton(theta, mean_log, fixed_precision):
 #   {eq}`vmp-bound` hold with $\beta^c$ for $\beta$.
 # - $\beta^c$ occurs only in the bounds of category $c$. So {eq}`vmp-beta` holds for each category,
 #   with $S^c$ summed over that category's images alone.
-# - $F$ does not contain $\beta$, so the step for $\theta_c$ is the same.
+# - $F$ does not contain $\beta$, so the step for $\theta$ is the same.
 #
 # With $K = 1$ every $\phi$ is 1, and $\beta^c$ is the category's normalised word counts: the texton
 # model is learnt in one step. In code, the two theme models differ by one line.
 
 
 # %%
-def em_iteration(counts, y, theta, beta, shared, fixed_precision):
-    """The next theta (C, K) and beta (C, K, T), a copy a category."""
-    S, theta = np.zeros(beta.shape), theta.copy()
-    for c in range(len(theta)):
+def em_iteration(counts, labels, thetas, betas, shared, fixed):
+    """The next thetas (C, K) and betas (C, K, T), by category."""
+    S, thetas = np.zeros(betas.shape), thetas.copy()
+    for c in range(len(thetas)):
         logs = []
-        for h in counts[y == c]:
-            gamma, phi, _ = e_step(h, theta[c], beta[c])
+        for h in counts[labels == c]:
+            gamma, phi, _ = e_step(h, thetas[c], betas[c])
             S[c] += phi * h
             logs.append(expected_log(gamma))
-        theta[c] = newton(theta[c], np.mean(logs, 0), fixed_precision)
+        thetas[c] = newton(thetas[c], np.mean(logs, 0), fixed)
     if shared:
         S[:] = S.sum(axis=0)  # Model 1 pools the categories' counts
     S += 0.1  # smoothing
-    return theta, S / S.sum(axis=-1, keepdims=True)
+    return thetas, S / S.sum(axis=-1, keepdims=True)
 
 
 # %% [markdown]
@@ -499,7 +522,7 @@ def em_iteration(counts, y, theta, beta, shared, fixed_precision):
 # %%
 shape = np.array([4, 8, 8, 4, 2, 1, 0, 0, 0, 0, 0, 1]) + 0.01
 beta = np.array([np.roll(shape, 4 * k) for k in range(3)]) / shape.sum()
-theta = np.array([[1.8, 0.3, 0.9], [0.3, 2.1, 0.6]])
+thetas = np.array([[1.8, 0.3, 0.9], [0.3, 2.1, 0.6]])
 
 
 def draw(thetas, beta, N, rng):
@@ -508,10 +531,10 @@ def draw(thetas, beta, N, rng):
     return rng.multinomial(N, pi @ beta)
 
 
-def fit(counts, y, **options):
+def fit(counts, labels, **options):
     usual = {"smoothing": 0.1, "init": "images", "n_steps": 1}
     usual |= {"max_iter": 5000, "tol": 1e-8, "random_state": 0}
-    return ThemeModel(3, **usual | options).fit(counts, y)
+    return ThemeModel(3, **usual | options).fit(counts, labels)
 
 
 # %% [markdown]
@@ -520,12 +543,8 @@ def fit(counts, y, **options):
 # learnt or fixed. These fits stop early on purpose, so we silence the warning that says so.
 
 # %%
-import warnings
-
-from sklearn.exceptions import ConvergenceWarning
-
-y = np.tile([0, 1], 200)
-few = draw(theta[y[:20]], beta, 50, np.random.default_rng(0)), y[:20]
+labels, rng = np.tile([0, 1], 200), np.random.default_rng(0)
+few = draw(thetas[labels[:20]], beta, 50, rng), labels[:20]
 for shared in (True, False):
     for s in (None, 10):
         options = {"share_themes": shared, "precision": s}
@@ -545,19 +564,17 @@ for shared in (True, False):
 # We fit 400 images of 500 patches in the paper's way, from three starts. The numbering of themes
 # is arbitrary, so we match them to the true ones before comparing.
 
+
 # %%
-from scipy.optimize import linear_sum_assignment
-
-
 def matching(found):
     """The order of the found themes that best matches beta."""
     distance = abs(beta[:, None] - found).sum(axis=-1)
     return linear_sum_assignment(distance)[1]
 
 
-counts = draw(theta[y], beta, 500, np.random.default_rng(0))
+counts = draw(thetas[labels], beta, 500, np.random.default_rng(0))
 fits = [
-    fit(counts, y, precision=None, random_state=seed)
+    fit(counts, labels, precision=None, random_state=seed)
     for seed in range(3)
 ]
 for model in fits:
@@ -567,7 +584,7 @@ order = matching(model.beta_)
 claim(
     "EM recovers the themes and the Dirichlet parameters",
     abs(model.beta_[order] - beta).max() < 0.02,
-    abs(model.theta_[:, order] - theta).max() < 0.3,
+    abs(model.theta_[:, order] - thetas).max() < 0.3,
 )
 
 # %% tags=["hide-input"]
@@ -578,7 +595,7 @@ for each in fits:
 axes[0].set(xlabel="iteration", ylabel="objective (nats a patch)")
 for ax, true, found, name in [
     (axes[1], beta, model.beta_[order], r"$\beta_{kt}$"),
-    (axes[2], theta, model.theta_[:, order], r"$\theta_{ck}$"),
+    (axes[2], thetas, model.theta_[:, order], r"$\theta_{ck}$"),
 ]:
     ax.axline((0, 0), slope=1, color="0.7", zorder=0)
     ax.plot(true.ravel(), found.ravel(), "o", ms=4)
@@ -598,12 +615,12 @@ show(
 #
 # The decision {eq}`theme-models-decision` needs $p(x \mid c)$ for every category, and the paper
 # does not say how it evaluates that. We take the natural course, which is to use the bound again.
-# For a new image, run the E-step $C$ times, once with each $\theta_c$ (and each $\beta^c$, in
+# For a new image, run the E-step $C$ times, with each category's $\theta$ (and its $\beta^c$, in
 # Model 2), and choose the largest bound $L_c$. `log_likelihood` returns these bounds, and
 # `predict_proba` normalises their exponentials.
 
 # %%
-h = draw(theta[:1], beta, 30, np.random.default_rng(1))[0]
+h = draw(thetas[:1], beta, 30, np.random.default_rng(1))[0]
 L = [e_step(h, row, model.beta_)[2] for row in model.theta_]
 assert_allclose(model.log_likelihood([h])[0], L, atol=1e-3)
 assert_allclose(model.predict_proba([h])[0], softmax(L), atol=1e-3)
@@ -611,16 +628,19 @@ assert_allclose(model.predict_proba([h])[0], softmax(L), atol=1e-3)
 # %% [markdown]
 # By {eq}`vmp-gap`, $L_c$ falls short by a divergence, which we call the *gap*. A gap common to all
 # categories is harmless. The decision changes only if the gaps *differ* by more than the
-# log-likelihoods do. Everything from here on is our own examination of that.
+# log-likelihoods do.
+#
+# ## Optional: what the gap costs
 #
 # ### Against the exact likelihood
 #
 # With few themes we can do far better than summing $K^N$ terms. Take the patches one at a time.
 # With $\pi$ integrated out, the earlier patches affect the next only through their theme counts
-# $m$, by {eq}`lda-predictive`. After $n$ patches, with $s$ the sum of $\theta$,
+# $m$, by {eq}`lda-predictive`. After patch $n$, the next has theme $k$ and codeword $t$ with
+# probability
 #
 # $$
-# p(z_{n+1} = k,\, x_{n+1} \mid m) = \frac{\theta_k + m_k}{s + n}\, \beta_{k x_{n+1}}.
+# p(k, t \mid m) = \frac{\theta_k + m_k}{s + n}\, \beta_{kt}.
 # $$ (vmp-urn)
 #
 # So we carry a table of the probability of each $m$ given the patches so far. Multiplying by
@@ -641,14 +661,17 @@ def exact(h, theta, beta):
         log_p += np.log(new.sum() / (theta.sum() + n))
         p = new / new.sum()
     m = np.arange(len(p)) @ np.c_[p.sum(axis=1), p.sum(axis=0)]
-    gamma = theta + [*m, h.sum() - m.sum()]
-    return log_p, gamma / gamma.sum()
+    urn = theta + [*m, h.sum() - m.sum()]
+    return log_p, urn / urn.sum()
 
 
 labels = np.tile([0, 1], 100)
-test = draw(theta[labels], beta, 30, np.random.default_rng(2))
+test = draw(thetas[labels], beta, 30, np.random.default_rng(2))
 true = np.array(
-    [[exact(h, a, model.beta_)[0] for a in model.theta_] for h in test]
+    [
+        [exact(h, row, model.beta_)[0] for row in model.theta_]
+        for h in test
+    ]
 )
 bound = model.log_likelihood(test)
 assert (bound < true).all()
@@ -669,19 +692,19 @@ claim("the decisions nearly all agree", same >= 0.95 * len(test))
 
 # %%
 blurred = 0.7 * beta + 0.3 / 12
-small = draw(theta[labels], blurred, 30, np.random.default_rng(0))
+small = draw(thetas[labels], blurred, 30, np.random.default_rng(0))
 biased = fit(small, labels, precision=None)
 
 
-def totals(theta, beta):
+def totals(thetas, beta):
     """The training images' bound, and their exact log-likelihood."""
-    each = [(h, theta[c], beta) for h, c in zip(small, labels)]
+    each = [(h, thetas[c], beta) for h, c in zip(small, labels)]
     bound = sum(e_step(*image, 50)[2] for image in each)
     return bound, sum(exact(*image)[0] for image in each)
 
 
 gain = np.subtract(
-    totals(biased.theta_, biased.beta_), totals(theta, blurred)
+    totals(biased.theta_, biased.beta_), totals(thetas, blurred)
 )
 print(f"learnt minus true parameters, bound: {gain[0]:+.0f} nats")
 print(f"exact log-likelihood: {gain[1]:+.0f} nats")
@@ -709,19 +732,19 @@ claim(
 # %%
 def particle_filter(h, theta, beta, rng, size=300):
     """An estimate of log p(x), for any number of themes."""
-    gamma, log_p = np.tile(theta, (size, 1)), 0.0  # theta + m
+    urn, log_p = np.tile(theta, (size, 1)), 0.0  # theta + m
     x = rng.permutation(np.repeat(np.arange(len(h)), h))
     for n, t in enumerate(x):
-        running = np.cumsum(gamma * beta[:, t], axis=1)
+        running = np.cumsum(urn * beta[:, t], axis=1)
         weight = running[:, -1]  # how well each particle predicts t
         log_p += np.log(weight.mean() / (theta.sum() + n))
         # Redraw: keep the particles under evenly spaced marks.
         marks = (np.arange(size) + rng.random()) * weight.mean()
         keep = np.searchsorted(weight.cumsum(), marks)
-        u = rng.random(size) * weight[keep]  # to draw each one's theme
-        z = (running[keep] < u[:, None]).sum(axis=1)
-        gamma = gamma[keep]
-        gamma[np.arange(size), z] += 1
+        pick = rng.random(size) * weight[keep]  # to draw the themes
+        z = (running[keep] < pick[:, None]).sum(axis=1)
+        urn = urn[keep]
+        urn[np.arange(size), z] += 1
     return log_p
 
 
@@ -732,10 +755,7 @@ for h, value in zip(test[:5], true[:5, 0]):
 
 # %% [markdown]
 # It agrees with the exact values. Now we draw 40 random themes on 174 codewords, two categories
-# with random means, and at each precision three images of 500 patches from the first category. The
-# table gives averages in nats. The *uneven part* of the gap is the absolute difference between an
-# image's gaps under the two categories, and the *noise* is that between two runs of the filter. The
-# *margin* is how much the bound prefers the true category.
+# with random means, and at each precision three images of 500 patches from the first category.
 
 # %%
 rng = np.random.default_rng(0)
@@ -747,10 +767,10 @@ def measure(s):
     """The gap, its uneven part, the noise and the margin."""
     runs, L = np.zeros((3, 2, 2)), np.zeros((3, 2))  # image, category
     for i, h in enumerate(draw(s * means[[0] * 3], many, 500, rng)):
-        for c, a in enumerate(s * means):
-            for j in range(2):
-                runs[i, c, j] = particle_filter(h, a, many, rng)
-            L[i, c] = e_step(h, a, many, 1000)[2]
+        for c, theta in enumerate(s * means):
+            for run in range(2):
+                runs[i, c, run] = particle_filter(h, theta, many, rng)
+            L[i, c] = e_step(h, theta, many, 1000)[2]
     gap = runs.mean(axis=2) - L
     parts = gap, abs(np.diff(gap)), abs(np.diff(runs)), -np.diff(L)
     return [part.mean() for part in parts]
@@ -760,7 +780,13 @@ rows = {s: measure(s) for s in (30, 100, 1000)}
 
 # %% tags=["hide-input"]
 heads = "precision", "gap", "its uneven part", "noise", "margin"
-listed(heads, ([f"{s:,}", *row] for s, row in rows.items()))
+listed(
+    heads,
+    ([f"{s:,}", *row] for s, row in rows.items()),
+    caption="""Mean gaps, in nats. The *uneven part* is how far an image's
+    gaps under the two categories differ, and the *noise* how far two runs
+    of the filter do. The *margin* is the true category's lead in $L$.""",
+)
 gap, uneven, noise, _ = np.transpose(list(rows.values()))
 claim(
     "the gap and the noise are as the next two paragraphs say",
@@ -781,17 +807,18 @@ claim(
 # about still lower precisions. These themes are synthetic: take the trend from it, and not the
 # sizes.
 #
-# ## Beside the Gibbs sampler
+# ## Optional: beside the Gibbs sampler
 #
 # With one category, Model 1 is LDA, and we have two ways to fit it. Their updates for a patch are
 # much alike. In this chapter's symbols, with the themes held fixed, the collapsed sampler *draws*
-# $z_n$ with probabilities proportional to $\beta_{k x_n} (\theta_k + m_k)$, where $m$ counts the
-# themes of the other patches. VMP *keeps* probabilities proportional to
-# $\beta_{k x_n} \exp \Psi(\theta_k + m_k)$, where $m$ holds the expected counts of all patches. And
-# $\exp \Psi(a)$ is close to $a - \frac12$ once $a$ exceeds 1.
+# $z_n$ with probabilities proportional to $\beta_{k x_n} (\theta_k + m_k)$, with patch $n$ left out
+# of the counts $m$. VMP *keeps* probabilities proportional to $\beta_{k x_n} \exp \Psi(\gamma_k)$.
+# Its $\gamma_k$ is $\theta_k$ plus an expected count, and $\exp \Psi(\gamma_k)$ is close to
+# $\gamma_k - \frac12$ once $\gamma_k$ exceeds 1.
 #
 # We give both the same 200 images and the true precision, though VMP still learns the Dirichlet's
-# mean.
+# mean. `GibbsLDA` uses the LDA chapter's names: `alpha`, `beta` and `phi_` are our $\theta$,
+# $\lambda$ and $\beta$.
 
 # %%
 rng, flat = np.random.default_rng(0), np.full(3, 0.5)
@@ -842,6 +869,8 @@ show(
 )
 
 # %% [markdown]
+# **Table.** The two ways to fit. The last row favours VMP for a classifier built on likelihoods.
+#
 # | | variational EM | collapsed Gibbs sampling |
 # |---|---|---|
 # | a pass over an image costs | $K$ for each distinct codeword | $K$ for each patch |
@@ -850,15 +879,21 @@ show(
 # | when to stop | when the objective levels off | by diagnostics |
 # | $p(x \mid c)$ | a bound comes free | needs a further estimator |
 #
-# The last row is a good reason to use VMP for a classifier built on likelihoods.
+# ## Summary
 #
-# ## Verdict
+# - The bound is the log-likelihood minus the divergence of $q$ from the posterior.
+# - The paper's equations 9 to 11 are right once their indices are read correctly. They are those of
+#   {cite:t}`blei2003`, with the category's $\theta$ as the prior.
+# - EM recovers known parameters if the themes are distinct, and sharpens those that are not.
+# - With many themes the bound can lie far below the likelihood, but in our trial by a similar
+#   amount for each category. {ref}`ch-scenes` puts it to work on photographs.
 #
-# The paper's equations 9 to 11 are right once their indices are read correctly. They are those of
-# {cite:t}`blei2003`, with the category's $\theta_c$ as the prior. With the M-step derived here
-# they recover known parameters if the themes are distinct, and sharpen themes that are not. With a
-# few themes the bound is close to the likelihood. With many it can be far below, but in our trial
-# by a similar amount for each category. {ref}`ch-scenes` puts it to work on photographs.
+# ## Further reading
+#
+# - {cite:t}`bishop2006`, chapter 10, derives mean field and message passing.
+# - {cite:t}`winn2005` give the general algorithm, with messages for many distributions.
+# - {cite:t}`blei2017` review variational inference, and its habit of being too sure.
+# - {cite:t}`wallach2009` compare estimators of a topic model's likelihood.
 #
 # ## Exercises
 #
@@ -876,9 +911,10 @@ show(
 
 # %%
 apart, h = np.repeat(np.eye(3), 4, axis=1) / 4, test[0]
-assert_allclose(
-    e_step(h, theta[0], apart, 1)[2], exact(h, theta[0], apart)[0]
-)
+bound = e_step(h, thetas[0], apart, 1)[2]
+log_p = exact(h, thetas[0], apart)[0]
+assert_allclose(bound, log_p)
+print(f"bound {bound:.3f}, log-likelihood {log_p:.3f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -899,15 +935,16 @@ assert_allclose(
 # watches the bound rise can miss this fault.
 
 # %%
-gamma, _, best = e_step(h, theta[0], beta)
+gamma, _, best = e_step(h, thetas[0], beta)
 for _ in range(50):
     phi = beta * gamma[:, None]
     phi /= phi.sum(axis=0)
-    gamma = theta[0] + phi @ h
-wrong = log_B(gamma) - log_B(theta[0])
+    gamma = thetas[0] + phi @ h
+wrong = log_B(gamma) - log_B(thetas[0])
 wrong += (phi * np.log(beta / phi)).sum(axis=0) @ h
-assert best < exact(h, theta[0], beta)[0]
+assert best < exact(h, thetas[0], beta)[0]
 claim("the wrong rule lowers the bound", wrong < best - 1e-3)
+print(f"right rule {best:.2f}, wrong rule {wrong:.2f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -915,7 +952,7 @@ claim("the wrong rule lowers the bound", wrong < best - 1e-3)
 #
 # ```{exercise} A hidden node for the themes (medium)
 # :label: vmp-bayes
-# Give each theme a prior $\operatorname{Dir}(\beta_k \mid \lambda, \dots, \lambda)$ and a factor
+# Give each theme a prior $\operatorname{Dir}(\beta_k \mid \omega, \dots, \omega)$ and a factor
 # of its own in $q$. Use the general rule to find that factor and the new message from $x_n$ to
 # $z_n$.
 # ```
@@ -923,16 +960,12 @@ claim("the wrong rule lowers the bound", wrong < best - 1e-3)
 # ```{solution-start} vmp-bayes
 # :class: dropdown
 # ```
-# The statistic of $\beta_k$ is $\log \beta_{kt}$, and its prior contributes $\lambda - 1$. Its
-# children are all patches of all images. With $x_n$ as a one-hot vector too,
-#
-# $$ \log p(x_n \mid z_n, \beta) = \sum_{k,t} z_n^k x_n^t \log \beta_{kt}. $$
-#
-# Each sends
-# $\phi_{nk} x_n^t$, and these add up to $S_{kt}$. So the factor is
-# $\operatorname{Dir}(\beta_k \mid \lambda + S_k)$, and the M-step for $\beta$ has become one more
+# The statistic of $\beta_k$ is $\log \beta_{kt}$, and its prior contributes $\omega - 1$. Its
+# children are all patches of all images. A patch with codeword $t$ contributes
+# $z_n^k \log \beta_{kt}$, so it sends $\phi_{nk}$, and these add up to $S_{kt}$. So the factor is
+# $\operatorname{Dir}(\beta_k \mid \omega + S_k)$, and the M-step for $\beta$ has become one more
 # message. In {eq}`vmp-phi`, $\beta_{kt}$ gives way to $\exp \mathrm{E}[\log \beta_{kt}]$. This is
-# scikit-learn's LDA, which stores $\lambda + S$ as `components_`.
+# scikit-learn's LDA, which stores $\omega + S$ as `components_`.
 
 # %%
 from sklearn.decomposition import LatentDirichletAllocation
@@ -945,11 +978,10 @@ lda = LatentDirichletAllocation(
     random_state=0,
 ).fit(train[:20])
 message = np.exp(expected_log(lda.components_))
-assert_allclose(
-    e_step(h, flat, message)[0],
-    lda.transform([h], normalize=False)[0],
-    rtol=1e-4,
-)
+ours = e_step(h, flat, message)[0]
+theirs = lda.transform([h], normalize=False)[0]
+assert_allclose(ours, theirs, rtol=1e-4)
+print(f"gamma: ours {ours.round(1)}, scikit-learn's {theirs.round(1)}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -957,8 +989,8 @@ assert_allclose(
 #
 # ```{exercise} The worst case (hard)
 # :label: vmp-twins
-# Let two themes be identical, with $\theta = (a, a)$. Find the exact likelihood, and the gap at
-# which `e_step` stops. How does it grow with $N$? Is that $q$ the best one when $a$ is small?
+# Let two themes be identical, with $\theta_1 = \theta_2$. Find the exact likelihood, and the gap at
+# which `e_step` stops. How does it grow with $N$? Is that $q$ the best one when $\theta_1$ is small?
 # ```
 #
 # ```{solution-start} vmp-twins
@@ -968,21 +1000,21 @@ assert_allclose(
 # of $\pi$ is its prior. By symmetry `e_step` keeps $\phi_{nk} = \frac12$, and {eq}`vmp-bound`
 # gives the gap
 #
-# $$ \log B(a, a) - \log B(a + N/2,\, a + N/2) - N \log 2. $$
+# $$ \log \frac{B(\theta)}{B(\theta + N/2)} - N \log 2. $$
 #
 # By Stirling's formula it grows like $\frac12 \log N$: $q(\pi)$ narrows as if the themes had been
 # seen, though nothing has been learnt. Giving every patch to the first theme has the gap
-# $\log B(a, a) - \log B(a + N, a)$ instead, which grows like $a \log N$. For $a < \frac12$ and
-# large $N$ that is smaller. So even the E-step can stop short of the best $q$.
+# $\log B(\theta) - \log B(\theta_1 + N, \theta_2)$ instead, which grows like $\theta_1 \log N$. For
+# $\theta_1 < \frac12$ and large $N$ that is smaller. So even the E-step can miss the best $q$.
 
 # %%
-twins, a = beta[[0, 0]], np.array([0.1, 0.1])
-gaps = [
-    n * h @ np.log(beta[0]) - e_step(n * h, a, twins)[2]
-    for n in (10, 1000)
-]
+twins, theta, gaps = beta[[0, 0]], np.array([0.1, 0.1]), []
+for big in 10 * h, 1000 * h:
+    gaps.append(big @ np.log(beta[0]) - e_step(big, theta, twins)[2])
+    other = log_B(theta) - log_B(theta + [big.sum(), 0])
+    assert other < gaps[-1]
+    print(f"N = {big.sum()}: gap {gaps[-1]:.1f}, one theme {other:.1f}")
 assert_allclose(gaps[1] - gaps[0], np.log(100) / 2, atol=0.01)
-assert log_B(a) - log_B(a + [10 * h.sum(), 0]) < gaps[0]
 
 # %% [markdown]
 # ```{solution-end}

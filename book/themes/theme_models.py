@@ -5,11 +5,6 @@
 # One photograph of a coast is nearly all water, and the next is mostly rock. A classifier that
 # keeps one histogram of visual words for "coast" expects neither. How can a model say that coasts
 # are made of water and rock, *in proportions that vary*?
-#
-# {cite:t}`feifei2005` answer with a small change to {ref}`LDA <ch-lda>`. They call its topics
-# *themes*, and give each category of scene its own Dirichlet distribution over the themes'
-# proportions. This chapter follows their section 2 up to equation 8, samples from their three
-# models, and works out what the themes add. {ref}`The next <ch-vmp>` learns the parameters.
 
 # %% tags=["hide-input"]
 import itertools
@@ -22,11 +17,51 @@ from scipy.special import gammaln, logsumexp
 from skimage.util import montage
 
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
+from lmvlib.datasets.scenes import CATEGORIES
+from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
-from lmvlib.study.plots import draw_graph
+from lmvlib.study.photos import offer_photo
+from lmvlib.study.plots import draw_graph, draw_patch_rows
+
+average = records.load("scenes_means").query("side == 40").iloc[0]
+inside = records.load("scenes_inside").query("n_train == 100")
+inside = inside.set_index("descriptor").loc["pixels"]
+squares = np.reshape(inside.centers, (-1, 11, 11))
+fig, axes = subplots(3, 3, figsize=(7, 4), width_ratios=[1, 2.4, 2.8])
+for (left, middle, right), c in zip(axes, (0, 1, 8)):
+    picture = left.imshow(average.means[c], interpolation="bicubic")
+    offer_photo(picture, f"scenes/{average.files[c]}")
+    left.set(xticks=[], yticks=[], ylabel=[*CATEGORIES.values()][c])
+    shares = 100 * np.array(inside.theta[c]) / sum(inside.theta[c])
+    top = np.argsort(-shares)[:3]
+    middle.bar(range(40), shares)
+    middle.bar(top, shares[top])
+    middle.set(ylim=(0, 13), ylabel="patches (%)")
+    likeliest = np.argsort(-np.array(inside.log_beta)[top])[:, :7]
+    draw_patch_rows(
+        right, squares[likeliest], [f"theme {k}" for k in top]
+    )
+    right.set_xticks([])
+middle.set_xlabel("theme")
+axes[0, 1].set_title("its mixture of 40 themes")
+axes[0, 2].set_title("likeliest words of its top three")
+show(
+    fig,
+    """**What the model learns from 1,300 photographs.** Left: a
+    category's mean image, or one of its photographs if those are shown.
+    Coasts draw on themes of level edges, forests on blobs and slants,
+    and tall buildings on upright edges. Nobody labelled a patch.""",
+    alt="""For coast, forest and tall building: a grey tile, a bar chart
+    of 40 themes, and three rows of small patches.""",
+)
 
 # %% [markdown]
+# {cite:t}`feifei2005` answer with a small change to {ref}`LDA <ch-lda>`: **each category gets its
+# own Dirichlet distribution over the topics' proportions.** They call a topic a *theme*, and a
+# visual word a *codeword*. This chapter follows their section 2 up to equation 8.
+# {ref}`The next <ch-vmp>` learns the parameters.
+#
 # (theme-models-figure-2)=
 # ## The whole method
 
@@ -66,10 +101,8 @@ show(
 )
 
 # %% [markdown]
-# Everything up to the word counts is the {ref}`bag of features <ch-bof>`; the paper's name for a
-# visual word is a *codeword*. Here is the whole chart in code, on tiles of three textures.
-# `PatchFeatures` offers the paper's ways of placing and describing patches. `PAPER` holds options
-# for fitting the model as the paper does, which the next chapter explains.
+# Everything up to the word counts is the {ref}`bag of features <ch-bof>`. Here is the whole chart in
+# code, on tiles of three textures. The next chapter explains the options in `PAPER`.
 
 # %%
 from sklearn.pipeline import make_pipeline
@@ -89,13 +122,13 @@ score = method.score(*make_tiles(part="test"))  # chance is 1/3
 claim("over 80% of the test tiles are right", score > 0.8)
 
 # %% [markdown]
-# The rest of the chapter is about the last of those three steps.
-#
 # ## Symbols
 #
 # This part of the book uses the paper's symbols, so that you can read the two side by side.
 # Several clash with those of {ref}`the LDA chapter <ch-lda>`: watch $T$, $\theta$ and $\beta$, and
 # note that $\pi$ no longer names a posterior.
+#
+# **Table.** The symbols of this part.
 #
 # | meaning | here | in the LDA chapter |
 # |---|---|---|
@@ -166,10 +199,11 @@ show(
 # The Dirichlet density of step 2 is equation 1 of the paper. We name its normaliser $B$:
 #
 # $$
+# \begin{aligned}
 # \operatorname{Dir}(\pi \mid \theta_c)
-# = \frac{1}{B(\theta_c)} \prod_{k=1}^K \pi_k^{\theta_{ck} - 1},
-# \qquad
-# B(\theta_c) = \frac{\prod_k \Gamma(\theta_{ck})}{\Gamma(\sum_k \theta_{ck})}.
+#   &= \frac{1}{B(\theta_c)} \prod_{k=1}^K \pi_k^{\theta_{ck} - 1}, \\
+# B(\theta_c) &= \frac{\prod_k \Gamma(\theta_{ck})}{\Gamma(\sum_k \theta_{ck})}.
+# \end{aligned}
 # $$ (theme-models-dirichlet)
 #
 # It helps to split $\theta_c$ into two parts. Its sum $s_c = \sum_k \theta_{ck}$ is the
@@ -180,29 +214,31 @@ show(
 # product of its steps. This is equation 2 of the paper:
 #
 # $$
-# p(x, z, \pi, c \mid \theta, \eta, \beta)
-# = p(c \mid \eta)\, p(\pi \mid c, \theta)
-#   \prod_{n=1}^N p(z_n \mid \pi)\, p(x_n \mid z_n, \beta).
+# \begin{aligned}
+# & p(x, z, \pi, c \mid \theta, \eta, \beta) \\
+# &\quad = p(c \mid \eta)\, p(\pi \mid c, \theta) \\
+# &\qquad \times \prod_{n=1}^N p(z_n \mid \pi)\, p(x_n \mid z_n, \beta).
+# \end{aligned}
 # $$ (theme-models-joint)
 #
 # Its four factors are the paper's equations 3 to 6, in order:
 #
 # $$
 # \begin{aligned}
-# p(c \mid \eta) &= \operatorname{Mult}(c \mid \eta) &&= \eta_c, \\
-# p(\pi \mid c, \theta) &= \prod_{j=1}^C \operatorname{Dir}(\pi \mid \theta_j)^{\delta(c, j)}
-#   &&= \operatorname{Dir}(\pi \mid \theta_c), \\
-# p(z_n \mid \pi) &= \operatorname{Mult}(z_n \mid \pi)
-#   &&= \prod_{k=1}^K \pi_k^{z_n^k} = \pi_{z_n}, \\
-# p(x_n \mid z_n, \beta) &= \prod_{k=1}^K p(x_n \mid \beta_k)^{\delta(z_n^k, 1)}
-#   &&= \beta_{z_n x_n}.
+# p(c \mid \eta) &= \operatorname{Mult}(c \mid \eta) = \eta_c, \\
+# p(\pi \mid c, \theta) &= \prod_{j=1}^C \operatorname{Dir}(\pi \mid \theta_j)^{\delta(c, j)} \\
+#   &= \operatorname{Dir}(\pi \mid \theta_c), \\
+# p(z_n \mid \pi) &= \operatorname{Mult}(z_n \mid \pi) \\
+#   &= \prod_{k=1}^K \pi_k^{z_n^k} = \pi_{z_n}, \\
+# p(x_n \mid z_n, \beta) &= \prod_{k=1}^K p(x_n \mid \beta_k)^{\delta(z_n^k, 1)} \\
+#   &= \beta_{z_n x_n}.
 # \end{aligned}
 # $$ (theme-models-factors)
 #
 # $\operatorname{Mult}$ is a single draw from a list of probabilities, and $\delta(a, b)$ is 1 if
 # $a = b$ and 0 otherwise. The products are only switches: every factor but one is raised to the
-# power 0, which leaves the right-hand column. They are worth having because the logarithm turns
-# them into sums that are *linear* in $z_n^k$, and the next chapter relies on that.
+# power 0, which leaves the last form of each. The logarithm turns them into sums that are *linear*
+# in $z_n^k$, and the next chapter relies on that.
 #
 # ```{admonition} Slips in the paper
 # :class: warning
@@ -226,8 +262,7 @@ show(
 #
 # ## Images sampled from each model
 #
-# One function serves all three, if it is handed the Dirichlet parameters and the themes of the
-# chosen category.
+# One function serves all three, given a category's Dirichlet parameters and themes.
 
 
 # %%
@@ -306,9 +341,10 @@ show(
 # $\eta_c = 1/C$, so the prior drops out along with the denominator. This is its equation 7:
 #
 # $$
-# p(c \mid x, \theta, \beta, \eta)
-# \propto p(x \mid c, \theta, \beta)\, p(c \mid \eta)
-# \propto p(x \mid c, \theta, \beta).
+# \begin{aligned}
+# p(c \mid x, \theta, \beta, \eta) &\propto p(x \mid c, \theta, \beta)\, p(c \mid \eta) \\
+# &\propto p(x \mid c, \theta, \beta).
+# \end{aligned}
 # $$ (theme-models-decision)
 #
 # We choose the category with the largest likelihood $p(x \mid c, \theta, \beta)$. To get it, divide
@@ -317,9 +353,11 @@ show(
 # $\sum_{a,b} f(a) g(b) = \sum_a f(a) \sum_b g(b)$. The result is equation 8 of the paper:
 #
 # $$
-# p(x \mid c, \theta, \beta)
-# = \int \operatorname{Dir}(\pi \mid \theta_c)
+# \begin{aligned}
+# & p(x \mid c, \theta, \beta) \\
+# &\quad = \int \operatorname{Dir}(\pi \mid \theta_c)
 #   \prod_{n=1}^N \sum_{k=1}^K \pi_k \beta_{k x_n} \, d\pi.
+# \end{aligned}
 # $$ (theme-models-likelihood)
 #
 # In words: try every mixture $\pi$, ask how well it explains the patches, and average with the
@@ -333,8 +371,10 @@ show(
 # which is a Dirichlet density without its normaliser and so integrates to $B(\theta_c + m)$:
 #
 # $$
-# p(x \mid c, \theta, \beta)
-# = \sum_z \frac{B(\theta_c + m)}{B(\theta_c)} \prod_{n=1}^N \beta_{z_n x_n}.
+# \begin{aligned}
+# & p(x \mid c, \theta, \beta) \\
+# &\quad = \sum_z \frac{B(\theta_c + m)}{B(\theta_c)} \prod_{n=1}^N \beta_{z_n x_n}.
+# \end{aligned}
 # $$ (theme-models-sum)
 #
 # But $B(\theta_c + m)$ ties all the $z_n$ together, and the sum no longer moves inside. It has
@@ -369,8 +409,9 @@ for c, name in enumerate(categories):
 # (theme-models-related)=
 # ## How the models are related
 #
-# The paper says that it modifies LDA, and that texton models are a special case of its own. Here
-# are the exact statements.
+# The paper says that it modifies LDA, and that texton models are a special case of its own.
+#
+# **Table.** How each model turns into another.
 #
 # | start from | and set | to get |
 # |---|---|---|
@@ -462,9 +503,9 @@ assert_allclose(
 )
 
 # %% [markdown]
-# ## Our commentary: what the themes add
+# ## What the themes add
 #
-# Nothing in this section is in the paper. It prepares for the results on real scenes.
+# This section is ours. It prepares for the results on real scenes.
 #
 # ### They add spread
 #
@@ -477,9 +518,10 @@ assert_allclose(
 # $\mathrm{E}[r^2] = \bar r^2 + \operatorname{Var} r$, this becomes
 #
 # $$
-# \operatorname{Var} h = N \bar r (1 - \bar r) + N (N - 1) \operatorname{Var} r,
-# \qquad
-# \operatorname{Var} r = \frac{\sum_k \bar\pi_{ck} b_k^2 - \bar r^2}{s_c + 1}.
+# \begin{aligned}
+# \operatorname{Var} h &= N \bar r (1 - \bar r) + N (N - 1) \operatorname{Var} r, \\
+# \operatorname{Var} r &= \frac{\sum_k \bar\pi_{ck} b_k^2 - \bar r^2}{s_c + 1}.
+# \end{aligned}
 # $$ (theme-models-variance)
 #
 # The second formula is {eq}`theme-models-covariance`, multiplied by $b_j b_k$ and summed over $j$
@@ -501,10 +543,10 @@ assert_allclose(
 # $$ (theme-models-ceiling)
 #
 # The texton model counts every patch as fresh evidence, and its log ratio grows in proportion to
-# $N$. We can watch both effects. For the evidence we keep two themes, so that the integral has one
-# dimension. Logarithms are natural ones, and their unit is called the *nat*.
+# $N$. That log ratio is the *evidence*; with natural logarithms its unit is the *nat*. To plot it
+# we keep two themes, so that the integral has one dimension.
 
-# %%
+# %% tags=["hide-input"]
 rng, N = np.random.default_rng(0), 500
 mean, b = normalise(theta[0]), beta[:, :4].sum(axis=1)
 r = mean @ b
@@ -537,7 +579,6 @@ def evidence(s):
     return coast - forest, limit
 
 
-# %% tags=["hide-input"]
 fig, (left, right) = subplots(1, 2, figsize=(7, 3.3))
 for s, colour in zip((3, 30, 300), COLORS):
     share = np.bincount(horizontal(s) // 5) / 100_000 / 5
@@ -572,11 +613,20 @@ show(
 # the $K$ proportions is invisible to Model 1, and at a low precision every category can explain
 # almost any proportions. Model 2 has no such limit, because its categories differ in every patch.
 #
-# ## Verdict
+# ## Summary
 #
-# Equations 1 to 8 define a consistent model, and the paper's claim that it contains the texton
-# model holds in two ways. A larger family can fit the training images at least as well, but need
-# not *classify* better. {ref}`ch-what-matters` tests whether it does.
+# - A category is a Dirichlet distribution over mixtures of themes. Model 1 shares the themes among
+#   the categories, and Model 2 does not.
+# - The paper's equations 1 to 8 define a consistent model, but its likelihood is intractable.
+# - As the paper says, it contains the texton model: with one theme, or at infinite precision.
+# - A low precision lets images vary, and limits the evidence that one can give. So the larger
+#   family need not *classify* better. {ref}`ch-what-matters` tests whether it does.
+#
+# ## Further reading
+#
+# - {cite:t}`blei2003` define LDA, and compare it with simpler models of word counts.
+# - {cite:t}`bishop2006` covers the Dirichlet in section 2.2, and graphical models in chapter 8.
+# - {cite:t}`sivic2005` fit topics to images with no category labels at all.
 #
 # ## Exercises
 #
@@ -624,7 +674,9 @@ for name, shared, own in [
 # %%
 mean = normalise(theta[0])
 mixture = np.log(mean @ beta[:, x].prod(axis=1))
-assert_allclose(exact(x, 1e-9 * mean, beta), mixture, atol=1e-4)
+limit = exact(x, 1e-9 * mean, beta)
+assert_allclose(limit, mixture, atol=1e-4)
+print(f"exact: {limit:.3f}, mixture: {mixture:.3f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -655,11 +707,10 @@ def accuracy(**model):
     )
 
 
-claim(
-    "Model 1 scores over 90%, and the texton model under 60%",
-    accuracy(n_themes=3, share_themes=True) > 0.9,
-    accuracy(n_themes=1, share_themes=False) < 0.6,
-)
+themed = accuracy(n_themes=3, share_themes=True)
+texton = accuracy(n_themes=1, share_themes=False)
+claim("only Model 1 separates them", themed > 0.9, texton < 0.6)
+print(f"accuracy: Model 1 {themed:.1f}, texton {texton:.1f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -684,9 +735,9 @@ claim(
 # %%
 (theta_0, beta_0), (_, beta_1) = models["Model 2"]
 padded, stacked = np.r_[theta_0, [1e-9] * 3], np.r_[beta_0, beta_1]
-assert_allclose(
-    exact(x[:5], padded, stacked), exact(x[:5], theta_0, beta_0)
-)
+one, two = exact(x[:5], padded, stacked), exact(x[:5], theta_0, beta_0)
+assert_allclose(one, two)
+print(f"Model 1 with six themes: {one:.3f}, Model 2: {two:.3f}")
 
 # %% [markdown]
 # ```{solution-end}

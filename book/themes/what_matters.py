@@ -4,32 +4,7 @@
 #
 # The {ref}`last chapter <ch-scenes>` gave one recipe and its accuracy. Which ingredients earn that
 # accuracy? {cite:t}`feifei2005` vary the patches (their Table 1), the numbers of images, themes and
-# codewords (Figure 10), and the model itself (Figure 11). We repeat each experiment, then ask why
-# the themes, which are the paper's main idea, add so little.
-#
-# As before, **ML** is the paper's fit by maximum likelihood, and **fixed** is our variant with a
-# precision of 300. To afford so many runs we stop EM after 100 iterations, which on the grid is
-# within 2 points of {ref}`the converged fit <gap-themes>`. Two simpler classifiers see the same
-# counts: the *texton* model, which has one distribution over codewords for each category, and a
-# linear *SVM* on the square roots of the counts, which is not in the paper. All keep the options
-# chosen on validation images in the last chapter. The sweeps below are scored on test images, so we
-# choose nothing from them.
-#
-# Three fits run live, and need no download. The rest comes from {ref}`records <ref-rerun>`. With
-# the {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and
-# splits.
-
-# %%
-QUICK = False
-
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
-SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
-N_TRAIN = [3, 6, 12] if QUICK else [5, 10, 25, 50, 100, 150]
-N_THEMES = [2, 20, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
-N_WORDS = [15, 30, 60] if QUICK else [20, 50, 100, 174, 350, 700]
-N_REST = 4 if QUICK else None  # None tests on all the other images
-LONG_RUN = 300 if QUICK else 2000  # iterations of EM
+# codewords (Figure 10), and the model itself (Figure 11). We repeat each experiment.
 
 # %% tags=["hide-input"]
 import warnings
@@ -57,6 +32,50 @@ from lmvlib.study.storage import cached
 
 LABEL = {"pixels": "pixels", "grid": "grid", "random": "random"}
 LABEL |= {"sift": "SIFT", "saliency": "saliency", "dog": "DoG"}
+RULE = "{ref}`verdict <scorecard-rule>`"
+DETECTORS = ["grid", "random", "saliency", "dog"]
+image = photograph("camera")[::2, ::2]
+fig, axes = plots.gallery(
+    [image] * 4, map(LABEL.get, DETECTORS), 4, 2.1
+)
+for ax, detector in zip(axes, DETECTORS):
+    frames = PatchFeatures(detector).detect(image)
+    ax.plot(*frames[:, :2].T, ".", color="C0", ms=2)
+    plots.draw_frames(ax, frames[len(frames) // 12 :: len(frames) // 6])
+show(
+    fig,
+    """**Four ways to place patches,** on scikit-image's cameraman. Dots
+    are all the centres, and a few frames are outlined. Saliency and the
+    difference of Gaussians (DoG) pass over the empty sky.""",
+    alt="A photograph four times, with dots at the patches' centres.",
+    photo=True,
+)
+
+# %% [markdown]
+# **The patches matter most, and the themes, the paper's main idea, add little.** The grid and
+# random patches beat the two selective rules, whatever the classifier.
+#
+# As before, **ML** is the paper's fit by maximum likelihood, and **fixed** is our variant with a
+# precision of 300. EM stops after 100 iterations, which on the grid is within 2 points of
+# {ref}`the converged fit <gap-themes>`. Two simpler classifiers see the same counts: the *texton*
+# model, which has one distribution over codewords for each category, and a linear *SVM* on the
+# square roots of the counts, which is not in the paper. All keep the options
+# {ref}`chosen on validation images <scenes-choices>`; we choose nothing from the test scores below.
+#
+# Three fits run live, and the rest come from {ref}`records <ref-rerun>`. With the
+# {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and splits.
+
+# %%
+QUICK = False
+
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
+SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
+N_TRAIN = [3, 6, 12] if QUICK else [5, 10, 25, 50, 100, 150]
+N_THEMES = [2, 20, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
+N_WORDS = [15, 30, 60] if QUICK else [20, 50, 100, 174, 350, 700]
+N_REST = 4 if QUICK else None  # None tests on all the other images
+LONG_RUN = 300 if QUICK else 2000  # iterations of EM
 
 # %% [markdown]
 # ## One experiment, many settings
@@ -193,10 +212,6 @@ for method, options in MY_OPTIONS.items():
     mine[method] = 100 * model.score(np.array(split.test), split.y_test)
     page.live(f"{method}: {mine[method]:.1f}%.")
 
-# %% [markdown]
-# These are the records of the same split and the same 650 test images, with the options above as
-# they stand in the book.
-
 # %% tags=["hide-input"]
 THREE = ["texton", "Model 2, fixed", "SVM"]
 DETECTOR_CHECK = checked(
@@ -212,17 +227,21 @@ first = records.run(
     "what_matters_detectors", score, same, **DETECTOR_CHECK
 )
 tables.pivot(
-    first.replace({"descriptor": LABEL}), ["descriptor"], "method"
+    first.replace({"descriptor": LABEL}),
+    ["descriptor"],
+    "method",
+    caption="Recorded accuracies (%) on the same 650 test images.",
 )
 first = tables.pick(first, descriptor=DESCRIPTOR).set_index("method")
 gaps = (first.accuracy - pd.Series(mine)).abs()
 claim("the live fits equal their records", gaps.max() < 0.5)
 
 # %% [markdown]
-# (what-matters-table-1)=
+# (what-matters-detectors)=
 # ## Where the patches come from (Table 1)
 #
-# The paper tries four *detectors*, or rules for placing patches.
+# **Table.** The paper's four *detectors*, or rules for placing patches. We read its "scales" as
+# sides.
 #
 # | detector | patches are placed | side (pixels) | patches an image |
 # |---|---|---|---|
@@ -231,102 +250,12 @@ claim("the live fits equal their records", gaps.max() < 0.5)
 # | saliency | where grey levels are unpredictable | 10 to 30 | about 100 to 200 |
 # | DoG | on bright or dark blobs | 20 to 120 | about 100 to 500 |
 #
-# The paper calls these sizes "scales", and we read them as sides.
-#
 # The *difference of Gaussians* (DoG) of {cite:t}`lowe2004` subtracts two slightly different blurs
 # of the image. The difference is extreme at the centre of a blob whose size matches the blur. Lowe
 # turns each frame to its main gradient, and the paper calls its regions rotationally invariant.
 # Ours stay upright, since scenes have a natural "up".
-
-# %% tags=["hide-input"]
-DETECTORS = ["grid", "random", "saliency", "dog"]
-image = photograph("camera")[::2, ::2]
-fig, axes = plots.gallery(
-    [image] * 4, map(LABEL.get, DETECTORS), 4, 2.1
-)
-for ax, detector in zip(axes, DETECTORS):
-    frames = PatchFeatures(detector).detect(image)
-    ax.plot(*frames[:, :2].T, ".", color="C0", ms=2)
-    plots.draw_frames(ax, frames[len(frames) // 12 :: len(frames) // 6])
-show(
-    fig,
-    """**The four detectors.** Dots are all the centres, and a few
-    frames are outlined. Saliency and DoG crowd around the figure and
-    the skyline, and pass over the empty sky.""",
-    alt="A photograph four times, with dots at the patches' centres.",
-    photo=True,
-)
-
-# %% [markdown]
-# ### The saliency detector
-#
-# {cite:t}`kadir2001` look at discs of growing radius $r$ around a pixel. Let $p_r(b)$ be the share
-# of the disc's pixels in grey-level bin $b$; we use 16 bins. The *entropy* $H_r$ is high when the
-# grey levels are unpredictable. Noise has a high entropy at every radius, so they keep only radii
-# at which $H_r$ peaks. The weight $W_r$ says how fast the histogram changes there:
-#
-# $$
-# H_r = -\sum_b p_r(b) \log p_r(b), \qquad
-# W_r = \frac{r^2}{2r - 1} \sum_b \left| p_r(b) - p_{r-1}(b) \right|.
-# $$ (what-matters-saliency)
-#
-# The *saliency* is $H_r W_r$. The disc's outer ring is a share
-# $(r^2 - (r - 1)^2) / r^2 = (2r - 1) / r^2$ of its area, so it can change a large disc's histogram
-# only a little. The factor in $W_r$ undoes that, and lets discs of all sizes compete.
-
-
-# %%
-def plain_peaks(image, x, y):
-    """Rows of x, y, radius and saliency, for discs around one pixel."""
-    v, u = np.indices(image.shape)
-    room = min(x, y, u.max() - x, v.max() - y)
-    bins = np.minimum(16 * image, 15).astype(int)
-    p, H = {}, {}
-    for r in range(4, min(room, 16) + 1):
-        disc = bins[(u - x) ** 2 + (v - y) ** 2 <= r**2]
-        p[r] = np.bincount(disc, minlength=16) / len(disc)
-        H[r] = stats.entropy(p[r])
-    for r in list(H)[1:-1]:
-        if H[r] > max(H[r - 1], H[r + 1]) + 1e-9:
-            W = r**2 / (2 * r - 1) * np.abs(p[r] - p[r - 1]).sum()
-            yield x + 0.5, y + 0.5, r, H[r] * W
-
-
-# %% [markdown]
-# Neighbouring pixels find nearly the same disc. Kadir and Brady cluster them. We use a simpler
-# rule: go down the peaks in order of saliency, and skip any whose centre lies in a disc already
-# kept. Peaks below 0.4 of the best are dropped, which gives about the paper's number of patches.
-
-
-# %%
-def plain_frames(peaks, n_patches=200, threshold=0.4):
-    peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max()]
-    kept = []
-    for x, y, r, _ in sorted(peaks, key=lambda peak: -peak[3]):
-        if all(np.hypot(x - a, y - b) > s / 2 for a, b, s in kept):
-            kept.append((x, y, 2 * r))
-    return kept[:n_patches]
-
-
-# %% [markdown]
-# The library's kernel keeps a running histogram along each row of the image, so that a row of a
-# disc costs one subtraction. It finds the same peaks, here at every second pixel of a crop, and the
-# same frames.
-
-# %%
-crop, even = image[50:98, 110:158], range(0, 48, 2)
-plain = [p for y in even for x in even for p in plain_peaks(crop, x, y)]
-assert_allclose(saliency_peaks(crop), plain, rtol=1e-4)
-assert_allclose(
-    saliency_frames(image), plain_frames(saliency_peaks(image))
-)
-
-# %% [markdown]
-# ### The table
 #
 # Each detector is paired with each descriptor. The paper leaves out DoG with pixels; we fill it in.
-# The verdict is on ML with one pass in each E-step, and a number *matches* within 3 points. The
-# other three classifiers show whether a difference is due to the patches or to the model.
 
 # %%
 detectors = records.run(
@@ -337,6 +266,10 @@ detectors = records.run(
     ),
     **DETECTOR_CHECK,
 )
+
+# %% [markdown]
+# (what-matters-table-1)=
+# The three other classifiers show whether a difference is due to the patches or to the model.
 
 # %% tags=["hide-input"]
 AXES = ["method", "descriptor", "detector"]
@@ -350,8 +283,11 @@ for d, where in cells[ML]:
     rest = [mean[method, d, where] for method in FOUR[1:]]
     rows.append([f"{LABEL[where]}, {LABEL[d]}", ours, *theirs, *rest])
     verdicts.append(theirs[1])
-heads = ["accuracy (%)", "ML", "published", "verdict", "fixed"]
-tables.listed([*heads, "texton", "SVM"], rows)
+tables.listed(
+    ["patches", "ML", "published", "verdict", "fixed", "texton", "SVM"],
+    rows,
+    caption=f"Accuracy (%), as in the paper's Table 1, with ML's {RULE}.",
+)
 
 ml, by = cells[ML], mean.unstack()
 lead = {c: paired_interval(ml[c[0], "grid"], ml[c]) for c in ml}
@@ -451,11 +387,76 @@ claim(
 #   and its smaller sets of rooms. And a {ref}`poor local maximum <gap-themes>` in some of its fits,
 #   which on the grid costs more than 5 points.
 #
-# (what-matters-figure-10)=
+# (what-matters-salient)=
+# ### Optional: the saliency detector
+#
+# {cite:t}`kadir2001` look at discs of growing radius $r$ around a pixel. Let $p_r(b)$ be the share
+# of the disc's pixels in grey-level bin $b$; we use 16 bins. The *entropy* $H_r$ is high when the
+# grey levels are unpredictable. Noise has a high entropy at every radius, so they keep only radii
+# at which $H_r$ peaks. The weight $W_r$ says how fast the histogram changes there:
+#
+# $$
+# \begin{aligned}
+# H_r &= -\sum_b p_r(b) \log p_r(b), \\
+# W_r &= \frac{r^2}{2r - 1} \sum_b \left| p_r(b) - p_{r-1}(b) \right|.
+# \end{aligned}
+# $$ (what-matters-saliency)
+#
+# The *saliency* is $H_r W_r$. The disc's outer ring is a share
+# $(r^2 - (r - 1)^2) / r^2 = (2r - 1) / r^2$ of its area, so it can change a large disc's histogram
+# only a little. The factor in $W_r$ undoes that, and lets discs of all sizes compete.
+
+
+# %%
+def plain_peaks(image, x, y):
+    """Rows of x, y, radius and saliency, for discs around one pixel."""
+    v, u = np.indices(image.shape)
+    room = min(x, y, u.max() - x, v.max() - y)
+    bins = np.minimum(16 * image, 15).astype(int)
+    p, H = {}, {}
+    for r in range(4, min(room, 16) + 1):
+        disc = bins[(u - x) ** 2 + (v - y) ** 2 <= r**2]
+        p[r] = np.bincount(disc, minlength=16) / len(disc)
+        H[r] = stats.entropy(p[r])
+    for r in list(H)[1:-1]:
+        if H[r] > max(H[r - 1], H[r + 1]) + 1e-9:
+            W = r**2 / (2 * r - 1) * np.abs(p[r] - p[r - 1]).sum()
+            yield x + 0.5, y + 0.5, r, H[r] * W
+
+
+# %% [markdown]
+# Neighbouring pixels find nearly the same disc. Kadir and Brady cluster them. We use a simpler
+# rule: go down the peaks in order of saliency, and skip any whose centre lies in a disc already
+# kept. Peaks below 0.4 of the best are dropped, which gives about the paper's number of patches.
+
+
+# %%
+def plain_frames(peaks, n_patches=200, threshold=0.4):
+    peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max()]
+    kept = []
+    for x, y, r, _ in sorted(peaks, key=lambda peak: -peak[3]):
+        if all(np.hypot(x - a, y - b) > s / 2 for a, b, s in kept):
+            kept.append((x, y, 2 * r))
+    return kept[:n_patches]
+
+
+# %% [markdown]
+# The library's kernel keeps a running histogram along each row of the image, so that a row of a
+# disc costs one subtraction. It finds the same peaks, here at every second pixel of a crop, and the
+# same frames.
+
+# %%
+crop, even = image[50:98, 110:158], range(0, 48, 2)
+plain = [p for y in even for x in even for p in plain_peaks(crop, x, y)]
+assert_allclose(saliency_peaks(crop), plain, rtol=1e-4)
+assert_allclose(
+    saliency_frames(image), plain_frames(saliency_peaks(image))
+)
+
+# %% [markdown]
 # ## How many images, themes and codewords (Figure 10)
 #
-# Each sweep changes one number of the paper's setting. The paper's text gives no values for these
-# curves. It says only that more training images might raise the accuracy.
+# Each sweep changes one number of the paper's setting.
 
 # %%
 images = records.run(
@@ -477,6 +478,11 @@ words = records.run(
     **checked("texton", n_words=30),
 )
 
+# %% [markdown]
+# (what-matters-figure-10)=
+# The paper's text gives no values for these curves. It says only that more training images might
+# raise the accuracy.
+
 # %% tags=["hide-input"]
 themes["n_themes"] = themes.options.str["n_themes"]
 sweeps = {"n_train": images, "n_themes": themes, "n_words": words}
@@ -489,11 +495,15 @@ for ax, (x, runs), label in zip(axes, sweeps.items(), labels):
     ax.minorticks_off()
 axes[0].set_ylabel("accuracy (%)")
 axes[2].legend(loc="lower right")
+more = tables.gain(
+    tables.pick(images, method=ML), "n_train", *N_TRAIN[:-3:-1]
+)
 show(
     fig,
-    """**Three sweeps (the paper's Figure 10).** ML is the most fragile:
+    f"""**Three sweeps (the paper's Figure 10).** ML is the most fragile:
     it falls behind with few images, many themes or few codewords.
-    Codewords are counted before pruning.""",
+    Codewords are counted before pruning. From {N_TRAIN[-2]} images to
+    {N_TRAIN[-1]}, ML gains {interval(*more)} points.""",
     alt="""Three plots of accuracy. Curves rise and level off, except
     that maximum likelihood falls beyond 40 themes.""",
 )
@@ -601,14 +611,10 @@ claim("one category uses most codewords", used[0] > chance[-1] / 2)
 # already uses most of the codebook, sharing cannot be avoided. No model could fail here, so the
 # figure is an illustration and not a test.
 #
-# (what-matters-figure-11b)=
 # ## Themes or textons? (Figure 11b)
 #
 # The paper says that Model 1 beats the texton model, and its text gives no numbers. The differences
-# are small, so here we test on *all* images outside the training set, as the paper's section 3
-# does. A method's *gain* is its accuracy minus the texton model's on the same split. The splits
-# reuse the same images, so the intervals speak of this collection, and understate the doubt about
-# another.
+# are small, so here we test on *all* images outside the training set, as in its section 3.
 
 # %%
 REST = dict(descriptor=DESCRIPTORS, n_test=N_REST)
@@ -627,6 +633,11 @@ gain = {
     if method != "texton"
 }
 
+# %% [markdown]
+# (what-matters-figure-11b)=
+# A method's *gain* is its accuracy minus the texton model's on the same split. The splits reuse the
+# same images, so the intervals speak of this collection, and understate the doubt about another.
+
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7, 3), sharex=True, sharey=True)
 for (method, d), (_, low, high) in gain.items():
@@ -643,13 +654,15 @@ ax.invert_yaxis()
 show(
     fig,
     """**Each model against the texton model (the paper's Figure
-    11b).** Dots are splits, and bands are 95% intervals. The table
-    gives the accuracies themselves (%).""",
+    11b).** Dots are splits, and bands are 95% intervals.""",
     alt="""Dots and intervals for six methods. Maximum likelihood lies
     at or left of zero, fixed precision at or right of it.""",
 )
 tables.pivot(
-    models.replace({"descriptor": LABEL}), ["method"], "descriptor"
+    models.replace({"descriptor": LABEL}),
+    ["method"],
+    "descriptor",
+    caption="Accuracy (%) on all the images left after training.",
 )
 found = [judge(*g) for g in gain.values()]
 claim(
@@ -660,11 +673,11 @@ claim(
 )
 
 # %% [markdown]
-# **Not as the paper fits it.** The first three rows are the paper's models. With pixels, ML's small
-# lead could be chance, and it {ref}`vanishes at convergence <gap-themes>`. With SIFT it loses. With
-# 20 passes in each E-step it loses with both, and so does Model 2. At a fixed precision, Model 1
-# wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The SVM beats them
-# all.
+# **As the paper fits them, themes do not win.** The first three rows are its models. With pixels,
+# ML's small lead could be chance, and it {ref}`vanishes at convergence <scenes-texton>`. With SIFT
+# it loses. With 20 passes in each E-step it loses with both, and so does Model 2. At a fixed
+# precision, Model 1 wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The
+# SVM beats them all.
 #
 # ## Why: the precision
 #
@@ -778,10 +791,10 @@ claim(
 # category, not the one that best separates them.
 #
 # **The texton model is the limit, but EM is slow to reach it.** At $s$ = 10,000 the usual 100
-# iterations end well below it, and the longer run beside it. The last exercise shows why it needs
-# so many. The rescored curves tend to texton models of their own, built from ML's themes and means.
+# iterations end well below it, and the longer run beside it. The last exercise asks why. The
+# rescored curves tend to texton models of their own, built from ML's themes and means.
 #
-# ### What the peak is made of
+# ### Optional: what the peak is made of
 #
 # The texton model takes every patch as independent evidence. But patches come in *bursts*: one
 # large sky gives a hundred copies of the same codeword. We can measure this. Under the texton
@@ -827,7 +840,10 @@ measures = {
     "gain of Model 1, fixed": paired[FIXED] - paired["texton"],
 }
 rows = [(name, m.pixels, m.sift) for name, m in measures.items()]
-tables.listed(["measure", "pixels", "SIFT"], rows)
+caption = (
+    "Bursts, and two remedies' gains over the texton model (points)."
+)
+tables.listed(["measure", "pixels", "SIFT"], rows, caption=caption)
 excess, commonest, roots, themed = (m.mean() for m in measures.values())
 claim(
     "counts come in bursts, and square roots help only with pixels",
@@ -845,28 +861,28 @@ claim(
 #
 # ## Verdict
 #
-# All rows are for ML at 100 iterations; the claims on the texton model fare the same
-# {ref}`at convergence <gap-themes>`. A claim is inconclusive if its interval includes zero. Where
-# it covers several comparisons, we give the least certain.
+# The claims on the texton model fare the same {ref}`at convergence <scenes-texton>`.
 
 # %% tags=["remove-input"]
 sift = [
     paired_interval(ml["sift", w], ml["pixels", w]) for w in DETECTORS
 ]
 grid = [lead[d, w] for d in DESCRIPTORS for w in DETECTORS[1:]]
-more, usual = N_TRAIN[-1], N_TRAIN[-2]
 findings = {
     "SIFT is better than pixels": min(sift, key=lambda g: g[1]),
     "The grid is the best detector": min(grid, key=lambda g: g[1]),
-    f"More images may help ({more} against {usual})": tables.gain(
-        tables.pick(images, method=ML), "n_train", more, usual
-    ),
+    "More training images may help": more,
     "Model 1 beats the texton model (pixels)": gain[ML, "pixels"],
     "Model 1 beats the texton model (SIFT)": gain[ML, "sift"],
 }
 rows = [(name, interval(*g), judge(*g)) for name, g in findings.items()]
 rows.append(("Significant codewords level off", "", "an illustration"))
-tables.listed(["the paper's claim", "gain (points)", "verdict"], rows)
+tables.listed(
+    ["the paper's claim", "gain (points)", RULE],
+    rows,
+    caption="""The paper's claims, for ML at 100 iterations. Where one
+    covers several comparisons, we give the least certain.""",
+)
 say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
     {verdicts.count("higher")} are higher and {verdicts.count("lower")}
     are lower. The patches matter most: its best and worst cells lie
@@ -878,8 +894,20 @@ say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
 # A fault in our EM is unlikely to be why the themes gain so little, since it
 # {ref}`recovers known parameters <ch-vmp>`, and every model's options were tuned on the same
 # validation images. We cannot rule out that the paper's texton model was weaker than ours, for its
-# text does not say how that was fitted. What the themes do give is a short, readable description of
-# each category.
+# text does not say how that was fitted.
+#
+# ## Summary
+#
+# - Dense patches and SIFT matter more than the choice of model.
+# - More codewords keep helping; more images and themes soon stop.
+# - ML learns a precision too low for classifying, and does not beat the texton model.
+# - A linear SVM on the square roots of the counts beats every theme model.
+#
+# ## Further reading
+#
+# - {cite:t}`nowak2006` compare random patches with interest points, and vary their number.
+# - {cite:t}`chatfield2011` show how far details of the features and the encoding move a result.
+# - {cite:t}`bishop2006`, section 1.5.4, weighs describing each class against separating them.
 #
 # ## Exercises
 #
@@ -896,8 +924,10 @@ say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
 # The variance of a difference is
 #
 # $$
-# \operatorname{Var}(A - B)
-# = \operatorname{Var} A + \operatorname{Var} B - 2 \operatorname{Cov}(A, B).
+# \begin{aligned}
+# \operatorname{Var}(A - B) ={}& \operatorname{Var} A + \operatorname{Var} B \\
+# & - 2 \operatorname{Cov}(A, B).
+# \end{aligned}
 # $$
 #
 # Separate splits make the covariance zero. Pairing helps when it is positive, that is, when a
@@ -975,7 +1005,10 @@ for d in DESCRIPTORS:
 # $\bar\pi'$ is proportional to $\gamma$:
 #
 # $$
-# \bar\pi' \approx \frac{s \bar\pi + N f}{s + N} = \bar\pi + \frac{N}{s + N} (f - \bar\pi).
+# \begin{aligned}
+# \bar\pi' &\approx \frac{s \bar\pi + N f}{s + N} \\
+# &= \bar\pi + \frac{N}{s + N} (f - \bar\pi).
+# \end{aligned}
 # $$
 #
 # The prior holds each image's mixture near the old mean, and the new mean is learnt from those
