@@ -211,7 +211,7 @@ show(
 # \end{aligned}
 # $$ (vmp-logs)
 #
-# The first line is linear in $\log \pi$, the last in $z_n$, and the middle one in both. So both
+# The first is linear in $\log \pi$, the last in $z_n$, and the middle one in both. So both
 # conditions hold, with $f = 0$.
 #
 # **Table.** The pieces of the rule, read off for each hidden node.
@@ -298,7 +298,7 @@ show(
 #
 # ### The value of the bound
 #
-# $L$ is the expectation of the three lines of {eq}`vmp-logs`, minus that of $\log q(\pi)$ and of
+# $L$ is the expectation of the three parts of {eq}`vmp-logs`, minus that of $\log q(\pi)$ and of
 # each $\log q(z_n)$. Independence gives $\mathrm{E}[z_n^k \log \pi_k] = \phi_{nk} \ell_k$, so the
 # five terms are
 #
@@ -446,7 +446,7 @@ assert (np.diff(bounds) > 0).all()
 # theme up to a constant. It is then this sum that the algorithm raises.
 # ```
 #
-# In code, {eq}`vmp-newton` and {eq}`vmp-fixed` differ by one term of the denominator.
+# One function takes either step.
 
 
 # %%
@@ -516,8 +516,7 @@ def em_iteration(counts, labels, thetas, betas, shared, fixed):
 # depends on the start: equal themes would stay equal for ever, so `init="images"` seeds each from a
 # different random image.
 #
-# To check it we need data. We draw them from Model 1, with three overlapping themes on twelve
-# codewords.
+# We draw data from Model 1, with three overlapping themes on twelve codewords.
 
 # %%
 shape = np.array([4, 8, 8, 4, 2, 1, 0, 0, 0, 0, 0, 1]) + 0.01
@@ -614,7 +613,7 @@ show(
 # ## Classifying with the bound
 #
 # The decision {eq}`theme-models-decision` needs $p(x \mid c)$ for every category, and the paper
-# does not say how it evaluates that. We take the natural course, which is to use the bound again.
+# does not say how it evaluates that. We use the bound again.
 # For a new image, run the E-step $C$ times, with each category's $\theta$ (and its $\beta^c$, in
 # Model 2), and choose the largest bound $L_c$. `log_likelihood` returns these bounds, and
 # `predict_proba` normalises their exponentials.
@@ -681,8 +680,6 @@ print(f"the same category for {same} of {len(test)} images")
 claim("the decisions nearly all agree", same >= 0.95 * len(test))
 
 # %% [markdown]
-# With three themes and 30 patches the bound is close, and the gap hardly matters to a decision.
-#
 # ### The gap also biases learning
 #
 # EM raises the log-likelihood *minus* the gap, so it favours parameters whose gap is small. The
@@ -885,8 +882,8 @@ show(
 # - The paper's equations 9 to 11 are right once their indices are read correctly. They are those of
 #   {cite:t}`blei2003`, with the category's $\theta$ as the prior.
 # - EM recovers known parameters if the themes are distinct, and sharpens those that are not.
-# - With many themes the bound can lie far below the likelihood, but in our trial by a similar
-#   amount for each category. {ref}`ch-scenes` puts it to work on photographs.
+# - With few themes the bound is close. With many it can lie far below the likelihood, but in our
+#   trial by a similar amount for each category.
 #
 # ## Further reading
 #
@@ -944,7 +941,7 @@ wrong = log_B(gamma) - log_B(thetas[0])
 wrong += (phi * np.log(beta / phi)).sum(axis=0) @ h
 assert best < exact(h, thetas[0], beta)[0]
 claim("the wrong rule lowers the bound", wrong < best - 1e-3)
-print(f"right rule {best:.2f}, wrong rule {wrong:.2f}")
+print(f"the bound falls by {best - wrong:.3f} nats")
 
 # %% [markdown]
 # ```{solution-end}
@@ -990,7 +987,7 @@ print(f"gamma: ours {ours.round(1)}, scikit-learn's {theirs.round(1)}")
 # ```{exercise} The worst case (hard)
 # :label: vmp-twins
 # Let two themes be identical, with $\theta_1 = \theta_2$. Find the exact likelihood, and the gap at
-# which `e_step` stops. How does it grow with $N$? Is that $q$ the best one when $\theta_1$ is small?
+# which `e_step` stops. How does it grow with $N$? Is that $q$ the best for a small $\theta_1$?
 # ```
 #
 # ```{solution-start} vmp-twins

@@ -84,18 +84,18 @@ show(
     fig,
     """**The 13 categories (the paper's Figure 1).** Each tile is the
     mean of a category's images, at full contrast, or its first image
-    if the photographs are shown. Coast, open country and highway all
-    have a pale sky over a level horizon.""",
+    if the photographs are shown. On average, coast, open country and
+    highway all have a pale sky over a level horizon.""",
     alt="Thirteen grey tiles in three rows, one for each category.",
     photo=True,
 )
 
 # %% [markdown]
-# **It can:** the model names about three images in five, where guessing gets one in 13. That is
-# near the paper's result, but no better than a model without themes.
+# **The model can.** It recognises about three images in five, where guessing gets one in 13.
+# That is near the paper's result, but no better than a model without themes.
 #
 # A *theme* is a distribution over kinds of patch, learnt without a name: one may favour level
-# edges, and another {ref}`foliage <scenes-figure-8>`. An image is a mixture of themes, and a
+# edges, and another {ref}`fine texture <scenes-figure-8>`. An image is a mixture of themes, and a
 # category is a habit of mixing them. We fit {ref}`Theme Model 1 <ch-theme-models>` in two ways.
 #
 # - **ML** is the paper's. It learns each category's Dirichlet parameters $\theta_c$ by maximum
@@ -569,7 +569,8 @@ M, hits = tables.mean(axis=0), tables.mean(axis=0).diagonal()
 show(
     fig,
     f"""**Confusion table (the paper's Figure 7, left)** of the converged
-    fits with pixels, in percent of each row. As in the paper, the
+    fits with pixels, in percent of each row, with the groups
+    outlined. As in the paper, the
     densest block of errors is indoors: {within["indoor"].mean():.0f}% of
     rooms are taken for another room. Only {hits[9:].mean():.0f}% of rooms
     are recognised, against {hits[:9].mean():.0f}% of other scenes.""",
@@ -583,8 +584,8 @@ say(f"""**Coast, open country and highway** are a second knot, which cuts
     across the groups: {horizons:.0f}% of their images are taken for
     another of the three. Coast is the hardest category of all. Only
     {M[0, 0]:.0f}% of coasts are recognised, while {block[0, 1]:.0f}% are
-    called open country and {block[0, 2]:.0f}% highway. Few errors run the
-    other way. With SIFT, {100 * sift_coast[0] / sift_coast.sum():.0f}% of
+    called open country and {block[0, 2]:.0f}% highway. Neither is
+    often called coast. With SIFT, {100 * sift_coast[0] / sift_coast.sum():.0f}% of
     coasts are recognised.""")
 claim(
     "rooms are confused most, then wide horizons, and coast is hardest",
@@ -593,9 +594,9 @@ claim(
 )
 
 # %% [markdown]
-# The likely cause is in the opening picture. All three are mostly empty sky and level edges, and
-# {ref}`their theme shares are alike <scenes-figure-9>`. Colour and layout would help to tell sea
-# from field or road, but the images are grey, and counts do not say where a patch lay.
+# A likely cause is that all three hold much empty sky and many level edges. Colour and layout would
+# help to tell sea from field or road, but the images are grey, and counts do not say where a patch
+# lay.
 #
 # (scenes-two-guesses)=
 # The second guess often mends the first.
@@ -843,7 +844,7 @@ show(
     eight categories, the first test image that was recognised and the
     first that was not. A mark is the centre of a patch with one of the
     true category's ten likeliest codewords: a green dot if it is flat,
-    a blue dash if horizontal, and a red bar if vertical.""",
+    a blue dash for a horizontal edge or ramp, a red bar for a vertical.""",
     alt="Image frames in pairs, strewn with dots, dashes and bars.",
 )
 
@@ -900,10 +901,9 @@ claim(
 # (scenes-figure-9)=
 # ## A tree of categories (Figure 9)
 #
-# Categories with similar themes should be similar scenes. The paper draws a tree from a
-# "pseudo-euclidean" distance between theme distributions, which it does not define. We take the
-# Euclidean distance between mean theme shares, and repeatedly merge the two groups of categories
-# whose members are closest on average.
+# The paper draws a tree from a "pseudo-euclidean" distance between theme distributions, which it
+# does not define. We take the Euclidean distance between mean theme shares, and repeatedly merge
+# the two groups whose members are closest on average.
 
 
 # %% tags=["hide-input"]
@@ -920,7 +920,6 @@ n_rooms, n_horizons = (
     sum(is_branch(t, group) for t in runs["pixels", ML].theta)
     for group in (range(9, 13), three)
 )
-claim("the wide horizons form a branch", is_branch(theta, three))
 fig, ax = subplots(figsize=(7, 3.4))
 style = dict(orientation="right", color_threshold=0, leaf_font_size=10)
 hierarchy.dendrogram(tree(theta), labels=NAMES, ax=ax, **style)
@@ -943,7 +942,6 @@ show(
 # table performances" of those four. Its table lists 13 categories for itself, so we first read that
 # as four entries of the 13-category diagonal. On that reading we fall far short.
 #
-# (gap-natural)=
 # ### A second reading
 #
 # The paper may have set the other nine categories aside. We get there in two steps: let the same
@@ -989,6 +987,7 @@ alone = records.run(
 
 # %% [markdown]
 # (scenes-table-2)=
+# (gap-natural)=
 # Only the last step brings us within reach of the paper.
 
 # %% tags=["hide-input"]

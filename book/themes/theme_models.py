@@ -20,7 +20,7 @@ from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
 from lmvlib.datasets.scenes import CATEGORIES
 from lmvlib.study import records
 from lmvlib.study.claims import claim
-from lmvlib.study.page import COLORS, show, subplots
+from lmvlib.study.page import COLORS, live, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_patch_rows
 
@@ -50,10 +50,15 @@ show(
     fig,
     """**What the model learns from 1,300 photographs.** Left: a
     category's mean image, or one of its photographs if those are shown.
-    Coasts draw on themes of level edges, forests on blobs and slants,
-    and tall buildings on upright edges. Nobody labelled a patch.""",
+    A *theme* is a distribution over visual words. Coasts draw on themes
+    of level edges, and tall buildings on upright ones. Both use theme 5,
+    whose likeliest word is a flat patch.""",
     alt="""For coast, forest and tall building: a grey tile, a bar chart
     of 40 themes, and three rows of small patches.""",
+)
+flat = np.linalg.norm(inside.centers, axis=1).argmin()
+claim(
+    "theme 5 is flat", 5 in top, np.argmax(inside.log_beta[5]) == flat
 )
 
 # %% [markdown]
@@ -101,7 +106,7 @@ show(
 )
 
 # %% [markdown]
-# Everything up to the word counts is the {ref}`bag of features <ch-bof>`. Here is the whole chart in
+# Everything up to the word counts is the {ref}`bag of features <ch-bof>`. Here is the chart in
 # code, on tiles of three textures. The next chapter explains the options in `PAPER`.
 
 # %%
@@ -124,11 +129,8 @@ claim("over 80% of the test tiles are right", score > 0.8)
 # %% [markdown]
 # ## Symbols
 #
-# This part of the book uses the paper's symbols, so that you can read the two side by side.
-# Several clash with those of {ref}`the LDA chapter <ch-lda>`: watch $T$, $\theta$ and $\beta$, and
-# note that $\pi$ no longer names a posterior.
-#
-# **Table.** The symbols of this part.
+# **Table.** This part uses the paper's symbols, so that you can read the two side by side. Watch
+# $T$, $\theta$, $\beta$ and $\pi$, which meant other things in {ref}`the LDA chapter <ch-lda>`.
 #
 # | meaning | here | in the LDA chapter |
 # |---|---|---|
@@ -710,7 +712,7 @@ def accuracy(**model):
 themed = accuracy(n_themes=3, share_themes=True)
 texton = accuracy(n_themes=1, share_themes=False)
 claim("only Model 1 separates them", themed > 0.9, texton < 0.6)
-print(f"accuracy: Model 1 {themed:.1f}, texton {texton:.1f}")
+live(f"Model 1 scores {themed:.0%}, and the texton model {texton:.0%}.")
 
 # %% [markdown]
 # ```{solution-end}

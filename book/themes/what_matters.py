@@ -80,11 +80,10 @@ LONG_RUN = 300 if QUICK else 2000  # iterations of EM
 # %% [markdown]
 # ## One experiment, many settings
 #
-# One run draws a split, learns a codebook, fits a classifier and scores it, as in the last chapter.
-# The seed fixes the split, the codebook and the start of EM, so methods with the same seed are
-# *paired*: they see the same counts. Tables use five seeds, and curves three. Every ± and error bar
-# is a standard deviation over them. Square brackets hold a 95% confidence interval for the mean of
-# paired differences, from Student's $t$ distribution.
+# A run is as in the last chapter. Its seed fixes the split, the codebook and the start of EM, so
+# methods with the same seed are *paired*: they see the same counts. Tables use five seeds, and
+# curves three. Every ± and error bar is a standard deviation over them. Square brackets hold a 95%
+# confidence interval for the mean of paired differences, from Student's $t$ distribution.
 
 
 # %%
@@ -791,8 +790,8 @@ claim(
 # category, not the one that best separates them.
 #
 # **The texton model is the limit, but EM is slow to reach it.** At $s$ = 10,000 the usual 100
-# iterations end well below it, and the longer run beside it. The last exercise asks why. The
-# rescored curves tend to texton models of their own, built from ML's themes and means.
+# iterations end well below it, and the longer run beside it. The last exercise asks why.
+# The rescored curves tend to texton models of their own, built from ML's themes and means.
 #
 # ### Optional: what the peak is made of
 #
@@ -898,7 +897,7 @@ say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
 #
 # ## Summary
 #
-# - Dense patches and SIFT matter more than the choice of model.
+# - Dense patches beat selected ones, and SIFT beats pixels.
 # - More codewords keep helping; more images and themes soon stop.
 # - ML learns a precision too low for classifying, and does not beat the texton model.
 # - A linear SVM on the square roots of the counts beats every theme model.
