@@ -5,12 +5,7 @@
 # On Birds, {ref}`our topics <topics-table-1>` score far above those of
 # {cite:t}`larlus2009`, and so do {ref}`our small learnt vocabularies
 # <words-table-2>`. That is not a success: it means that we ran a different
-# experiment. One sentence of their section 5.2 names a difference. To
-# save memory, they *vector quantised* their descriptors, and we did not.
-#
-# Doing so brings the learnt vocabulary down to about the published
-# accuracies. But the baselines stay above theirs, so with our codebook
-# the lead that the paper reports is gone too.
+# experiment. What did we do differently?
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -20,13 +15,43 @@ from sklearn.svm import SVC
 
 from lmvlib import GibbsLDA, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import load_birds, load_butterflies
-from lmvlib.study import records, tables
+from lmvlib.study import plots, records, tables
 from lmvlib.study.bags import describe, split
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, paired_bootstrap
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import pick
+
+
+def paper(n, method, rule="bayes"):
+    return published(
+        f"lj/topics/birds/{n}/{rule}/{method.lower()}/mean"
+    )
+
+
+VOC, STD, GAUSS = "LDA-VOC", "STD-LDA", "STD-LDA, Gaussian words"
+LABELS = [66, 198, 300]
+table_1 = pick(records.load("topics_accuracy"), data="birds")
+fig, axes = subplots(1, 2, sharey=True, figsize=(7, 2.7))
+for ax, m in zip(axes, (VOC, STD)):
+    ours = pick(table_1, method=m).query("n_labels in @LABELS")
+    plots.draw_curves(
+        ax, ours, "n_labels", "method", "svm", label="ours"
+    )
+    theirs = [paper(n, m, "svm") for n in LABELS]
+    ax.plot(LABELS, theirs, "s--k", label="published")
+    ax.set(xlabel="labelled images", xticks=LABELS, title=m)
+axes[0].set(ylabel="TOPIC-SVM accuracy (%)")
+axes[1].legend()
+caption = "**Too good**, on Birds. Bars are deviations over five runs."
+show(fig, caption, alt="Two panels. Our curves lie above the paper's.")
+
+# %% [markdown]
+# To save memory, the authors *vector quantised* their descriptors (their
+# section 5.2), and we did not. Doing so brings the learnt vocabulary down to
+# about the published accuracies. But the baselines stay above theirs, so
+# the lead that the paper reports is gone too.
 
 # %%
 # True runs the experiments on your copy of the data, at a tiny size.
@@ -87,12 +112,10 @@ def load(data, seed, n_patches, n_codes, every, **features):
 # and 1,000 words, a word starts with about five distinct points, and
 # {ref}`five points have little shape <published-rank>`.
 #
-# ## Table 1
+# ## By topics (the paper's Table 1)
 #
 # The experiment is that of {ref}`ch-topics`, and its `accuracy` is that of
-# TOPIC-BAYES. It has one more method, of our own. *STD-LDA on Gaussian
-# words* fits a mixture of full-covariance Gaussians without labels or
-# topics, and then runs plain LDA on those fixed words.
+# TOPIC-BAYES. Its third method serves {ref}`a later section <birds-small>`.
 
 
 # %% tags=["hide-input"]
@@ -161,8 +184,6 @@ def by_topics(
 
 
 # %% tags=["hide-input"]
-VOC, STD, GAUSS = "LDA-VOC", "STD-LDA", "STD-LDA, Gaussian words"
-LABELS = [66, 198, 300]
 # Rounding can move a code, and so reshape a word that has only a few.
 CLOSE = {"total": 0, "log_p": 4}
 TINY = dict(data="birds", n_words=10, n_patches=30, every=10, seed=0)
@@ -186,19 +207,12 @@ def lead(a, b):
     return paired_bootstrap(*(100 * np.array(r) for r in right))
 
 
-def paper(n, method, rule="bayes"):
-    return published(
-        f"lj/topics/birds/{n}/{rule}/{method.lower()}/mean"
-    )
-
-
 def walk(ours, run, theirs):
     """A row's cells, from our setting to the published value."""
     return [ours, run, f"*{theirs:.1f}*", match(run, theirs)]
 
 
 HEADS = ["our setting", "as published", "paper", "as published is"]
-table_1 = pick(records.load("topics_accuracy"), data="birds")
 voc = topics(VOC, LABELS, **FULL, n_codes=CODES)
 std = topics(STD, LABELS, **FULL, n_codes=CODES)
 rows, gaps = [], {VOC: [], STD: []}  # above the paper: before, after
@@ -212,107 +226,19 @@ for run in *voc.itertuples(), *std.itertuples():
                 [m, n, rule.upper(), *walk(ours, value, theirs)]
             )
             gaps[m].append([ours.mean() - theirs, value - theirs])
-tables.listed(["method", "labels", "rule", *HEADS], rows)
+caption = """Accuracy (%) on Birds, at full size. Our setting has ± over
+five seeds. "As published" is one run, with seed 0, so allow it a similar
+spread. It {ref}`matches <scorecard-rule>` if within 3 points."""
+heads = ["method", "labels", "rule", *HEADS]
+tables.listed(heads, rows, caption=caption)
 claim("LDA-VOC nearly matches", *(abs(g) < 4 for _, g in gaps[VOC]))
 gaps = {m: np.mean(gap, axis=0) for m, gap in gaps.items()}
-say(f"""**Accuracy (%) on Birds, at the size of Table 1.** Our setting is
-the mean ± standard deviation of that table's five seeds. "As published"
-is one run, with seed 0, so allow it a similar spread. On average over
-these rows, quantising takes LDA-VOC from {gaps[VOC][0]:+.1f} points to
+say(f"""On average, quantising takes LDA-VOC from {gaps[VOC][0]:+.1f} points to
 {gaps[VOC][1]:+.1f} relative to the paper, and STD-LDA from
 {gaps[STD][0]:+.1f} to {gaps[STD][1]:+.1f}.""")
 
 # %% [markdown]
-# LDA-VOC now matches the paper, or nearly, and STD-LDA does not. To look
-# closer at less cost, we go on with 200 words and 300 patches an image.
-# That keeps the number of patches a word, but lowers every accuracy.
-# Compare these runs with each other, and not with the paper.
-
-# %% tags=["hide-input"]
-small = {m: topics(m, LABELS, **SMALL) for m in (VOC, GAUSS, STD)}
-COARSE = "LDA-VOC, quantised"
-small[COARSE] = topics(VOC, LABELS, **SMALL, n_codes=CODES)
-fig, ax = subplots(figsize=(7, 3.2))
-for name, style in zip(small, ["o-C0", "s--C1", "s-C1", "o--C0"]):
-    ax.plot(LABELS, small[name].accuracy, style, label=name)
-ax.set(xlabel="labelled images", xticks=LABELS)
-ax.set(ylabel="TOPIC-BAYES accuracy (%)")
-fig.legend(loc="outside right center")
-show(
-    fig,
-    """**The two methods can trade places.** Quantised, LDA-VOC falls to
-    the level of STD-LDA. Given Gaussian words, STD-LDA rises nearly to
-    that of LDA-VOC. Each point is one run, with seed 0.""",
-    alt="""Four rising curves in two pairs. LDA-VOC and STD-LDA on Gaussian
-    words lie well above STD-LDA and quantised LDA-VOC.""",
-)
-level = {name: runs.accuracy.mean() for name, runs in small.items()}
-last = {name: pick(runs, n_labels=300) for name, runs in small.items()}
-say(f"""Averaged over the three numbers of labels,
-LDA-VOC leads STD-LDA by {level[VOC] - level[STD]:.1f} points, and
-Gaussian words alone give STD-LDA {level[GAUSS] - level[STD]:.1f} of them.
-With 300 labels, what is left for learning words and topics *together* is
-{interval(*lead(last[VOC], last[GAUSS]))}. Such brackets hold
-{{ref}}`a 95% interval over the test images <birds-bootstrap>`.""")
-claim(
-    "quantising removes LDA-VOC's lead, and Gaussian words nearly do",
-    abs(level[COARSE] - level[STD]) < 3,
-    level[VOC] - level[GAUSS] < 3 < level[GAUSS] - level[STD],
-)
-
-# %% [markdown]
-# The codebook's size matters, as a finer one shows.
-
-# %% tags=["hide-input"]
-rows, left = [], []
-for K in CODES, FINE, None:
-    codes = {"n_codes": K} if K else {}
-    a, b = (topics(m, **SMALL, **codes) for m in (VOC, STD))
-    left.append(lead(a, b))
-    name = f"{K:,}" if K else "not quantised"
-    rows.append([name, a.accuracy, b.accuracy, interval(*left[-1])])
-tables.listed(["codes", VOC, STD, "lead"], rows)
-gain = paper(300, VOC) - paper(300, STD)
-say(f"""**TOPIC-BAYES accuracy (%) with 300 labels**, one small run each.
-The paper's lead is {gain:.1f} points. Some codebook would give exactly
-that, but choosing it by this table would prove nothing.""")
-claim("finer codes leave more lead", left[0] < left[1] < left[2])
-
-# %% [markdown]
-# (birds-ruled-out)=
-# ### What does not explain STD-LDA
-#
-# We make three changes to STD-LDA, each by itself. The paper describes
-# plain SIFT, where we use RootSIFT. For its priors it cites
-# {cite:t}`griffiths2004`, who use our $\beta = 0.1$, but $\alpha = 50/T$.
-
-# %%
-CHANGES = {
-    "none": {},
-    "quantised descriptors": {"n_codes": CODES},
-    "plain SIFT": {"root": False},
-    r"$\alpha = 50/6$": {"alpha": 8.3},
-}
-
-# %% tags=["hide-input"]
-tried = {
-    name: topics(STD, seed=range(3), **SMALL, **change)
-    for name, change in CHANGES.items()
-}
-moves = {k: lead(r, tried["none"]) for k, r in list(tried.items())[1:]}
-tables.listed(
-    ["change", "accuracy (%)", "difference"],
-    [
-        (k, r.accuracy, interval(*moves[k]) if k in moves else "")
-        for k, r in tried.items()
-    ],
-)
-
-# %% [markdown]
-# **TOPIC-BAYES with 300 labels**, at the small size, ± over three seeds.
-# No change lowers the mean, and no interval reaches a loss of 5 points.
-#
-# ## Table 2
+# ## By words (the paper's Table 2)
 #
 # Three numbers of Table 2 are more than 5 points from the paper. All are
 # for learnt words, with small vocabularies. We repeat them and their
@@ -366,10 +292,12 @@ for k, m in enumerate(BOF):
         run, theirs = pair[k].accuracy.item(), paper_2(data, W, m)
         rows.append([m, data.title(), W, *walk(ours, run, theirs)])
         gaps[m].append([ours.mean() - theirs, run - theirs])
-tables.listed(["method", "data", "words", *HEADS], rows)
+caption = """Test accuracy (%), again five seeds beside one. On Butterflies
+the seed also draws the split."""
+heads = ["method", "data", "words", *HEADS]
+tables.listed(heads, rows, caption=caption)
 learnt, plain = (np.mean(gaps[m], axis=0) for m in BOF)
-say(f"""**Test accuracy (%)**, again five seeds beside one. On Butterflies
-the seed also draws the split. On average, quantising takes the learnt
+say(f"""On average, quantising takes the learnt
 words from {learnt[0]:+.1f} points to {learnt[1]:+.1f} relative to the
 paper. It takes k-means the wrong way, from {plain[0]:+.1f} to
 {plain[1]:+.1f}. We have not traced why. One difference from our setting is
@@ -386,8 +314,10 @@ that the codebook has seen the test images, though not their labels.""")
 # models stay as they are, so this leaves out the luck of the training set.
 
 # %% tags=["hide-input"]
+last = {m: topics(m, **SMALL) for m in (VOC, GAUSS, STD)}
+lead_1 = paper(300, VOC) - paper(300, STD)
 pairs = {"LDA-VOC, Birds": (last[VOC], last[STD])}
-both = {"LDA-VOC, Birds": (voc.tail(1), std.tail(1), gain)}
+both = {"LDA-VOC, Birds": (voc.tail(1), std.tail(1), lead_1)}
 for data, W in CASES[::2]:
     name = f"LDA-VOC-BOF, {data.title()}"
     gain = paper_2(data, W, BOF[0]) - paper_2(data, W, BOF[1])
@@ -397,16 +327,15 @@ for name, (a, b, gain) in both.items():
     leads.append([lead(*pairs[name]), lead(a, b)])
     cells = [f"{interval(*x)}<br>{judge(*x)}" for x in leads[-1]]
     rows.append([name, len(a.right.item()), *cells, f"*{gain:+.1f}*"])
-tables.listed(["lead of", "test images", *HEADS[:3]], rows)
+caption = """The lead in points over STD-LDA or KMEANS-BOF, for seed 0. The
+first row is TOPIC-BAYES with 300 labels; at our setting it has a fifth of
+the words and patches. The other rows have the full size, with 200 words,
+where the lead is largest."""
+heads = ["lead of", "test images", *HEADS[:3]]
+tables.listed(heads, rows, caption=caption)
 ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 
 # %% [markdown]
-# **The lead in points over STD-LDA or KMEANS-BOF**, for seed 0. The first
-# row is TOPIC-BAYES with 300 labels. At our setting it has 200 words and
-# 300 patches an image, a fifth of Table 1's, and as published it has the
-# full size. The other rows have Table 2's full size, with 200 words, where
-# the lead is largest.
-#
 # ## Verdict
 #
 # **Quantising can account for nearly all of the learnt words' excess**, in
@@ -421,18 +350,16 @@ ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 # have not tried other ways of giving the labels to the sampler, nor
 # Gaussians in all 128 dimensions on quantised descriptors.
 #
-# **The claim that the learnt vocabulary beats its baseline holds at our
-# setting**, in all three comparisons. **As published, it is
-# inconclusive** in all three, and each interval lies below the published
-# lead. So that variant does not replicate the paper either. If you
-# use the method, do not quantise the descriptors.
+# **The claim that the learnt vocabulary beats its baseline
+# {ref}`holds <scorecard-rule>` at our setting**, in all three comparisons.
+# **As published, it is inconclusive** in all three, and each interval lies
+# below the published lead. So that variant does not replicate the paper either.
 
 # %% tags=["remove-input"]
 claim(
     "quantising removes the excess of the learnt words only",
     gaps[VOC][1] < 3 and learnt[1] < 3 < plain[0] < plain[1],
     0.65 < gaps[STD][1] / gaps[STD][0] < 0.85,
-    *(mean > 0 and low > -5 for mean, low, _ in moves.values()),
 )
 claim(
     "the leads hold at our setting, and are inconclusive as published",
@@ -441,6 +368,104 @@ claim(
 )
 
 # %% [markdown]
+# (birds-small)=
+# ## Optional: a closer look, at a small size
+#
+# To save time we go on with 200 words and 300 patches an image.
+# That keeps the number of patches a word, but lowers every accuracy.
+# Compare these runs with each other, and not with the paper.
+#
+# We add a method of our own. *STD-LDA on Gaussian words* fits a mixture of
+# full-covariance Gaussians without labels or topics, and then runs plain LDA
+# on those fixed words.
+
+# %% tags=["hide-input"]
+small = {m: topics(m, LABELS, **SMALL) for m in (VOC, GAUSS, STD)}
+COARSE = "LDA-VOC, quantised"
+small[COARSE] = topics(VOC, LABELS, **SMALL, n_codes=CODES)
+fig, ax = subplots(figsize=(7, 3.2))
+for name, style in zip(small, ["o-C0", "s--C1", "s-C1", "o--C0"]):
+    ax.plot(LABELS, small[name].accuracy, style, label=name)
+ax.set(xlabel="labelled images", xticks=LABELS)
+ax.set(ylabel="TOPIC-BAYES accuracy (%)")
+fig.legend(loc="outside right center")
+show(
+    fig,
+    """**The two methods can trade places.** Quantised, LDA-VOC falls to
+    the level of STD-LDA. Given Gaussian words, STD-LDA rises nearly to
+    that of LDA-VOC. Each point is one run, with seed 0.""",
+    alt="""Four rising curves in two pairs. LDA-VOC and STD-LDA on Gaussian
+    words lie well above STD-LDA and quantised LDA-VOC.""",
+)
+level = {name: runs.accuracy.mean() for name, runs in small.items()}
+say(f"""Averaged over the three numbers of labels,
+LDA-VOC leads STD-LDA by {level[VOC] - level[STD]:.1f} points, and
+Gaussian words alone give STD-LDA {level[GAUSS] - level[STD]:.1f} of them.
+With 300 labels, what is left for learning words and topics *together* is
+{interval(*lead(last[VOC], last[GAUSS]))}, by the bootstrap.""")
+claim(
+    "quantising removes LDA-VOC's lead, and Gaussian words nearly do",
+    abs(level[COARSE] - level[STD]) < 3,
+    level[VOC] - level[GAUSS] < 3 < level[GAUSS] - level[STD],
+)
+
+rows, left = [], []
+for K in CODES, FINE, None:
+    codes = {"n_codes": K} if K else {}
+    a, b = (topics(m, **SMALL, **codes) for m in (VOC, STD))
+    left.append(lead(a, b))
+    name = f"{K:,}" if K else "not quantised"
+    rows.append([name, a.accuracy, b.accuracy, interval(*left[-1])])
+caption = f"""The codebook's size matters: TOPIC-BAYES accuracy (%) with 300
+labels, one run each. Some codebook would give the paper's lead of
+{lead_1:.1f} points, but choosing it by this table would prove nothing."""
+tables.listed(["codes", VOC, STD, "lead"], rows, caption=caption)
+claim("finer codes leave more lead", left[0] < left[1] < left[2])
+
+# %% [markdown]
+# (birds-ruled-out)=
+# ### What does not explain STD-LDA
+#
+# We make three changes to STD-LDA, each by itself. The paper describes
+# plain SIFT, where we use RootSIFT. For its priors it cites
+# {cite:t}`griffiths2004`, who use our $\beta = 0.1$, but $\alpha = 50/T$.
+
+# %% tags=["hide-input"]
+CHANGES = {
+    "none": {},
+    "quantised descriptors": {"n_codes": CODES},
+    "plain SIFT": {"root": False},
+    r"$\alpha = 50/6$": {"alpha": 8.3},
+}
+tried = {
+    name: topics(STD, seed=range(3), **SMALL, **change)
+    for name, change in CHANGES.items()
+}
+moves = {k: lead(r, tried["none"]) for k, r in list(tried.items())[1:]}
+tables.listed(
+    ["change", "accuracy (%)", "difference"],
+    [
+        (k, r.accuracy, interval(*moves[k]) if k in moves else "")
+        for k, r in tried.items()
+    ],
+    caption="""TOPIC-BAYES with 300 labels, ± over three seeds. No change
+    lowers the mean, and no interval reaches a loss of 5 points.""",
+)
+harmless = (mean > 0 and low > -5 for mean, low, _ in moves.values())
+claim("no change harms STD-LDA", *harmless)
+
+# %% [markdown]
+# ## Summary
+#
+# - Quantising can explain our learnt words' excess, but not the baselines'.
+# - It also removes their lead. If you use the method, do not quantise.
+# - Seeds measure the luck of a fit, and the bootstrap that of the test set.
+#
+# ## Further reading
+#
+# - {cite:t}`bishop2006`, section 9.1.1, uses k-means for vector quantisation.
+# - {cite:t}`murphy2012`, section 6.2.1, introduces the bootstrap.
+#
 # ## Exercises
 #
 # ```{exercise} Five points in 48 dimensions (easy)

@@ -4,19 +4,12 @@
 #
 # If there are as many topics as classes, will each topic become a class?
 # Then images could be sorted with few labels, or none. {cite:t}`larlus2009`
-# try this in their section 5.3.1 and Table 1, with two models:
-#
-# | name | words | topics |
-# |---|---|---|
-# | STD-LDA | fixed beforehand by k-means | {ref}`plain LDA <ch-lda>` |
-# | LDA-VOC | learnt with the topics | {ref}`the paper's model <ch-generative>` |
-#
-# They use an easy data set and a hard one. ETH-80 {cite:p}`leibe2003`
-# shows single objects against a plain background, and Birds
-# {cite:p}`lazebnik2005` shows animals in the wild.
+# try this in their section 5.3.1, on an easy data set, ETH-80
+# {cite:p}`leibe2003`, and a hard one, Birds {cite:p}`lazebnik2005`.
 
 # %% tags=["hide-input"]
 import numpy as np
+from PIL import Image
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
@@ -38,7 +31,57 @@ from lmvlib.study.bags import crop, describe, mean_patches
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, matched_accuracy
 from lmvlib.study.page import published, say, show, subplots
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.storage import cached
+
+
+def class_means(data, example, side=40, every=1):
+    """Each class's mean image, and the name of one of its files."""
+    images, means, files = getattr(datasets, f"load_{data}")(), [], []
+    for c in np.unique(images.target):
+        paths = images.subset(images.target == c).paths[::every]
+        grey = (Image.fromarray(read_image(path)) for path in paths)
+        means.append(np.mean([g.resize((side, side)) for g in grey], 0))
+        name = paths[example].relative_to(datasets.data_home())
+        files.append(name.with_suffix("").as_posix())
+    means = np.rint(255 * np.array(means)).astype(int)
+    return dict(classes=images.target_names, means=means, files=files)
+
+
+TITLES = {"eth80": "ETH-80", "birds": "Birds"}
+EXAMPLES = {"eth80": 20, "birds": 5, "butterflies": 35}
+sets = records.run(
+    "topics_classes",
+    class_means,
+    [dict(data=data, example=k) for data, k in EXAMPLES.items()],
+    check=dict(data="birds", example=0, side=4, every=20),
+    tolerance={"means": 1},
+)
+bare = dict(xticks=[], yticks=[], frame_on=False)
+fig, axes = subplots(2, 6, figsize=(7, 2.8), subplot_kw=bare)
+for row, s in zip(axes, sets.itertuples()):
+    row[0].set_ylabel(TITLES[s.data])
+    for ax, name, mean, file in zip(row, s.classes, s.means, s.files):
+        offer_photo(ax.imshow(mean, interpolation="bicubic"), file)
+        ax.set_title(name.replace("_", " "))
+show(
+    fig,
+    """**An easy set and a hard one** (from the paper's Figure 5). A tile
+    is a class's mean image, or one of its photographs if those are shown.
+    ETH-80's objects are centred on a plain background, so their shape
+    survives averaging. Birds in the wild average to a blur.""",
+    alt="Ten labelled tiles, for four kinds of object and six birds.",
+    photo=True,
+)
+
+# %% [markdown]
+# The answer: nearly so for the objects, but the birds' topics become
+# classes only with many labels ({ref}`the results <topics-table-1>`). We
+# compare two models, which see the images in grey:
+#
+# - **STD-LDA** is {ref}`plain LDA <ch-lda>`, on words fixed by k-means.
+# - **LDA-VOC** is {ref}`the paper's model <ch-generative>`, which learns
+#   its words with the topics.
 
 # %%
 # True runs every experiment on your copy of the data, with fewer
@@ -54,31 +97,6 @@ def sized(settings):
     ]
     return small if QUICK else settings
 
-
-# %% tags=["hide-input"]
-try:
-    sets = load_eth80(), load_birds(), datasets.load_butterflies()
-    samples = [
-        (read_image(s.subset(s.target == c).paths[k]), name)
-        for s in (*sets, datasets.split_voc2005()[0])
-        for c, name in enumerate(s.target_names)
-        for k in (5, -5)
-    ]
-    caption = """**The paper's data sets (Figure 5)**, two images a class,
-    in grey as the models see them: ETH-80, Birds, Butterflies and PASCAL.
-    Only ETH-80 has no clutter. The last two sets serve
-    {ref}`the next chapters <ch-words>`."""
-except FileNotFoundError:
-    names = ["brick", "gravel", "chelsea"]
-    tiles, y = datasets.make_tiles(names, 2, 160)
-    samples = [(tile, names[c]) for tile, c in zip(tiles, y)]
-    caption = """**Stand-ins for the paper's Figure 5**, whose photographs
-    may not be redistributed. A book built with {ref}`the data <ref-data>`
-    shows two images of every class here."""
-fig, axes = plots.gallery(*zip(*samples), columns=6, height=1.3)
-for ax in axes:
-    ax.title.set_size(8.5)
-show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 
 # %% [markdown]
 # ## Two rules
@@ -100,12 +118,15 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 # expectation,
 #
 # $$
-# p(t \mid \text{image } m) = \mathbb E[\theta_{mt} \mid X]
-# = \mathbb E_{\mathbf z \mid X}\!\left[
+# \begin{aligned}
+# p(t \mid \text{image } m) &= \mathbb E[\theta_{mt} \mid X] \\
+# &= \mathbb E_{\mathbf z \mid X}\!\left[
 # \frac{n_{mt} + \alpha}{n_m + T\alpha} \right],
+# \end{aligned}
 # $$ (topics-mean)
 #
-# where $n_m$ counts the image's patches. The sampler's last state stands
+# where $X$ holds all the descriptors, and $n_m$ counts the image's patches.
+# The sampler's last state stands
 # in for the average over $\mathbf z$. The paper then *assumes* that
 # $p(\text{class } c \mid m) = p(t = c \mid m)$. Under that assumption the
 # rule with the fewest errors picks the largest probability, and since
@@ -136,8 +157,10 @@ show(fig, caption, alt="A grid of labelled grey images.", photo=True)
 # TOPIC-BAYES again. So we infer every image's proportions afresh, with
 # its label hidden, by {eq}`gibbs-unseen`.
 #
-# Here are the two models. A label of $-1$ means none, and `cached` keeps
-# a result on disk for the next run.
+# Here are the models and the rules. A label of $-1$ means none, `cached`
+# keeps a result on disk, and `class_shares` adds up a class's topics, if it
+# has several. The SVM is that of {ref}`ch-bof`. For comparison we also give
+# it the counts of the *words*.
 
 
 # %%
@@ -159,14 +182,6 @@ def fit(bags, labels, method, n_words, seed, **options):
     return model, model.transform(counts), counts
 
 
-# %% [markdown]
-# And here are the two rules. `class_shares` adds up a class's topics,
-# if it has several. `classifier` is a linear SVM on square roots of
-# frequencies, as in {ref}`ch-bof`. For comparison we also give it the
-# counts of the *words*.
-
-
-# %%
 def classifier():
     root = FunctionTransformer(np.sqrt)
     svm = SVC(C=10, kernel="linear")
@@ -191,8 +206,7 @@ def classify(bags, y, known, topics_a_class=1, **options):
 
 
 # %% [markdown]
-# (topics-table-1)=
-# ## The experiment (Table 1)
+# ## The experiment
 #
 # Each fit holds all 820 ETH-80 images or all 600 birds, with 1,000 words,
 # 50 sweeps and {ref}`settings chosen in validation <topics-settings>`.
@@ -228,6 +242,15 @@ settings = [
     for n in LABELS[data]
 ]
 
+# %% [markdown]
+# (topics-table-1)=
+# ### Results (the paper's Table 1)
+#
+# Each cell gives our mean accuracy and its variance, then the *published*
+# pair, and whether ours {ref}`matches <scorecard-rule>` within 3 points.
+# The last column is LDA-VOC's gain with the same labelled images, and
+# Student's 95% interval over the seeds.
+
 # %% tags=["hide-input"]
 TINY = dict(features={"n_patches": 50}, n_words=30, seed=0)
 SHORT = TINY | {"method": "LDA-VOC", "n_sweeps": 10}
@@ -240,7 +263,6 @@ runs = records.run(
     tolerance=CLOSE | {"bayes": 2, "svm": 2, "words": 1},
 )
 runs["bayes"] = runs.bayes.fillna(runs.matched)  # with no labels
-TITLES = {"eth80": "ETH-80", "birds": "Birds"}
 
 
 def cells(data, n, rule):
@@ -269,31 +291,61 @@ TABLE = {
 }
 for rule, name in RULES.items():
     tables.listed(
-        [name, "labels", *METHODS, "LDA-VOC is better"],
+        ["data", "labels", *METHODS, "LDA-VOC is better"],
         [
-            (TITLES[d], n, *TABLE[d, n, r])
-            for d, n, r in TABLE
+            (TITLES[d], n, *v)
+            for (d, n, r), v in TABLE.items()
             if r == rule
         ],
+        caption=f"Accuracy (%) of {name} on the unlabelled images.",
     )
 
 # %% [markdown]
-# **Accuracy (%) on the unlabelled images, with its variance in
-# brackets.** Under ours stands the *published* pair. Our mean *matches*
-# within 3 points, and is otherwise *higher* or *lower*. The paper prints a
-# dash where it could not name the topics in some run. With 0 labels, ours
-# is the accuracy of the best naming. The last column is LDA-VOC's gain
-# with the same labelled images, and Student's 95% interval over the seeds.
+# With 0 labels, ours is the accuracy of the best naming. The paper prints a
+# dash where it could not name the topics in some run. Our variances include
+# the choice of the labelled images; the paper does not say whether its do.
 #
-# Our variances include the choice of the labelled images. The paper's
-# runs differ in their random start, and it does not say whether the
-# labelled images change.
+# ## Verdict
 #
+# **The claim that LDA-VOC beats STD-LDA {ref}`holds <scorecard-rule>`** on
+# Birds, and on ETH-80 with 176 labels. With 0 or 8 it is **inconclusive**:
+# five runs cannot tell.
+#
+# **LDA-VOC's accuracy {ref}`matches <scorecard-rule>` the paper's only on
+# ETH-80 with 176 labels.** On Birds it is far **higher**, which
+# {ref}`quantising the descriptors <gap-birds>` can account for. On ETH-80
+# with 0 or 8 labels it is **lower**, and varies far more than the published
+# runs. We {ref}`look for the cause <topics-few-labels>` below.
+#
+# (topics-rules-agree)=
+# The paper also says that the two rules do equally well.
+
+
+# %% tags=["hide-input"]
+def verdicts(data, *labels):
+    """The last words of the cells of LDA-VOC and of its gain."""
+    keys = [k for k in TABLE if k[0] == data and k[1] in labels]
+    return {c.split(">")[-1] for k in keys for c in TABLE[k][::2]}
+
+
+claim(
+    "Table 1 gives the verdicts above",
+    verdicts("birds", 66, 198, 300) == {"higher", "holds"},
+    verdicts("eth80", 176) == {"matches", "holds"},
+    verdicts("eth80", 0, 8) == {"lower", "inconclusive"},
+)
+means = runs.groupby(["data", "n_labels", "method"])[[*RULES]].mean()
+apart = (means.svm - means.bayes).abs().max()
+verdict = "holds" if apart < 3 else "fails"
+say(f"""**That claim {{ref}}`{verdict} <scorecard-rule>`**, by our test of
+3 points: their means are at most {apart:.1f} apart.""")
+
+# %% [markdown]
 # (topics-live)=
 # ## One run, live
 #
 # STD-LDA needs only the counts of the words, and those of seed 0 on
-# ETH-80 come with the book. This is how they were made.
+# ETH-80 come with the book. `tally` made them.
 
 
 # %%
@@ -325,8 +377,7 @@ ETH = dict(data="eth80", features=FEATURES["eth80"], n_words=1000)
 ).itertuples()
 
 # %% [markdown]
-# So the next cell needs no download, and takes a few seconds. Change its
-# first four lines, and run it and the one after it again.
+# So the next two cells need no download. Change the first four lines.
 
 # %%
 n_labels = 8  # a quarter from each class; Table 1 has 0, 8 and 176
@@ -368,10 +419,10 @@ claim("this fit is within 2 points of its run in Table 1", gap < 2)
 # ## Why do few labels fall short on ETH-80?
 #
 # {ref}`A search <topics-settings>` found no better features or $\alpha$.
-# Two suspects remain: an unlucky pair of labelled images, and a chain
-# that has not found the best mode. On 44 random images of each class, we
-# cross five draws of the 8 labelled images with three random starts of
-# LDA-VOC, and let one start run six times longer.
+# Two suspects remain: unlucky labelled images, and a chain that has not
+# found the best mode. On 44 random images of each class, we cross five
+# draws of the 8 labelled images with three random starts of LDA-VOC, and
+# let one start run six times longer.
 
 
 # %%
@@ -400,14 +451,15 @@ restarts = records.run(
     tolerance=CLOSE,
 ).rename(columns={"seed": "start", "n_sweeps": "sweeps"})
 restarts["labels"] = "draw " + restarts.draw.astype(str)
-tables.pivot(restarts, ["start", "sweeps"], "labels", "bayes")
 by = restarts.pivot(index=["sweeps", "start"], columns="draw").bayes
 short, long = (part.to_numpy() for _, part in by.groupby("sweeps"))
 by_draw, by_start = (np.ptp(short.mean(axis=k)) for k in (0, 1))
 moved = np.abs(long - short[0]).max()
-say(f"""**TOPIC-BAYES accuracy (%) in validation**, with 200 words. The
+caption = f"""TOPIC-BAYES accuracy (%) in validation, with 200 words. The
 starts' means span {by_start:.0f} points and the draws' {by_draw:.0f}. The
-longer runs move by at most {moved:.1f}.""")
+longer runs move by at most {moved:.1f}."""
+rows = ["start", "sweeps"]
+tables.pivot(restarts, rows, "labels", "bayes", caption=caption)
 claim(
     "only more sweeps matter little", moved < 3 < min(by_start, by_draw)
 )
@@ -415,15 +467,21 @@ claim(
 # %% [markdown]
 # So both matter, and the chain is stuck rather than slow: moving one patch
 # at a time cannot carry a whole object to another topic. {ref}`ch-convergence`
-# shows these local modes, tries a better start, and asks whether the
-# likeliest states would reach the published accuracy.
+# shows these local modes, and tries a better start. Our images also show
+# five objects a class and the paper's ten or more, so we
+# {ref}`try ten <gap-eth>`.
 #
 # (topics-no-labels)=
 # ## What the topics find without labels
-#
-# To see what a topic stands for, we take the first unsupervised run on
-# each data set. We look at who uses each topic, at its commonest words,
-# and at the size and contrast of a sample of its patches.
+
+# %% tags=["hide-input"]
+alone = tables.pick(runs, data="birds", n_labels=0, method="LDA-VOC")
+claim("the topics of Birds are not its classes", alone.bayes.max() < 60)
+say(f"""The topics of Birds are not its classes. The paper calls them
+unrelated, which goes too far for ours: they score
+{alone.bayes.mean():.0f}%, and chance about a fifth. To see what a topic
+stands for, we take the first such run on each data set. We look at who
+uses it, at its commonest words, and at its patches' size and contrast.""")
 
 
 # %%
@@ -510,10 +568,9 @@ claim(
 # The paper reports, without a figure, that as the topics grow in number
 # the classifier moves from the accuracy of topics to that of words. We
 # give each bird $k$ topics, so that a label confines an image to those
-# $k$. TOPIC-BAYES then adds up each class's topics. To save time these
-# runs use fewer words and patches.
+# $k$. To save time these runs use fewer words and patches.
 
-# %%
+# %% tags=["hide-input"]
 settings = records.grid(
     data="birds",
     features={"n_patches": 500},
@@ -523,8 +580,6 @@ settings = records.grid(
     topics_a_class=[1, 4, 16, 64],
     seed=range(3),
 )
-
-# %% tags=["hide-input"]
 sweep = records.run(
     "topics_number",
     score,
@@ -550,49 +605,9 @@ show(
     alt="""Three curves against the number of topics. TOPIC-SVM rises
     towards the flat curve of the words, and TOPIC-BAYES falls.""",
 )
-
-# %% [markdown]
-# ## Verdict
-#
-# **The claim that LDA-VOC beats STD-LDA holds** on Birds, and on ETH-80 with 176
-# labels. With 0 or 8 it is **inconclusive**: five runs cannot tell.
-#
-# **LDA-VOC's accuracy matches the paper's only on ETH-80 with 176
-# labels.** On Birds it is far **higher**, which {ref}`quantising the
-# descriptors <gap-birds>` can account for. On ETH-80 with 0 or
-# 8 labels it is **lower**, and varies far more than the published runs.
-# We traced that to local modes and to the draw of the labelled images.
-# Other features, another $\alpha$ and more sweeps did not help. Our images
-# show five objects a class and the paper's ten or more, so we also
-# {ref}`try ten <gap-eth>`.
-
-
-# %% tags=["hide-input"]
-def verdicts(data, *labels):
-    """The last words of the cells of LDA-VOC and of its gain."""
-    keys = [k for k in TABLE if k[0] == data and k[1] in labels]
-    return {c.split(">")[-1] for k in keys for c in TABLE[k][::2]}
-
-
-claim(
-    "Table 1 gives the verdicts above",
-    verdicts("birds", 66, 198, 300) == {"higher", "holds"},
-    verdicts("eth80", 176) == {"matches", "holds"},
-    verdicts("eth80", 0, 8) == {"lower", "inconclusive"},
-)
-means = runs.groupby(["data", "n_labels", "method"])[[*RULES]].mean()
-apart = (means.svm - means.bayes).abs().max()
 closing = tables.gain(sweep, "topics_a_class", k[0], k[-1], "gap")
-alone = tables.pick(runs, data="birds", n_labels=0, method="LDA-VOC")
-claim("the topics of Birds are not its classes", alone.bayes.max() < 60)
-say(f"""**The claim that the two rules do equally well
-{"holds" if apart < 3 else "fails"}**, by our test of 3 points: their means
-are at most {apart:.1f} apart. **The claim that more topics approach the
-words {judge(*closing).replace("inc", "is inc")}**: the gap closes by
-{page.interval(*closing)} points. Without labels, the topics of Birds are
-not its classes. The paper calls them unrelated, which goes too far for
-ours: they score {alone.bayes.mean():.0f}%, and
-{{ref}}`chance <topics-matching>` about a fifth.""")
+say(f"""The gap closes by {page.interval(*closing)} points, so the claim's
+verdict is **{{ref}}`{judge(*closing)} <scorecard-rule>`**.""")
 
 # %% [markdown]
 # (topics-settings)=
@@ -604,7 +619,7 @@ ours: they score {alone.bayes.mean():.0f}%, and
 # images, with 20 of each class's 50 labelled, and 176 images of ETH-80.
 # ETH-80 has no split, so those are also among the ones scored in Table 1.
 
-# %%
+# %% tags=["hide-input"]
 START = {
     "eth80": {"n_patches": 800, "sizes": [48, 68, 96, 136]},
     "birds": {"n_patches": 500},
@@ -627,8 +642,6 @@ settings = [
     for data, change, a in tried
     for run in records.grid(method=METHODS, seed=range(3), n_words=200)
 ]
-
-# %% tags=["hide-input"]
 search = records.run(
     "topics_search",
     validate,
@@ -643,6 +656,8 @@ tables.listed(
         (TITLES[d], f"`{change}`" if change else "none", str(a), *row)
         for (d, change, a), row in zip(tried, scores)
     ],
+    caption="""TOPIC-BAYES accuracy (%) in validation, with 200 words, ±
+    over three seeds, which change the start and the labelled images.""",
 )
 both, baseline = scores.mean(axis=(1, 2)), scores[:, -1].mean(axis=1)
 claim(
@@ -653,11 +668,24 @@ claim(
 )
 
 # %% [markdown]
-# **TOPIC-BAYES accuracy (%) in validation**, with 200 words. Each ± is a
-# standard deviation over three seeds, which change both the start and the
-# labelled images. The sizes that suit Birds, 24 to 96, turn out best for
-# ETH-80 too, and within a point of the best for the baseline alone. No
-# other $\alpha$ gains more than the noise, so we keep 0.5.
+# The sizes that suit Birds, 24 to 96, turn out best for ETH-80 too, and
+# within a point of the best for the baseline alone. No other $\alpha$ gains
+# more than the noise, so we keep 0.5.
+#
+# ## Summary
+#
+# - A label fixes an image's topics, and the others are classified by a vote
+#   of their patches. An SVM on the proportions adds little.
+# - Topics become classes only when the object fills the image.
+# - With enough labels, learnt words give better topics than k-means words.
+# - With few labels the result depends on the start, so run several chains.
+#
+# ## Further reading
+#
+# - {cite:t}`sivic2005` find object categories as topics, with no labels.
+# - {cite:t}`nigam2000` fit labelled and unlabelled texts together, and show
+#   when that hurts.
+# - {cite:t}`bishop2006`, section 1.5, derives the rule with the fewest errors.
 #
 # ## Exercises
 #
@@ -735,11 +763,9 @@ bird, ground = np.arange(80) % 2, np.arange(80) // 40
 counts = np.c_[20 * np.eye(2)[bird], 80 * np.eye(2)[ground]].astype(int)
 lda = GibbsLDA(n_topics=2, random_state=0).fit(counts)
 vote = lda.theta_.argmax(axis=1)
-claim(
-    "the topics tell the background, and not the bird",
-    matched_accuracy(ground, vote) > 0.95,
-    matched_accuracy(bird, vote) < 0.6,
-)
+a, b = (matched_accuracy(truth, vote) for truth in (ground, bird))
+page.live(f"The topics name {a:.0%} of backgrounds, {b:.0%} of birds.")
+claim("the topics tell only the background", a > 0.95, b < 0.6)
 
 # %% [markdown]
 # ```{solution-end}

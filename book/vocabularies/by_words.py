@@ -4,20 +4,8 @@
 #
 # Does a vocabulary that was learnt together with the topics classify
 # photographs better than one from k-means? This is the central claim of
-# {cite:t}`larlus2009`, in their section 5.3.2 and Table 2. The test
-# changes one thing only. Both sides get the same descriptors, the same
-# number of words and the same linear SVM, and differ in how a
-# descriptor becomes a word.
-#
-# | name | vocabulary | source |
-# |---|---|---|
-# | KMEANS-BOF | k-means, as in {ref}`ch-bof` | the paper's baseline |
-# | LDA-VOC-BOF | the model, started from k-means | the paper's method |
-# | per-class start | the model, started from k-means within each class | ours |
-#
-# We run it on the paper's Birds {cite:p}`lazebnik2005` and Butterflies
-# {cite:p}`lazebnik2004`. {ref}`ch-boxes` has its third data set. BOF stands
-# for bag of features; section 2.3.3 calls the same method LDA-VOC-SVM.
+# {cite:t}`larlus2009`, in their section 5.3.2. We test it on their Birds
+# {cite:p}`lazebnik2005` and Butterflies {cite:p}`lazebnik2004`.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -29,11 +17,12 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
-from lmvlib.datasets import make_tiles, read_image
+from lmvlib.datasets import make_tiles
 from lmvlib.study import metrics, page, plots, records, tables
 from lmvlib.study.bags import describe, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, spread
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.record_files import file_name
 
 
@@ -42,6 +31,35 @@ def totals(words, counts):
     log_p = getattr(words, "log_probability_", [0])[-1]
     return {"total": counts.sum(), "log_p": log_p / counts.sum()}
 
+
+sets = records.load("topics_classes").query("every.isna()")
+bare = dict(xticks=[], yticks=[], frame_on=False)
+fig, axes = page.subplots(2, 7, figsize=(7, 2.6), subplot_kw=bare)
+for row, data in zip(axes, ["birds", "butterflies"]):
+    [s] = tables.pick(sets, data=data).itertuples()
+    row[0].set_ylabel(data.title())
+    for ax, name, mean, file in zip(row, s.classes, s.means, s.files):
+        offer_photo(ax.imshow(mean, interpolation="bicubic"), file)
+        ax.set_title(name.replace("_", "\n"), size=9.5)
+show(
+    fig,
+    """**The classes to tell apart** (from the paper's Figure 5). A tile
+    is a class's mean image, or one of its photographs if those are shown.
+    Pose, size and background vary so much that the means are blurs.""",
+    alt="Thirteen labelled tiles, for six birds and seven butterflies.",
+    photo=True,
+)
+
+# %% [markdown]
+# It does, {ref}`by 5 to 17 points <words-gain>`. Three methods get the same
+# grey descriptors, number of words and linear SVM, and differ only in how a
+# descriptor becomes a word. BOF stands for bag of features.
+#
+# - **KMEANS-BOF**, the baseline, uses k-means, as in {ref}`ch-bof`.
+# - **LDA-VOC-BOF** is the paper's model, which its section 2.3.3 calls
+#   LDA-VOC-SVM. The sampler starts from k-means on all the patches.
+# - **Per-class start** is our variant of it. The sampler starts from k-means
+#   run within each class, so that every class begins with words of its own.
 
 # %%
 # True runs the experiments on your copy of the data, at a small size.
@@ -56,24 +74,6 @@ if QUICK:
     WORDS, SEEDS = [100, 200], range(3)
     SIZE = {"every": 5, "n_sweeps": 5, "n_patches": 200}
     SEARCH, N_TRIED = {"every": 5, "n_words": 50, "n_patches": 200}, 2
-
-# %% tags=["hide-input"]
-try:
-    sets = [split(data, 0)[0] for data in DATA]
-    sets = [s.subset((s.ranks() == 0) & (s.target < 4)) for s in sets]
-    pictures = [read_image(path) for s in sets for path in s.paths]
-    names = [s.target_names[c] for s in sets for c in s.target]
-    caption = """**The two data sets**, in grey as the paper uses them:
-    four of the six birds and four of the seven butterflies. The animal
-    varies in pose and size, and much of each image is background."""
-except FileNotFoundError:
-    names = ["brick", "grass", "gravel", "chelsea"]
-    pictures, _ = make_tiles(names, 1, 160, "train")
-    caption = """**Stand-ins for the data sets**, whose photographs may
-    not be redistributed. A book built with {ref}`the data <ref-data>`
-    shows birds and butterflies here."""
-fig, _ = plots.gallery(pictures, names, 4)
-show(fig, caption, alt="Labelled grey photographs.", photo=True)
 
 # %% [markdown]
 # (words-counting)=
@@ -102,8 +102,10 @@ show(fig, caption, alt="Labelled grey photographs.", photo=True)
 # images. Its weights are
 #
 # $$
-# p(w) = \sum_c \frac{n_c}{N}\, \phi_{cw}
-# \approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N},
+# \begin{aligned}
+# p(w) &= \sum_c \frac{n_c}{N}\, \phi_{cw} \\
+# &\approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N},
+# \end{aligned}
 # $$ (words-share)
 #
 # each word's share of the training patches. The approximation leaves out
@@ -154,7 +156,7 @@ ours = [count_words(model, bag) for bag in bags[::12]]
 assert np.abs(ours - model.transform(bags[::12])).sum() <= 2
 
 # %% [markdown]
-# ## From photographs to counts
+# ## The experiment
 #
 # Birds has an official split, into 300 training and 300 test images. The
 # official split of Butterflies could not be obtained, so `split` draws
@@ -162,8 +164,7 @@ assert np.abs(ours - model.transform(bags[::12])).sum() <= 2
 # returns the images' `DenseSIFT` bags, and keeps them on disk.
 #
 # The test images take no part in learning the principal axes, the words
-# or the SVM. (The paper suggests that its test images were in the
-# model's fit, unlabelled. {ref}`ch-remarks` tries that.)
+# or the SVM. ({ref}`ch-remarks` lets them in, as the paper seems to.)
 
 # %%
 KMEANS, PAPER, START = "KMEANS-BOF", "LDA-VOC-BOF", "per-class start"
@@ -200,37 +201,9 @@ def encode(data, method, n_words, n_sweeps, every, seed, **features):
 
 
 # %% [markdown]
-# (words-live)=
-# ## Classify the birds yourself
-#
-# The book holds what `encode` returned for one run on Birds, with 200
-# words. So the last step runs here on real counts, with no download.
-
-# %% tags=["hide-input"]
-TINY = dict(data="butterflies", every=4, n_words=20, n_patches=100)
-CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
-CLOSE = {"total": 0, "log_p": 0.03}
-ONE_RUN = records.grid(
-    data="birds",
-    method=METHODS,
-    n_words=200,
-    n_sweeps=50,
-    every=1,
-    seed=0,
-)
-birds = records.run(
-    "words_counts",
-    encode,
-    ONE_RUN,
-    check=CHECK,
-    tolerance=CLOSE | {"train_labels": 0, "test_labels": 0},
-)
-
-# %% [markdown]
 # The paper uses linear SVMs, one for each pair of classes, and does not
 # say how it scales the counts. We take square roots of the words'
-# frequencies, as {ref}`ch-bof` explains. Take the square root out, or
-# change $C$, and run the next two cells again.
+# frequencies, as {ref}`ch-bof` explains. $C$ is the SVM's cost of an error.
 
 
 # %%
@@ -242,34 +215,6 @@ def classifier(C=10):
     )
 
 
-right = {}  # for each test image, 100 or 0
-for run in birds.itertuples():
-    svm = classifier().fit(run.train, run.train_labels)
-    right[run.method] = 100 * (svm.predict(run.test) == run.test_labels)
-
-# %% tags=["hide-input"]
-rows = []
-for run in ONE_RUN:  # the book's own record, whatever has been edited
-    path = records.RESULTS / "words_accuracy" / file_name(run)
-    method, kept = run["method"], records.read(path)["result"]
-    rows.append([method, right[method].mean(), kept["accuracy"]])
-tables.listed(["vocabulary", "fitted just now", "recorded"], rows)
-lead = metrics.paired_bootstrap(right[PAPER], right[KMEANS])
-say(f"""**Test accuracy (%) of one run on Birds.** The paper's model
-leads k-means by {interval(*lead)} points. The brackets hold the 95%
-interval when the test images are drawn again.""")
-claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
-
-# %% [markdown]
-# (words-table-2)=
-# ## The experiment (Table 2)
-#
-# Like the paper, we make five runs at each size, and report the share of
-# test images that are classified correctly. If you have changed
-# `classifier`, these runs must be computed again, which needs the data.
-
-
-# %%
 def score(**setting):
     run = encode(**setting)
     svm = classifier().fit(run["train"], run["train_labels"])
@@ -280,7 +225,14 @@ def score(**setting):
     } | {name: run[name] for name in ("classes", "total", "log_p")}
 
 
+# %% [markdown]
+# (words-table-2)=
+# ### Results (the paper's Table 2)
+
 # %% tags=["hide-input"]
+TINY = dict(data="butterflies", every=4, n_words=20, n_patches=100)
+CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
+CLOSE = {"total": 0, "log_p": 0.03}
 runs = records.run(
     "words_accuracy",
     score,
@@ -304,21 +256,19 @@ for (data, W), cell in runs.groupby(["data", "n_words"]):
         if value := theirs.get((data, W, method)):
             text += f" (*{value:.1f}*) {metrics.match(ours, value)}"
         table_2[-1].append(text)
-tables.listed(["data", "words", *METHODS], table_2)
-say(f"""**Test accuracy (%)**: mean ± standard deviation of {len(SEEDS)}
-runs. On Birds only the vocabulary's seed varies, and on Butterflies the
-split too. Our mean *matches* the published value, in brackets, if it is
-within 3 points.""")
+caption = f"""Test accuracy (%): mean ± standard deviation of {len(SEEDS)}
+runs, which vary the seed, and on Butterflies the split too. Ours
+{{ref}}`matches <scorecard-rule>` if within 3 points of the *published*
+value."""
+tables.listed(["data", "words", *METHODS], table_2, caption=caption)
 
 # %% [markdown]
 # (words-gain)=
 # ### Is the gain real?
 #
 # Runs with the same seed share their images, so we compare them in
-# pairs. The brackets hold Student's 95% interval for the mean
-# difference. It says how the gain varies between runs on *these*
-# photographs. {ref}`A bootstrap <birds-bootstrap>` measures the luck of
-# the test set.
+# pairs. That says how the gain varies between runs on *these* photographs.
+# {ref}`A bootstrap <birds-bootstrap>` measures the luck of the test set.
 
 # %% tags=["hide-input"]
 rows, leads = [], {}
@@ -330,45 +280,14 @@ for (data, W), cell in runs.groupby(["data", "n_words"]):
     rows.append([data.title(), W, interval(*lead), claimed, start])
 heads = ["LDA-VOC-BOF over k-means", "published"]
 heads += ["per-class over the paper's start"]
-tables.listed(["data", "words", *heads], rows)
-
-# %% [markdown]
-# (words-table-3)=
-# ### Which classes are confused? (Table 3)
-#
-# The paper shows the confusion matrices of its best run with the
-# largest vocabulary, and so do we. A run picked by its test score
-# flatters the method, so quote the means above.
-
-# %% tags=["hide-input"]
-fig, axes = page.subplots(1, 2, figsize=(7.6, 4.7))
-best, notes = {}, ""
-for ax, data in zip(axes, DATA):
-    cell = tables.pick(runs, data=data, method=PAPER, n_words=WORDS[-1])
-    best[data] = run = cell.loc[cell.accuracy.idxmax()]
-    counts = np.array(run.confusion)
-    names = [name.replace("_", " ") for name in run.classes]
-    plots.draw_confusion(ax, counts, names)
-    paper = published(f"lj/best_run/{data}")
-    ax.set_title(
-        f"{data.title()}: {run.accuracy:.1f}%\n(published: {paper:g}%)"
-    )
-    errors = np.triu(counts + counts.T, 1)
-    i, j = np.unravel_index(errors.argmax(), errors.shape)
-    notes += f""" In {data.title()}, mix-ups of *{names[i]}* and
-    *{names[j]}* make {errors[i, j]} of {errors.sum()} errors."""
-show(
-    fig,
-    f"""**The best run of LDA-VOC-BOF with {WORDS[-1]:,} words**, in
-    numbers of test images. {notes}""",
-    alt="Two confusion matrices with dark diagonals and few other cells.",
-)
+caption = "Gains in points, with Student's 95% interval for the mean."
+tables.listed(["data", "words", *heads], rows, caption=caption)
 
 # %% [markdown]
 # ## Verdict
 #
-# **The central claim holds.** Learnt words beat k-means words at every
-# size on both data sets, with intervals clear of zero. As in the paper,
+# **The central claim {ref}`holds <scorecard-rule>`.** Learnt words beat
+# k-means words at every size on both data sets. As in the paper,
 # the gain is largest for small vocabularies. With 1,000 words or more,
 # every accuracy matches the paper's. With fewer, ours match or are higher.
 # {ref}`Quantised descriptors <gap-birds>` bring the learnt words down to
@@ -382,11 +301,12 @@ found = {
     if k in means
 }
 claim(
-    "learnt words always win, most with few words, and no mean is low",
+    "learnt words gain 5 to 17, most with few words, and none is low",
     *(metrics.judge(*lead) == "holds" for lead in leads.values()),
     *(leads[d, WORDS[0]][0] > leads[d, WORDS[-1]][0] for d in DATA),
     *(v == "matches" for (_, W, _), v in found.items() if W >= 1000),
     "lower" not in found.values(),
+    [round(f(leads.values())[0]) for f in (min, max)] == [5, 17],
 )
 
 # %% [markdown]
@@ -401,10 +321,91 @@ claim(
 #   {ref}`the official split <ref-data>`. They can be worth at most 4 of
 #   300 images to any method.
 #
-# Table 2 does not say *why* the learnt words win. They differ from
-# k-means words in both the labels and the full covariances, and
-# {ref}`ch-why` separates the two.
+# (words-table-3)=
+# ## Which classes are confused? (the paper's Table 3)
 #
+# Like the paper, we show the best run with the largest vocabulary. A run
+# picked by its test score flatters the method, so quote the means above.
+
+# %% tags=["hide-input"]
+fig, axes = page.subplots(1, 2, figsize=(7.6, 4.2))
+best, notes = {}, ""
+for ax, data in zip(axes, DATA):
+    cell = tables.pick(runs, data=data, method=PAPER, n_words=WORDS[-1])
+    run = cell.loc[cell.accuracy.idxmax()]
+    best[data] = n = np.array(run.confusion)
+    names = [name.replace("_", " ") for name in run.classes]
+    tables.listed(
+        ["true class", *range(1, len(n) + 1), "right (%)"],
+        [
+            (f"{c + 1} {names[c]}", *row, 100 * row[c] / row.sum())
+            for c, row in enumerate(n)
+        ],
+        caption=f"""{data.title()}: test images by true class (rows) and
+        predicted class (columns). In all, {run.accuracy:.1f}% are right
+        (published: *{published(f"lj/best_run/{data}"):g}%*).""",
+    )
+    plots.draw_confusion(ax, n, names)
+    ax.set_title(data.title())
+    errors = np.triu(n + n.T, 1)
+    i, j = np.unravel_index(errors.argmax(), errors.shape)
+    notes += f""" In {data.title()}, mix-ups of *{names[i]}* and
+    *{names[j]}* make {errors[i, j]} of {errors.sum()} errors."""
+show(
+    fig,
+    f"**The same runs of LDA-VOC-BOF, {WORDS[-1]:,} words.** {notes}",
+    alt="Two confusion matrices with dark diagonals and few other cells.",
+)
+
+# %% [markdown]
+# (words-live)=
+# ## Classify the birds yourself
+#
+# The book holds what `encode` returned for one run on Birds, with 200
+# words. So the last step runs here on real counts, with no download.
+# Change $C$ or the scaling, and run the last two cells again.
+
+# %% tags=["hide-input"]
+ONE_RUN = records.grid(
+    data="birds",
+    method=METHODS,
+    n_words=200,
+    n_sweeps=50,
+    every=1,
+    seed=0,
+)
+birds = records.run(
+    "words_counts",
+    encode,
+    ONE_RUN,
+    check=CHECK,
+    tolerance=CLOSE | {"train_labels": 0, "test_labels": 0},
+)
+
+# %%
+svm = classifier(C=10)
+svm[1].func = np.sqrt  # None leaves the frequencies as they are
+
+right = {}  # for each test image, 100 or 0
+for run in birds.itertuples():
+    svm.fit(run.train, run.train_labels)
+    right[run.method] = 100 * (svm.predict(run.test) == run.test_labels)
+
+# %% tags=["hide-input"]
+rows = []
+for run in ONE_RUN:  # the book's own record, whatever has been edited
+    path = records.RESULTS / "words_accuracy" / file_name(run)
+    method, kept = run["method"], records.read(path)["result"]
+    rows.append([method, right[method].mean(), kept["accuracy"]])
+lead = metrics.paired_bootstrap(right[PAPER], right[KMEANS])
+caption = f"""Test accuracy (%) of one run on Birds. The paper's model
+leads k-means by {interval(*lead)} points, with the 95% interval over
+draws of the test images."""
+heads = ["vocabulary", "fitted just now", "recorded"]
+tables.listed(heads, rows, caption=caption)
+claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
+
+# %% [markdown]
 # (words-settings)=
 # ## How the settings were chosen
 #
@@ -425,7 +426,7 @@ claim(
 # the options.
 
 
-# %%
+# %% tags=["hide-input"]
 def try_features(data, n_words=500, every=1, **options):
     train, _ = images(data, 100, every)
     bags = DenseSIFT(**options).transform(train.paths)
@@ -458,8 +459,6 @@ tried = [  # sizes, resolution, and any other change
     *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
     ([48, 68, 96], 16, {}),
 ][:N_TRIED]
-
-# %% tags=["hide-input"]
 changes = [{"sizes": s, "resolution": r} | more for s, r, more in tried]
 search = records.run(
     "words_features",
@@ -474,21 +473,24 @@ search = records.run(
 )
 
 
-def compare(search, changes, shown):
+def compare(search, changes, shown, caption):
     """Display the `shown` rows by rank, and return all rows' means."""
     scores = search.accuracy.to_numpy().reshape(-1, len(DATA))
     names = [", ".join(f"`{k}={c[k]}`" for k in c) for c in changes]
     order = np.argsort(-scores.mean(axis=1), kind="stable")
     rows = [(r, names[i], *scores[i]) for r, i in enumerate(order, 1)]
     heads = ["rank", "setting", *map(str.title, DATA)]
-    tables.listed(heads, [row for row in rows if row[0] in shown])
+    rows = [row for row in rows if row[0] in shown]
+    tables.listed(heads, rows, caption=caption)
     return scores.mean(axis=1)
 
 
-means = compare(search, changes, shown=[1, 2, 3, 4, 13, 17, 19, 20, 21])
+caption = f"""Cross-validated accuracy (%) with k-means words, for some of
+the {len(tried)} settings."""
+shown = [1, 2, 3, 4, 13, 17, 19, 20, 21]
+means = compare(search, changes, shown, caption)
 by_C = np.mean(search.by_C.tolist(), axis=0)
-say(f"""**Cross-validated accuracy (%) with k-means words**, for some of
-the {len(tried)} settings. The best is `DenseSIFT`'s default. The next are
+say(f"""The best is `DenseSIFT`'s default. The next are
 within the noise of so few images, but small patches and coarse gradients
 do badly. Over all settings the SVM scores {by_C[0]:.1f}, {by_C[1]:.1f}
 and {by_C[2]:.1f} with $C$ = 1, 10 and 100, and we keep 10.""")
@@ -505,7 +507,7 @@ claim(
 # fold. We change one setting at a time, from the library's defaults.
 
 
-# %%
+# %% tags=["hide-input"]
 def try_model(
     data, features, n_words=500, every=1, n_patches=1500, **options
 ):
@@ -536,8 +538,6 @@ changes = [
     *records.grid(shortlist=[8, 32]),
     {"init": "per-class"},
 ][:N_TRIED]
-
-# %% tags=["hide-input"]
 base = MODEL | SEARCH | {"init": "kmeans", "features": FEATURES}
 search = records.run(
     "words_model",
@@ -546,10 +546,11 @@ search = records.run(
     check=TINY | {"features": {}, "init": "kmeans"},
     tolerance=CLOSE | {"accuracy": 5},
 )
-means = compare(search, changes, shown=range(len(changes) + 1))
-say("""**Cross-validated accuracy (%) with learnt words.** The row
+caption = """Cross-validated accuracy (%) with learnt words. The row
 `init=kmeans` has the defaults: 48 dimensions, a prior worth 150
-descriptors, $\\beta = 0.1$ and a shortlist of 16. No change to them gains
+descriptors, $\\beta = 0.1$ and a shortlist of 16."""
+means = compare(search, changes, range(len(changes) + 1), caption)
+say("""No change to the defaults gains
 half a point, so they stand. A weak prior on the covariances does worst:
 the words then fit the training patches too closely. The per-class start
 does best, and is the library's default when every image has a label.""")
@@ -560,6 +561,20 @@ claim(
 )
 
 # %% [markdown]
+# ## Summary
+#
+# - With every image labelled, the model is a Gaussian mixture for each class,
+#   with shared Gaussians. A new patch takes its likeliest word.
+# - These words beat k-means words, and most of all when they are few.
+# - They differ in both the labels and the covariances. {ref}`ch-why`
+#   separates the two.
+#
+# ## Further reading
+#
+# - {cite:t}`csurka2004` classify bags of k-means words with an SVM.
+# - {cite:t}`chatfield2011` compare later ways to encode patches, on equal terms.
+# - {cite:t}`bishop2006`, section 7.1, explains SVMs, also for several classes.
+#
 # ## Exercises
 #
 # ```{exercise} Two kinds of average (easy)
@@ -579,7 +594,7 @@ claim(
 # class pulls them apart.
 
 # %%
-counts = np.array(best["butterflies"].confusion)
+counts = best["butterflies"]
 sizes = counts.sum(axis=1)
 for name, right in {
     "best run": counts.diagonal(),
@@ -614,6 +629,7 @@ bag = np.concatenate(bags)
 offsets = model.project(bag)[:, None] - model.means_
 nearest = (offsets**2).sum(axis=2).argmin(axis=1)
 share = np.mean(nearest != model.assign([bag])[0])
+page.live(f"{share:.0%} of the patches do not get the nearest word.")
 claim("over 15% of patches do not get the nearest word", share > 0.15)
 
 # %% [markdown]
@@ -644,6 +660,7 @@ counts = words.fit_transform(noise, labels)
 leaky = ms.cross_val_score(classifier(), counts, labels).mean()
 whole = make_pipeline(words, classifier())
 honest = ms.cross_val_score(whole, noise, labels).mean()
+page.live(f"Accuracy: {leaky:.0%} with the leak, {honest:.0%} without.")
 claim("only the leak finds classes", leaky > 0.8, honest < 0.65)
 
 # %% [markdown]

@@ -4,15 +4,8 @@
 #
 # Some of what {cite:t}`larlus2009` report has no table. It is said or
 # implied in passing, in their sections 5.2 and 5.3.2, and a reader would
-# act on it all the same:
-#
-# 1. The test images may join the fit, without their labels.
-# 2. Patches at interest points do worse than patches on a grid.
-# 3. On ETH-80 any bag of features is perfect, from few training images.
-# 4. On Birds, words beat topics by more than 30 points.
-#
-# This chapter tests each one, with the features, the vocabularies and
-# the SVM of {ref}`ch-words`.
+# act on it all the same. Is it true? We test four remarks, with the
+# features, the vocabularies and the SVM of {ref}`ch-words`.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -37,6 +30,29 @@ def totals(words, counts):
     log_p = getattr(words, "log_probability_", [0])[-1]
     return {"total": counts.sum(), "log_p": log_p / counts.sum()}
 
+
+image = photograph("camera")
+sizes = np.array([12, 96]) * np.sqrt(image.size) / 200
+blobs = dog_frames(image, 1500, tuple(sizes), threshold=0)
+lattice = DenseSIFT(len(blobs)).frames(image.shape)
+titles = ["interest points", "grid"]
+fig, axes = plots.gallery([image, image], titles, 2, height=3.2)
+for ax, (x, y, size) in zip(axes, (blobs.T, lattice.T)):
+    ax.scatter(x, y, size / 4, "none", edgecolors="C1", lw=0.8)
+caption = """**The same number of patches, placed in two ways**, on a
+photograph from scikit-image. A larger circle marks a larger patch. The
+detector follows the image's structure, and yet the grid classifies better."""
+alt = "A photograph twice, with scattered circles and with a lattice."
+show(fig, caption, alt=alt, photo=True)
+
+# %% [markdown]
+# 1. *The test images may join the fit, without their labels.* They may, but
+#    {ref}`we see no clear gain <remarks-test-images>`.
+# 2. *Interest points do worse than a grid.* {ref}`They do <remarks-interest-points>`.
+# 3. *On ETH-80 any bag of features is perfect, from few training images.*
+#    {ref}`Nearly from 176, but not from 8 <remarks-eth80>`.
+# 4. *On Birds, words beat topics by over 30 points.*
+#    {ref}`Ours win by less than half of that <remarks-words-topics>`.
 
 # %%
 # True runs the first two experiments on your copy of the data, at a
@@ -130,14 +146,15 @@ for data in DATA:
     rows.append([data.title(), out, *beside, interval(*gain)])
     claim(f"{data} show no clear gain", judge(*gain) == "inconclusive")
 heads = ["test images out", "test images in", "published", "verdict"]
-tables.listed(["data", *heads, "gain"], rows)
-say(f"""**Test accuracy (%) of LDA-VOC-BOF with {W_JOINED:,} words**:
-mean ± standard deviation of {len(SEEDS)} runs, which vary the seed, and
-on Butterflies the split too. Both gains' 95% intervals include zero, so a
-gain is **inconclusive**. The vocabulary may as well be learnt once.""")
+caption = f"""Test accuracy (%) of LDA-VOC-BOF with {W_JOINED:,} words, ±
+over {len(SEEDS)} seeds, which on Butterflies draw the split too. Brackets
+hold a 95% interval."""
+tables.listed(["data", *heads, "gain"], rows, caption=caption)
 
 # %% [markdown]
-# (remarks-interest-points)=
+# A gain is **{ref}`inconclusive <scorecard-rule>`**. The vocabulary may as
+# well be learnt once.
+#
 # ## Interest points against the grid
 #
 # An interest point detector puts patches only where it finds something
@@ -162,12 +179,6 @@ def place(image, where, smallest):
     return DenseSIFT(max(1, len(blobs))).frames(image.shape)
 
 
-# %% [markdown]
-# The rest is the usual pipeline, with descriptors taken at these frames
-# and kept on disk.
-
-
-# %%
 def bag(path, *placing):
     def compute():
         image = read_image(path)
@@ -190,18 +201,11 @@ def with_frames(data, where, smallest, method, seed, every=1, **size):
     } | totals(words, counts)
 
 
-# %% tags=["hide-input"]
-image, titles = photograph("camera"), ["DoG", "thin grid"]
-fig, axes = plots.gallery([image, image], titles, 2, height=3.2)
-for ax, where in zip(axes, titles):
-    x, y, size = place(image, where, 12).T
-    ax.scatter(x, y, size / 4, "none", edgecolors="C1", lw=0.8)
-caption = """**The same number of patches, placed in two ways.** A circle
-marks a patch's centre, and is larger for a larger patch. The detector
-follows the image's structure, and most of its patches are small."""
-alt = "A photograph twice, with scattered circles and with a lattice."
-show(fig, caption, alt=alt, photo=True)
+# %% [markdown]
+# (remarks-interest-points)=
+# ### Results
 
+# %% tags=["hide-input"]
 PLACINGS = [("DoG", 24), ("DoG", 12), ("thin grid", 12)]
 grid = records.grid(**RUNS, method=METHODS, n_words=W_PLACED)
 placed = records.run(
@@ -223,14 +227,15 @@ rows.append(
     ["full grid", 1500, *(usual(*c, W_PLACED) for c in COLUMNS)]
 )
 heads = [f"{data.title()}, {method}" for data, method in COLUMNS]
-tables.listed(["placing", "patches per image", *heads], rows)
+caption = f"""Test accuracy (%) with {W_PLACED} words, ± as above. The DoG
+detector keeps every blob, however faint, up to 1,500. The grids have sizes
+24 to 96. Patches are counted per image."""
+tables.listed(["placing", "patches", *heads], rows, caption=caption)
 *dog, thin, full = np.array([[a.mean() for a in r[2:]] for r in rows])
 thin, full = thin - np.max(dog, axis=0), full - np.max(dog, axis=0)
 claim("both grids lead by over 5 points", *(thin > 5), *(full > 5))
-say(f"""**Test accuracy (%) with {W_PLACED} words**, with ± as above. The
-detector keeps every blob, however faint, up to 1,500. The grids have sizes
-24 to 96. **The remark holds.** Even with its better range of sizes, the
-detector is {min(full):.0f} to {max(full):.0f} points behind the full grid,
+say(f"""**The remark {{ref}}`holds <scorecard-rule>`.** Even with its better
+range of sizes, the detector is {min(full):.0f} to {max(full):.0f} points behind the full grid,
 and {min(thin):.0f} to {max(thin):.0f} behind the thin one.""")
 
 # %% [markdown]
@@ -239,8 +244,8 @@ and {min(thin):.0f} to {max(thin):.0f} behind the thin one.""")
 # were chosen on it, and its large patches crowd the centre, where
 # photographers put the animal.
 #
-# (remarks-words-topics)=
-# ## Words against topics
+# (remarks-eth80)=
+# ## Is ETH-80 solved?
 #
 # The last two remarks need no new run. Each fit of {ref}`ch-topics` also
 # gave its word counts to an SVM, with the same labelled images.
@@ -250,7 +255,9 @@ fits = tables.pick(records.load("topics_accuracy"), n_words=1000)
 eth = fits.query("data == 'eth80' and n_labels in (8, 176)")
 eth = eth.replace({"method": {"STD-LDA": KMEANS, "LDA-VOC": PAPER}})
 eth = eth.sort_values("n_labels").rename(columns={"n_labels": "labels"})
-tables.pivot(eth, ["labels"], "method", "words")
+caption = """Accuracy (%) of a bag of 1,000 words on ETH-80, ± over seeds
+and the choice of labelled images."""
+tables.pivot(eth, ["labels"], "method", "words", caption=caption)
 perfect = published("lj/eth80_bof")
 found = eth.groupby(["labels", "method"]).words.agg(match, perfect)
 claim(
@@ -258,24 +265,30 @@ claim(
     *(found[176] == "matches"),
     *(found[8] == "lower"),
 )
-say(f"""**Accuracy (%) of a bag of 1,000 words on ETH-80**, ± over seeds
-and the choice of labelled images. The paper reports {perfect:.0f}% from "a
-small number" of images. Ours **matches** with 176 and is **lower** with 8.
-It does not say how small, so the remark is **inconclusive**.""")
+say(f"""The paper reports {perfect:.0f}% from "a small number" of images.
+Ours **matches** with 176 and is **lower** with 8. It does not say how
+small, so the remark is **{{ref}}`inconclusive <scorecard-rule>`**.""")
 
+# %% [markdown]
+# (remarks-words-topics)=
+# ## Words against topics
+
+# %% tags=["hide-input"]
 rows = []
 for n in (66, 198, 300):
     runs = tables.pick(fits, data="birds", n_labels=n, method="LDA-VOC")
     gain = paired_interval(runs.words, runs.svm)
     rows.append([n, runs.svm, runs.words, interval(*gain)])
-tables.listed(["labels", "TOPIC-SVM", PAPER, "gain"], rows)
+caption = "Accuracy (%) on Birds, from the topics and words of one fit."
+heads = ["labels", "TOPIC-SVM", PAPER, "gain"]
+tables.listed(heads, rows, caption=caption)
 claimed = published("lj/words_over_topics")
 topics = published("lj/topics/birds/300/svm/lda-voc/mean")
 words = published("lj/words/birds/1000/lda-voc-bof")
 most = published("lj/words/birds/2000/lda-voc-bof")
-say(f"""**Accuracy (%) on Birds from the topics and from the words of the
-same fit.** The words win, but the claim of over {claimed:.0f} points
-**fails**. With 300 labels our words match the paper's {words:.0f}%, and
+say(f"""The words win, but the claim of over {claimed:.0f} points
+**{{ref}}`fails <scorecard-rule>`**.
+With 300 labels our words match the paper's {words:.0f}%, and
 the gap closes because our topics score far more than its {topics:.0f}%.
 Its own tables are {words - topics:.1f} points apart with 1,000 words, and
 {most - topics:.1f} with 2,000.""")
@@ -286,6 +299,17 @@ claim(
 )
 
 # %% [markdown]
+# ## Summary
+#
+# - Learn the vocabulary once, from the training images.
+# - Take patches on a grid. Even a thin one beats the detector.
+# - To classify, give the SVM the words and not the topics.
+#
+# ## Further reading
+#
+# - {cite:t}`nowak2006` compare interest points with random patches.
+# - {cite:t}`lowe2004` derives the DoG detector, in sections 3 and 4.
+#
 # ## Exercises
 #
 # ```{exercise} How perfect is perfect? (easy)
@@ -304,7 +328,9 @@ claim(
 # labelled images show the same objects. It says little about a new cup.
 
 # %%
-assert abs((1 - 3 / 644) ** 644 - 0.05) < 0.001
+r = 1 - 0.05 ** (1 / 644)
+assert abs(r - 3 / 644) < 1e-4
+print(f"exactly {r:.3%}, and 3/n is {3 / 644:.3%}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -324,9 +350,11 @@ assert abs((1 - 3 / 644) ** 644 - 0.05) < 0.001
 
 # %%
 stripes = np.tile(0.5 + 0.4 * np.sin(np.arange(200) / 4), (200, 1))
-assert len(dog_frames(stripes)) == len(dog_frames(stripes.T)) == 0
+n_blobs = len(dog_frames(stripes)) + len(dog_frames(stripes.T))
 a, b = DenseSIFT(100).transform([stripes, stripes.T])
-assert (a @ b.T).max() < 0.2  # the descriptors have unit length
+cosine = (a @ b.T).max()  # the descriptors have unit length
+assert n_blobs == 0 and cosine < 0.2
+print(f"{n_blobs} blobs; the closest pair has a cosine of {cosine:.1f}")
 
 # %% [markdown]
 # ```{solution-end}

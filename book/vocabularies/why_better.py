@@ -2,12 +2,9 @@
 # (ch-why)=
 # # Why the vocabulary is better
 #
-# {ref}`Learnt words beat k-means words <ch-words>`, but the two differ in
+# Why do {ref}`learnt words beat k-means words <ch-words>`? They differ in
 # several ways at once. The learnt ones have covariances, they belong to
 # topics, they have seen the labels, and ours live on principal axes.
-# {cite:t}`larlus2009` credit the labels: in their section 5.4, words
-# become specific to a class. We first measure that, and then take the
-# model apart to see what each piece is worth.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -19,11 +16,12 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
-from lmvlib.datasets import has_data, read_image, split_birds
-from lmvlib.study import metrics, plots, records, tables
-from lmvlib.study.bags import crop, describe, mean_patches, split
+from lmvlib.datasets import data_home, read_image, split_birds
+from lmvlib.study import metrics, page, plots, records, tables
+from lmvlib.study.bags import describe, mean_patches, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.photos import offer_photo
 
 
 def totals(words, counts):
@@ -31,6 +29,22 @@ def totals(words, counts):
     log_p = getattr(words, "log_probability_", [0])[-1]
     return {"total": counts.sum(), "log_p": log_p / counts.sum()}
 
+
+table_2 = records.load("words_accuracy").query("every == 1")
+fig, axes = subplots(1, 2, sharey=True, figsize=(7, 2.8))
+for ax, (data, runs) in zip(axes, table_2.groupby("data")):
+    runs = runs[runs.method.str.endswith("BOF")].sort_values("method")
+    plots.draw_curves(ax, runs, "n_words", "method")
+    ax.set(xlabel="words", title=data.title())
+axes[0].set(ylabel="test accuracy (%)")
+axes[1].legend(["k-means", "the paper's model"])
+caption = "**The gap to explain**, with deviations over five runs."
+show(fig, caption, alt="Two panels. Learnt words lie above k-means.")
+
+# %% [markdown]
+# {cite:t}`larlus2009` credit the labels: in their section 5.4, words become
+# specific to a class. They do, but when we {ref}`take the model apart
+# <why-ablation>`, most of the gain comes from the covariances.
 
 # %%
 # True runs the experiments on your copy of the data, at a small size.
@@ -53,11 +67,13 @@ if QUICK:  # `every` keeps one image in so many
 # equally likely, their prior cancels in Bayes' rule:
 #
 # $$
-# p(c \mid w) = \frac{p(w \mid c)}{\sum_{c'} p(w \mid c')}
-# \approx \frac{n_{wc} / n_c}{\sum_{c'} n_{wc'} / n_{c'}}.
+# \begin{aligned}
+# p(c \mid w) &= \frac{p(w \mid c)}{\sum_{c'} p(w \mid c')} \\
+# &\approx \frac{n_{wc} / n_c}{\sum_{c'} n_{wc'} / n_{c'}}.
+# \end{aligned}
 # $$ (why-posterior)
 #
-# A word that every class uses alike has $p(c \mid w) = 1/C$. The paper
+# A word that all $C$ classes use alike has $p(c \mid w) = 1/C$. The paper
 # calls a word *specific* if $p(c \mid w) > 0.9$.
 
 
@@ -84,8 +100,9 @@ def class_given_word(n_wc):
 # - **Held out.** The likeliest words of images that the fit never saw.
 #
 # Only the last is evidence. To see why, give arbitrary labels to pure
-# noise. From the library's per-class start, over a quarter of the words
-# end up specific by the sampler's counts, and few on new noise.
+# noise, and use our *per-class start*: the first words come from k-means
+# within each class. Over a quarter of the words end up specific by the
+# sampler's counts, and few on new noise.
 
 # %%
 noise = list(np.random.default_rng(0).normal(size=(200, 100, 8)))
@@ -101,8 +118,7 @@ claim(
 )
 
 # %% [markdown]
-# (why-figure-6)=
-# ## Specific words (Figure 6)
+# ## Specific words
 #
 # We count in all three ways, for the three vocabularies of
 # {ref}`ch-words`. One number sums up a vocabulary: let each word vote for
@@ -154,6 +170,11 @@ def specific_words(
         sift = DenseSIFT(**features)
         result |= telling(model, train, sift, bags, p, n_shown)
     return result
+
+
+# %% [markdown]
+# (why-figure-6)=
+# ### Results (the paper's Figure 6)
 
 
 # %% tags=["hide-input"]
@@ -218,8 +239,8 @@ axes[0].set(ylabel="number of words")
 axes[1].legend()
 show(
     fig,
-    f"""**How much a word says about the first bird (Figure 6, top
-    left)**, for {W_SPECIFIC:,} words, averaged over the runs. On the
+    f"""**How much a word says about the first bird**,
+    for {W_SPECIFIC:,} words, averaged over the runs. On the
     training patches the learnt words pile up in the grey band, where they
     are specific. On held-out patches the pile is gone, but they keep a
     longer tail than k-means words.""",
@@ -232,18 +253,21 @@ for (data, method), runs in words.groupby(
 ):
     n = [runs.specific.str[way].map(np.mean) for way in WAYS]
     rows.append([data.title(), method, *n, runs.patch_accuracy])
-tables.listed(["data", "vocabulary", *WAYS, "patches right (%)"], rows)
+caption = """Specific words per class, counted in three ways, ± over the
+seeds, and on Butterflies the splits."""
+heads = ["data", "vocabulary", *WAYS, "patches right (%)"]
+tables.listed(heads, rows, caption=caption)
 (seen, unseen), (k_seen, k_unseen) = (
     [birds[m].specific.str[way].str[0].mean() for way in WAYS[1:]]
     for m in (PAPER, KMEANS)
 )
 claimed = published("lj/specific_words/lda-voc-bof")
 k_claimed = published("lj/specific_words/kmeans-bof")
-say(f"""**Specific words per class, counted in three ways**, ± over the
-seeds, and on Butterflies the splits. For the first bird the paper finds
+say(f"""For the first bird the paper finds
 more than {claimed:.0f} with its model and {k_claimed:.0f} with k-means. On
 the training patches we find {seen:.0f} and {k_seen:.0f}, so that claim
-**holds**. But on held-out images only {unseen:.0f} and {k_unseen:.0f}
+**{{ref}}`holds <scorecard-rule>`**.
+But on held-out images only {unseen:.0f} and {k_unseen:.0f}
 pass. Most of the specificity is a fit to these particular photographs. Not
 all of it is: learnt words get more single held-out patches right.""")
 right = words.groupby(["data", "method"]).patch_accuracy.mean()
@@ -261,45 +285,42 @@ claim(
 # patches. A word must occur in ten images, or the list would be led by
 # the quirks of single photographs.
 
+
 # %% tags=["hide-input"]
+def training_files(data, seed, every):
+    paths = images(data, seed, every)[0].paths
+    names = [p.relative_to(data_home()).as_posix() for p in paths]
+    return {"files": names, "n": len(names)}
+
+
 drawn = words[words.n_shown > 0]
-
-
-def draw_words(patches, caption, photo=False):
-    fig, axes = subplots(1, 2, figsize=(7, 4), width_ratios=[5, 2.6])
-    for ax, run, rows in zip(axes, drawn.itertuples(), patches):
-        plots.draw_patch_rows(ax, np.array(rows), run.classes)
-        ax.set(xlabel="rank of the word", title=run.data.title())
-    alt = "Small grey patches in rows, one row for each class."
-    show(fig, caption, alt=alt, photo=photo)
-
-
+files = records.run(
+    "why_files",
+    training_files,
+    records.grid(data=DATA, seed=0, every=SIZE.get("every", 1)),
+    check=dict(data="birds", seed=0, every=50),
+    tolerance={"n": 0},
+).files
+fig, axes = subplots(1, 2, figsize=(7, 4), width_ratios=[5, 2.6])
+for ax, run, names in zip(axes, drawn.itertuples(), files):
+    plots.draw_patch_rows(ax, np.array(run.patches), run.classes)
+    ax.set(xlabel="rank of the word", title=run.data.title())
+    for c, rank in np.ndindex(len(run.classes), 2):
+        m, *frame = run.typical[c][rank]
+        tile = ax.images[c * run.n_shown + rank]
+        offer_photo(tile, names[int(m)], crop=frame)
 p = drawn.p_shown.iloc[0]
-draw_words(
-    drawn.patches,
-    f"""**The most telling words of the paper's model (the rest of Figure
-    6)**, each as the mean of its patches. For the birds' words shown,
-    $p(c \\mid w)$ averages {p["training"]:.2f} on the training images and
-    {p["held out"]:.2f} on held-out ones. A book built with
-    {{ref}}`the data <ref-data>` also shows a real patch of each.""",
+show(
+    fig,
+    f"""**The most telling words of the paper's model**, each as the mean
+    of its patches. If the photographs are shown, ranks 1 and 2 are the real
+    patch nearest the word's mean. For the birds' words, $p(c \\mid w)$
+    averages {p["training"]:.2f} on the training images and
+    {p["held out"]:.2f} on held-out ones.""",
+    alt="Small patches in rows, one row for each class.",
 )
-if all(map(has_data, DATA)):
-    real = []
-    for run in drawn.itertuples():
-        paths = images(run.data, run.seed, SIZE.get("every", 1))[
-            0
-        ].paths
-        where = np.array(run.typical, int)
-        cut = [
-            crop(read_image(paths[m]), f, 64)
-            for m, *f in where.reshape(-1, 4)
-        ]
-        real.append(np.reshape(cut, (*where.shape[:2], 64, 64)))
-    caption = "**The same words**, each as the patch nearest its mean."
-    draw_words(real, caption, photo=True)
 
 # %% [markdown]
-# (why-ablation)=
 # ## Taking the model apart
 #
 # An *ablation* removes a method's parts one at a time, to see what each
@@ -401,6 +422,10 @@ STEPS = {
     "per-class start": (PAPER, START),
 }
 
+# %% [markdown]
+# (why-ablation)=
+# ### What each part is worth
+
 # %% tags=["hide-input"]
 grid = dict(data=DATA, variant=VARIANTS, n_words=W_ABLATED, seed=SEEDS)
 runs = records.run(
@@ -434,14 +459,15 @@ for step, (a, b) in STEPS.items():
     worth[step] = [tables.gain(s, "variant", b, a) for s in sets]
     cells = [interval(*g).replace(", ", ",&nbsp;") for g in worth[step]]
     rows.append([step, f"{a} → {b}", *cells])
-tables.listed(["ingredient", "from → to", *map(str.title, DATA)], rows)
+caption = """Gains in points of accuracy, with 95% intervals over the seeds,
+and on Butterflies the splits. The runs are not those of {ref}`ch-words`."""
+heads = ["ingredient", "from → to", *map(str.title, DATA)]
+tables.listed(heads, rows, caption=caption)
 mean = {
     step: np.mean(gains, axis=0)[0] for step, gains in worth.items()
 }
 shapes, labels = mean["full covariances"], mean["labelled topics"]
-say(f"""**Gains in points of accuracy**, with 95% intervals over the seeds,
-and on Butterflies the splits. These are separate runs from those of
-{{ref}}`ch-words`. Averaged over the two data sets, the model gains
+say(f"""Averaged over the two data sets, the model gains
 {mean["**all four**"]:.1f} points, of which **{shapes:.1f} come from the
 full covariances** and **{labels:.1f} from the labels**.""")
 found = {s: {metrics.judge(*g) for g in worth[s]} for s in STEPS}
@@ -455,10 +481,12 @@ claim(
 )
 
 # %% [markdown]
+# ## Verdict
+#
 # **The covariances do most of the work**, and diagonal ones recover over
 # half of their gain. A gain from the topics by themselves is
-# inconclusive: they matter as the channel through which the labels reach
-# the words.
+# {ref}`inconclusive <scorecard-rule>`: they matter as the channel through
+# which the labels reach the words.
 #
 # The shares depend on the order of the steps, but the ranking does not.
 # Added first, to the sampler or by simply running k-means within each
@@ -474,7 +502,7 @@ claim(
 # drops out of the fit, so its panel uses four topics a class.
 
 
-# %%
+# %% tags=["hide-input"]
 def validate(data, n_words, n_patches, seed, every=1, **options):
     some = slice(0, None, every)
     train, held = (s.subset(some) for s in split_birds("validation"))
@@ -498,8 +526,6 @@ SWEEPS = {
     "beta": [0.01, 0.1, 1, 10, 100, 1000],
     "alpha": [0.05, 0.5, 5, 50],
 }
-
-# %% tags=["hide-input"]
 base = DEFAULTS | SIZE | dict(data="birds", n_words=W_ABLATED)
 settings, varied = [], []
 for name, values in SWEEPS.items():
@@ -554,6 +580,19 @@ claim(
 # of magnitude of $\alpha$ and five of $\beta$, the accuracy stays within 4
 # points, with no trend that stands out from the spread between runs.
 #
+# ## Summary
+#
+# - Learnt words are specific to a class, but mostly on the training images.
+# - The covariances give most of the gain, and the labels a smaller part.
+# - Tune the dimension and the covariance prior, not $\alpha$ and $\beta$.
+#
+# ## Further reading
+#
+# - {cite:t}`bishop2006`, section 9.3.2, gets k-means as a limit of a Gaussian
+#   mixture.
+# - {cite:t}`sanchez2013` describe Fisher vectors, which take more from Gaussian
+#   words than their counts.
+#
 # ## Exercises
 #
 # ```{exercise} Specific by luck (easy)
@@ -575,6 +614,7 @@ rng = np.random.default_rng(0)
 n_wc = rng.multinomial(3, [1 / 6] * 6, size=20_000)
 lucky = np.mean(class_given_word(n_wc).max(axis=1) > 0.9)
 assert_allclose(lucky, 1 / 36, atol=0.005)
+print(f"n = 3: {lucky:.3f} by simulation, and 1/36 = {1 / 36:.3f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -595,7 +635,9 @@ assert_allclose(lucky, 1 / 36, atol=0.005)
 # when it is 1.7 deviations short, so about 96% of images are right.
 
 # %%
-assert 0.94 < np.mean(rng.binomial(300, 0.55, 10_000) > 150) < 0.97
+share = np.mean(rng.binomial(300, 0.55, 10_000) > 150)
+assert 0.94 < share < 0.97
+print(f"{share:.0%} are right, counting ties as wrong")
 
 # %% [markdown]
 # ```{solution-end}
@@ -633,7 +675,9 @@ for seed in range(5):
     model = LatentMixtureVocabulary(2, random_state=seed, **options)
     shaped.append(patches_right(model))
     plain.append(patches_right(KMeansVocabulary(2, random_state=seed)))
-claim("only Gaussians succeed", max(shaped) > 0.9, max(plain) < 0.75)
+a, b = max(shaped), max(plain)
+page.live(f"At best, Gaussians get {a:.0%} right, and k-means {b:.0%}.")
+claim("only Gaussians succeed", a > 0.9, b < 0.75)
 
 # %% [markdown]
 # ```{solution-end}

@@ -14,7 +14,9 @@
 import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
+from PIL import Image
 from scipy.stats import norm
+from skimage.data import stereo_motorcycle
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
@@ -22,15 +24,66 @@ from sklearn.utils import resample
 
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import (
-    photograph,
+    as_image,
+    data_home,
     read_image,
     split_voc2005,
     voc_boxes,
 )
-from lmvlib.study import metrics, plots, records, tables
+from lmvlib.study import metrics, page, plots, records, tables
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import interval, published, say, show
+from lmvlib.study.photos import offer_photo
+
+
+def box_means(data, example, side=48, every=1):
+    """Each class's mean image and mean box, and one of its files."""
+    train, whole, boxed, files = split_voc2005()[0], [], [], []
+    for c in range(4):
+        paths = train.subset(train.target == c).paths[::every]
+        tiles = [], []
+        for path in paths:
+            image = Image.fromarray(read_image(path))
+            tiles[0].append(image.resize((side, side)))
+            corners, classes = voc_boxes(path)
+            for box in corners[classes == c]:
+                tiles[1].append(image.crop(box).resize((side, side)))
+        for means, some in zip((whole, boxed), tiles):
+            means.append(np.rint(255 * np.mean(some, 0)).astype(int))
+        name = paths[example].relative_to(data_home()).with_suffix("")
+        files.append(name.as_posix())
+    return {"whole": whole, "boxed": boxed, "files": files}
+
+
+[voc] = records.run(
+    "boxes_means",
+    box_means,
+    [dict(data="voc2005", example=35)],
+    check=dict(data="voc2005", example=0, side=4, every=30),
+    tolerance={"whole": 1, "boxed": 1},
+).itertuples()
+CLASSES = ["motorbikes", "bicycles", "people", "cars"]
+bare = dict(xticks=[], yticks=[], frame_on=False)
+fig, axes = page.subplots(2, 4, figsize=(7, 3.6), subplot_kw=bare)
+for c, (top, bottom) in enumerate(axes.T):
+    shown = top.imshow(voc.whole[c], interpolation="bicubic")
+    offer_photo(shown, voc.files[c])
+    top.set_title(CLASSES[c])
+    bottom.imshow(voc.boxed[c], interpolation="bicubic")
+axes[0, 0].set_ylabel("whole image")
+axes[1, 0].set_ylabel("mean box")
+show(
+    fig,
+    """**A box says more than a label.** Above, each class's mean training
+    image, or one of its photographs if those are shown (as in the paper's
+    Figure 5). Below, the mean of its boxes, each stretched to a square.""",
+    alt="Two rows of tiles, for motorbikes, bicycles, people and cars.",
+    photo=True,
+)
+
+# %% [markdown]
+# It does, {ref}`by 2 to 3 points <boxes-verdict>`.
 
 # %%
 # True runs the experiments on your copy of the data, at a small size.
@@ -68,27 +121,20 @@ def label_patches(frames, boxes, classes):
 
 
 # %% tags=["hide-input"]
-try:
-    train, _ = split_voc2005()
-    paths = train.subset(train.ranks() == 30).paths
-    pictures, boxes = [*map(read_image, paths)], map(voc_boxes, paths)
-    caption = "**PASCAL VOC 2005** (part of the paper's Figure 5)."
-except FileNotFoundError:
-    pictures = [photograph("astronaut"), photograph("coffee")]
-    boxes = ([(20, 15, 365, 510)], [0]), ([(170, 15, 410, 305)], [0])
-    caption = """**Stand-ins for PASCAL**, with model-labelled boxes. A
-    book built with {ref}`the data <ref-data>` shows its photographs."""
-fig, axes = plots.gallery(pictures, [""] * 4, 2, height=2.2)
-for ax, image, (corners, classes) in zip(axes, pictures, boxes):
-    frames = DenseSIFT(200, sizes=[12]).frames(image.shape)
-    inside = label_patches(frames, corners, classes) != BACKGROUND
-    ax.plot(*frames[inside, :2].T, "o", color="C1", ms=2)
-    for left, top, right, bottom in corners:
-        size = right - left, bottom - top
-        ax.add_patch(Rectangle((left, top), *size, ec="C5", fill=False))
-caption += """ Dots mark the centres of patches that take the label of a
-box. Some of them still lie on the background."""
-alt = "Grey photographs, each with a box that is filled with dots."
+image = as_image(stereo_motorcycle()[0])
+corners = [(0, 108, 100, 232), (92, 5, 685, 452)]
+frames = DenseSIFT(400, sizes=[12]).frames(image.shape)
+labels = label_patches(frames, corners, [1, 0])
+fig, [ax] = plots.gallery([image], [""], 1, height=3.2)
+for c, style in (0, "oC1"), (1, "sC5"), (BACKGROUND, ".w"):
+    ax.plot(*frames[labels == c, :2].T, style, ms=3.5)
+for (left, top, right, bottom), color in zip(corners, ["C5", "C1"]):
+    size = right - left, bottom - top
+    ax.add_patch(Rectangle((left, top), *size, ec=color, fill=False))
+caption = """**Patches take their box's label**: motorbike (orange), bicycle
+(blue) or background (white). Many in a box still lie on the background.
+The photograph is scikit-image's, and its boxes are model-labelled."""
+alt = "A motorbike in a garage, under two boxes and a grid of dots."
 show(fig, caption, alt=alt, photo=True)
 
 # %% [markdown]
@@ -104,8 +150,10 @@ show(fig, caption, alt=alt, photo=True)
 # threshold $\tau$. It can err in two ways, at the rates
 #
 # $$
-# \text{miss}(\tau) = p(s \le \tau \mid \text{car}), \qquad
-# \text{false alarm}(\tau) = p(s > \tau \mid \text{no car}).
+# \begin{aligned}
+# \text{miss}(\tau) &= p(s \le \tau \mid \text{car}), \\
+# \text{false alarm}(\tau) &= p(s > \tau \mid \text{no car}).
+# \end{aligned}
 # $$ (boxes-rates)
 #
 # As $\tau$ rises, the first climbs from 0 to 1 and the second falls from
@@ -113,9 +161,8 @@ show(fig, caption, alt=alt, photo=True)
 # rate*. The challenge scores one minus it. The paper does not name its
 # measure, so we take it to be the challenge's.
 #
-# Unlike plain accuracy, it does not reward always saying no to a rare
-# class. It chooses $\tau$ on the test images, so it measures a ranking,
-# not a finished classifier.
+# It chooses $\tau$ on the test images, so it measures a ranking, not a
+# finished classifier. Always saying no to a rare class earns nothing.
 #
 # If the two kinds of image have unit Gaussian scores a distance $d$
 # apart, symmetry puts the crossing halfway, and the accuracy is
@@ -216,7 +263,8 @@ def score(data, held_out, features, n_kept, models, seed, every=1):
 
 
 # %% [markdown]
-# ### Results (Table 2)
+# (boxes-table-2)=
+# ### Results (the paper's Table 2)
 #
 # The paper numbers its four classes without naming them, so we can hold
 # only their mean against ours.
@@ -245,11 +293,11 @@ for (method, W), A in ours.items():
         key = f"lj/words/voc2005/{W}/{method.lower()}/mean"
         theirs[method, W] = value = published(key)
         rows[-1][-1] = f"*{value}* {metrics.match(A, value)}"
-heads = ["motorbikes", "bicycles", "people", "cars", "mean"]
-tables.listed(["words", "method", *heads, "published"], rows)
-say(f"""**Test accuracy (%) at the equal error rate**: mean ± standard
-deviation over {len(runs)} seeds, on the official split. Our mean
-*matches* the published one if it is within 3 points.""")
+caption = f"""Test accuracy (%) at the equal error rate, ± over
+{len(runs)} seeds, on the official split. Our mean
+{{ref}}`matches <scorecard-rule>` if within 3 points of the paper's."""
+heads = ["words", "method", *CLASSES, "mean", "published"]
+tables.listed(heads, rows, caption=caption)
 
 # %% [markdown]
 # (boxes-verdict)=
@@ -264,7 +312,8 @@ for W in WORDS:
     rows.append(
         [W, interval(*gains[-1]), f"*{a - b:+.1f}*" if a else ""]
     )
-tables.listed(["words", "our gain over k-means", "published"], rows)
+caption = "Gain over k-means in points, and the seeds' 95% interval."
+tables.listed(["words", "ours", "published"], rows, caption=caption)
 above = [ours[model].mean() - value for model, value in theirs.items()]
 claim(
     "learnt words gain 2 to 3 points, and both methods pass the paper",
@@ -276,14 +325,14 @@ claim(
 )
 
 # %% [markdown]
-# **The claim holds.** The learnt vocabulary is 2 to 3 points ahead at
-# every size, and the 95% intervals over the seeds are clear of zero. As in
-# the paper, the gain is least with the most words, and less than on Birds,
-# where k-means leaves more errors to remove.
+# **The claim {ref}`holds <scorecard-rule>`** at every size. As in the paper,
+# the gain is least with the most words, and less than on Birds, where
+# k-means leaves more errors to remove.
 #
-# Those intervals leave out the luck of the test images. So we take one
-# more run, with the fewest words and a quarter of the patches, and
-# {ref}`draw its test images again <birds-bootstrap>`.
+# ### Optional: would it hold on other test images?
+#
+# We take one more run, with the fewest words and a quarter of the patches,
+# and {ref}`draw its test images again <birds-bootstrap>`.
 
 
 # %%
@@ -335,7 +384,7 @@ one["features"] = {"n_patches": N_PATCHES // 4, "sizes": SIZES}
     tolerance={"log_p": 300},
 ).gain
 say(f"""The gain is {interval(*found)} points: over the test images, the
-claim's verdict is **{metrics.judge(*found)}**.""")
+claim's verdict is **{{ref}}`{metrics.judge(*found)} <scorecard-rule>`**.""")
 
 # %% [markdown]
 # (gap-pascal)=
@@ -357,9 +406,9 @@ claim's verdict is **{metrics.judge(*found)}**.""")
 # method can gain by recognising the collection, such as the plain
 # backgrounds of many motorbikes.
 #
-# ## How the patch sizes were chosen
+# ## How the settings were chosen
 #
-# PASCAL's objects can be much smaller than a bird. We chose the sizes
+# PASCAL's objects can be much smaller than a bird. We chose the patch sizes
 # on the official validation images, with k-means words, and kept every
 # other setting from {ref}`ch-words`.
 
@@ -377,14 +426,26 @@ search = records.run(
 )
 means = np.mean(search.accuracy.tolist(), axis=(1, 2))
 heads = [f"{s[0]} to {s[-1]}" for s in tried]
-tables.listed(["five sizes from", *heads], [["accuracy (%)", *means]])
-say(f"""**Validation accuracy**, averaged over the four classes, with
+caption = f"""Validation accuracy, averaged over the four classes, with
 {SEARCH_WORDS} words and {SEARCH_PATCHES:,} patches an image. Sizes refer
-to an image of 200 × 200 pixels. We take {SIZES[0]} to {SIZES[-1]}.""")
+to an image of 200 × 200 pixels. We take {SIZES[0]} to {SIZES[-1]}."""
+rows = [["accuracy (%)", *means]]
+tables.listed(["five sizes from", *heads], rows, caption=caption)
 claim("those sizes do best", tried[means.argmax()] == SIZES)
 claim("the worst sizes lose about 2 points", 1.5 < np.ptp(means) < 2.5)
 
 # %% [markdown]
+# ## Summary
+#
+# - Topics belong to patches, so boxes supervise the model unchanged.
+# - Accuracy at the equal error rate scores a ranking, however rare the class.
+# - Learnt words win again, by less. Both methods score above the paper's.
+#
+# ## Further reading
+#
+# - {cite:t}`everingham2006` describe the challenge, its images and its entries.
+# - {cite:t}`murphy2012`, section 5.7.2, covers the trade between the two errors.
+#
 # ## Exercises
 #
 # ```{exercise} Always no (easy)
@@ -402,7 +463,10 @@ claim("the worst sizes lose about 2 points", 1.5 < np.ptp(means) < 2.5)
 # coin, for 50%.
 
 # %%
-assert equal_error_accuracy(np.arange(689) < 84, np.zeros(689)) == 0.5
+people = np.arange(689) < 84
+found = equal_error_accuracy(people, np.zeros(689))
+assert found == 0.5
+print(f"plain: {np.mean(~people):.0%}, at equal errors: {found:.0%}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -425,6 +489,7 @@ assert equal_error_accuracy(np.arange(689) < 84, np.zeros(689)) == 0.5
 s = rng.normal(2 * present, 1 + 2 * present)
 found = equal_error_accuracy(present, s)
 assert_allclose(found, norm.cdf(2 / (1 + 3)), atol=0.02)
+print(f"d = 2, σ = 3: {found:.2f}, by formula {norm.cdf(0.5):.2f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -465,6 +530,7 @@ def purity(labels):
 
 
 before, after = purity(fixed), purity(free)
+page.live(f"The object's word has {before:.0%}, and then {after:.0%}.")
 claim("the topic becomes purer", before < 0.55, after > 0.9)
 
 # %% [markdown]
