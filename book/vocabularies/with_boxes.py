@@ -47,7 +47,7 @@ def box_means(data, example, side=48, every=1):
             image = Image.fromarray(read_image(path))
             tiles[0].append(image.resize((side, side)))
             corners, classes = voc_boxes(path)
-            for box in corners[classes == c]:
+            for box in corners[classes == c].tolist():
                 tiles[1].append(image.crop(box).resize((side, side)))
         for means, some in zip((whole, boxed), tiles):
             means.append(np.rint(255 * np.mean(some, 0)).astype(int))
