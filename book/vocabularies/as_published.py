@@ -44,14 +44,15 @@ for ax, m in zip(axes, (VOC, STD)):
     ax.set(xlabel="labelled images", xticks=LABELS, title=m)
 axes[0].set(ylabel="TOPIC-SVM accuracy (%)")
 axes[1].legend()
-caption = "**Too good**, on Birds. Bars are deviations over five runs."
+caption = """**On Birds, both models score above the paper**, and LDA-VOC
+by more. Bars are standard deviations over five runs."""
 show(fig, caption, alt="Two panels. Our curves lie above the paper's.")
 
 # %% [markdown]
 # To save memory, the authors *vector quantised* their descriptors (their
-# section 5.2), and we did not. Doing so brings the learnt vocabulary down to
-# about the published accuracies. But the baselines stay above theirs, so
-# the lead that the paper reports is gone too.
+# section 5.2), and we did not. With our guess at how, the learnt vocabulary
+# falls to about the published accuracies. But the baselines stay above
+# theirs, so the lead that the paper reports is gone too.
 
 # %%
 # True runs the experiments on your copy of the data, at a tiny size.
@@ -226,8 +227,9 @@ for run in *voc.itertuples(), *std.itertuples():
                 [m, n, rule.upper(), *walk(ours, value, theirs)]
             )
             gaps[m].append([ours.mean() - theirs, value - theirs])
-caption = """Accuracy (%) on Birds, at full size. Our setting has ± over
-five seeds. "As published" is one run, with seed 0, so allow it a similar
+caption = """Accuracy (%) on Birds, at full size. Our setting is the
+mean ± deviation of five seeds.
+"As published" is one run, with seed 0, so allow it a similar
 spread. It {ref}`matches <scorecard-rule>` if within 3 points."""
 heads = ["method", "labels", "rule", *HEADS]
 tables.listed(heads, rows, caption=caption)
@@ -240,7 +242,7 @@ say(f"""On average, quantising takes LDA-VOC from {gaps[VOC][0]:+.1f} points to
 # %% [markdown]
 # ## By words (the paper's Table 2)
 #
-# Three numbers of Table 2 are more than 5 points from the paper. All are
+# Three of our numbers are more than 5 points from the paper. All are
 # for learnt words, with small vocabularies. We repeat them and their
 # baselines at full size.
 
@@ -344,7 +346,7 @@ ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 #
 # **STD-LDA's excess is mostly unexplained.** Quantising takes about a
 # quarter of it at full size, and RootSIFT and $\alpha$
-# {ref}`account for none <birds-ruled-out>` at the small size. Weaker
+# {ref}`account for none <birds-ruled-out>` in smaller runs. Weaker
 # descriptors in the paper are an unlikely cause too, since with 1,000
 # words {ref}`our KMEANS-BOF matches theirs <words-table-2>` on Birds. We
 # have not tried other ways of giving the labels to the sampler, nor

@@ -66,18 +66,17 @@ for row, s in zip(axes, sets.itertuples()):
         ax.set_title(name.replace("_", " "))
 show(
     fig,
-    """**An easy set and a hard one** (from the paper's Figure 5). A tile
+    """**An easy set and a hard one** (as in the paper's Figure 5). A tile
     is a class's mean image, or one of its photographs if those are shown.
-    ETH-80's objects are centred on a plain background, so their shape
-    survives averaging. Birds in the wild average to a blur.""",
+    ETH-80's objects are centred on a plain background, so their means keep
+    an outline. Birds in the wild average to a blur.""",
     alt="Ten labelled tiles, for four kinds of object and six birds.",
     photo=True,
 )
 
 # %% [markdown]
-# The answer: nearly so for the objects, but the birds' topics become
-# classes only with many labels ({ref}`the results <topics-table-1>`). We
-# compare two models, which see the images in grey:
+# We find that ETH-80's topics {ref}`are nearly its classes <topics-table-1>`,
+# but that Birds needs many labels. We compare two models, on grey images:
 #
 # - **STD-LDA** is {ref}`plain LDA <ch-lda>`, on words fixed by k-means.
 # - **LDA-VOC** is {ref}`the paper's model <ch-generative>`, which learns
@@ -87,16 +86,6 @@ show(
 # True runs every experiment on your copy of the data, with fewer
 # patches, words and seeds. False shows the recorded, full-size runs.
 QUICK = False
-
-
-def sized(settings):
-    small = [
-        s | dict(n_words=30, features=s["features"] | {"n_patches": 40})
-        for s in settings
-        if s["seed"] < 2
-    ]
-    return small if QUICK else settings
-
 
 # %% [markdown]
 # ## Two rules
@@ -251,7 +240,17 @@ settings = [
 # The last column is LDA-VOC's gain with the same labelled images, and
 # Student's 95% interval over the seeds.
 
+
 # %% tags=["hide-input"]
+def sized(settings):
+    small = [
+        s | dict(n_words=30, features=s["features"] | {"n_patches": 40})
+        for s in settings
+        if s["seed"] < 2
+    ]
+    return small if QUICK else settings
+
+
 TINY = dict(features={"n_patches": 50}, n_words=30, seed=0)
 SHORT = TINY | {"method": "LDA-VOC", "n_sweeps": 10}
 CLOSE = {"log_p": 0.03, "bayes": 14}  # tiny runs' accuracies are noisy
@@ -303,7 +302,8 @@ for rule, name in RULES.items():
 # %% [markdown]
 # With 0 labels, ours is the accuracy of the best naming. The paper prints a
 # dash where it could not name the topics in some run. Our variances include
-# the choice of the labelled images; the paper does not say whether its do.
+# the choice of the labelled images. The paper's runs differ in their start,
+# and it does not say whether the labelled images change.
 #
 # ## Verdict
 #
@@ -345,10 +345,11 @@ say(f"""**That claim {{ref}}`{verdict} <scorecard-rule>`**, by our test of
 # ## One run, live
 #
 # STD-LDA needs only the counts of the words, and those of seed 0 on
-# ETH-80 come with the book. `tally` made them.
+# ETH-80 come with the book. So this section needs no download. Change the
+# four settings below, and run its last two cells again.
 
 
-# %%
+# %% tags=["hide-input"]
 def tally(data, features, n_labels, n_words, seed):
     images = load_eth80()
     counts = kmeans_counts(describe(images, features), n_words, seed)
@@ -366,7 +367,6 @@ def tally(data, features, n_labels, n_words, seed):
     }
 
 
-# %% tags=["hide-input"]
 ETH = dict(data="eth80", features=FEATURES["eth80"], n_words=1000)
 [eth] = records.run(
     "topics_counts",
@@ -375,9 +375,6 @@ ETH = dict(data="eth80", features=FEATURES["eth80"], n_words=1000)
     check=TINY | {"data": "eth80", "n_labels": [8], "n_words": 5},
     tolerance={"total": 0, "ranks": 0, "target": 0, "counts": 2},
 ).itertuples()
-
-# %% [markdown]
-# So the next two cells need no download. Change the first four lines.
 
 # %%
 n_labels = 8  # a quarter from each class; Table 1 has 0, 8 and 176
@@ -416,9 +413,9 @@ claim("this fit is within 2 points of its run in Table 1", gap < 2)
 
 # %% [markdown]
 # (topics-few-labels)=
-# ## Why do few labels fall short on ETH-80?
+# ## Why do few labels fall short?
 #
-# {ref}`A search <topics-settings>` found no better features or $\alpha$.
+# On ETH-80, {ref}`a search <topics-settings>` found no better features or $\alpha$.
 # Two suspects remain: unlucky labelled images, and a chain that has not
 # found the best mode. On 44 random images of each class, we cross five
 # draws of the 8 labelled images with three random starts of LDA-VOC, and
@@ -656,8 +653,8 @@ tables.listed(
         (TITLES[d], f"`{change}`" if change else "none", str(a), *row)
         for (d, change, a), row in zip(tried, scores)
     ],
-    caption="""TOPIC-BAYES accuracy (%) in validation, with 200 words, ±
-    over three seeds, which change the start and the labelled images.""",
+    caption="""TOPIC-BAYES accuracy (%) in validation, with 200 words: mean
+    ± deviation over three seeds, each with its own labelled images.""",
 )
 both, baseline = scores.mean(axis=(1, 2)), scores[:, -1].mean(axis=1)
 claim(
@@ -676,7 +673,7 @@ claim(
 #
 # - A label fixes an image's topics, and the others are classified by a vote
 #   of their patches. An SVM on the proportions adds little.
-# - Topics become classes only when the object fills the image.
+# - Without labels, topics follow whatever fills the image, object or not.
 # - With enough labels, learnt words give better topics than k-means words.
 # - With few labels the result depends on the start, so run several chains.
 #

@@ -43,7 +43,7 @@ for row, data in zip(axes, ["birds", "butterflies"]):
         ax.set_title(name.replace("_", "\n"), size=9.5)
 show(
     fig,
-    """**The classes to tell apart** (from the paper's Figure 5). A tile
+    """**The classes to tell apart** (as in the paper's Figure 5). A tile
     is a class's mean image, or one of its photographs if those are shown.
     Pose, size and background vary so much that the means are blurs.""",
     alt="Thirteen labelled tiles, for six birds and seven butterflies.",
@@ -51,9 +51,9 @@ show(
 )
 
 # %% [markdown]
-# It does, {ref}`by 5 to 17 points <words-gain>`. Three methods get the same
-# grey descriptors, number of words and linear SVM, and differ only in how a
-# descriptor becomes a word. BOF stands for bag of features.
+# The learnt words win, {ref}`by 5 to 17 points <words-gain>`. Three methods
+# get the same grey descriptors, number of words and linear SVM, and differ
+# only in how a descriptor becomes a word. BOF stands for bag of features.
 #
 # - **KMEANS-BOF**, the baseline, uses k-means, as in {ref}`ch-bof`.
 # - **LDA-VOC-BOF** is the paper's model, which its section 2.3.3 calls
@@ -322,10 +322,11 @@ claim(
 #   300 images to any method.
 #
 # (words-table-3)=
-# ## Which classes are confused? (the paper's Table 3)
+# ## Which classes are confused?
 #
-# Like the paper, we show the best run with the largest vocabulary. A run
-# picked by its test score flatters the method, so quote the means above.
+# As in the paper's Table 3, here is LDA-VOC-BOF's best run with the most
+# words. A run picked by its test score flatters the method, so quote the
+# means above.
 
 # %% tags=["hide-input"]
 fig, axes = page.subplots(1, 2, figsize=(7.6, 4.2))
@@ -353,7 +354,7 @@ for ax, data in zip(axes, DATA):
     *{names[j]}* make {errors[i, j]} of {errors.sum()} errors."""
 show(
     fig,
-    f"**The same runs of LDA-VOC-BOF, {WORDS[-1]:,} words.** {notes}",
+    f"**The same runs, with {WORDS[-1]:,} words.** {notes}",
     alt="Two confusion matrices with dark diagonals and few other cells.",
 )
 
@@ -363,7 +364,7 @@ show(
 #
 # The book holds what `encode` returned for one run on Birds, with 200
 # words. So the last step runs here on real counts, with no download.
-# Change $C$ or the scaling, and run the last two cells again.
+# Change $C$ or the scaling, and run this section's last two cells again.
 
 # %% tags=["hide-input"]
 ONE_RUN = records.grid(

@@ -41,7 +41,7 @@ for ax, (x, y, size) in zip(axes, (blobs.T, lattice.T)):
     ax.scatter(x, y, size / 4, "none", edgecolors="C1", lw=0.8)
 caption = """**The same number of patches, placed in two ways**, on a
 photograph from scikit-image. A larger circle marks a larger patch. The
-detector follows the image's structure, and yet the grid classifies better."""
+detector follows the image's structure, and most of its patches are small."""
 alt = "A photograph twice, with scattered circles and with a lattice."
 show(fig, caption, alt=alt, photo=True)
 
@@ -97,7 +97,7 @@ def images(data, seed, every):
 # (remarks-test-images)=
 # ## Test images in the fit
 #
-# The paper fits the model for Table 2 as it does for Table 1, and there
+# The paper fits the model for its Table 2 as for its Table 1, and there
 # the unlabelled images take part. No label leaks that way, but the
 # vocabulary must be learnt again for each new batch of images, so
 # {ref}`ch-words` leaves them out. Did that cost anything? The label $-1$
@@ -146,9 +146,9 @@ for data in DATA:
     rows.append([data.title(), out, *beside, interval(*gain)])
     claim(f"{data} show no clear gain", judge(*gain) == "inconclusive")
 heads = ["test images out", "test images in", "published", "verdict"]
-caption = f"""Test accuracy (%) of LDA-VOC-BOF with {W_JOINED:,} words, ±
-over {len(SEEDS)} seeds, which on Butterflies draw the split too. Brackets
-hold a 95% interval."""
+caption = f"""Test accuracy (%) of LDA-VOC-BOF with {W_JOINED:,} words:
+mean ± deviation over {len(SEEDS)} seeds, which on Butterflies draw the
+split too. Brackets hold a 95% interval."""
 tables.listed(["data", *heads, "gain"], rows, caption=caption)
 
 # %% [markdown]
@@ -295,6 +295,7 @@ Its own tables are {words - topics:.1f} points apart with 1,000 words, and
 claim(
     "words match the paper's, and win by far less than it says",
     0 < gain[1] < gain[2] < claimed / 2,
+    *(b.mean() - a.mean() < claimed / 2 for _, a, b, _ in rows),
     match(runs.words, words) == "matches",
 )
 

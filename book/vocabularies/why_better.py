@@ -38,7 +38,8 @@ for ax, (data, runs) in zip(axes, table_2.groupby("data")):
     ax.set(xlabel="words", title=data.title())
 axes[0].set(ylabel="test accuracy (%)")
 axes[1].legend(["k-means", "the paper's model"])
-caption = "**The gap to explain**, with deviations over five runs."
+caption = """**The gap to explain** is widest with few words. Bars are
+standard deviations over five runs."""
 show(fig, caption, alt="Two panels. Learnt words lie above k-means.")
 
 # %% [markdown]

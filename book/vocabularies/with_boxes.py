@@ -12,11 +12,11 @@
 
 # %% tags=["hide-input"]
 import numpy as np
+import skimage
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.stats import norm
-from skimage.data import stereo_motorcycle
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
@@ -83,7 +83,7 @@ show(
 )
 
 # %% [markdown]
-# It does, {ref}`by 2 to 3 points <boxes-verdict>`.
+# The learnt vocabulary wins again, {ref}`by 2 to 3 points <boxes-verdict>`.
 
 # %%
 # True runs the experiments on your copy of the data, at a small size.
@@ -121,7 +121,7 @@ def label_patches(frames, boxes, classes):
 
 
 # %% tags=["hide-input"]
-image = as_image(stereo_motorcycle()[0])
+image = as_image(skimage.data.stereo_motorcycle()[0])
 corners = [(0, 108, 100, 232), (92, 5, 685, 452)]
 frames = DenseSIFT(400, sizes=[12]).frames(image.shape)
 labels = label_patches(frames, corners, [1, 0])
@@ -161,7 +161,7 @@ show(fig, caption, alt=alt, photo=True)
 # rate*. The challenge scores one minus it. The paper does not name its
 # measure, so we take it to be the challenge's.
 #
-# It chooses $\tau$ on the test images, so it measures a ranking, not a
+# The measure chooses $\tau$ on the test images, so it measures a ranking, not a
 # finished classifier. Always saying no to a rare class earns nothing.
 #
 # If the two kinds of image have unit Gaussian scores a distance $d$
@@ -293,8 +293,8 @@ for (method, W), A in ours.items():
         key = f"lj/words/voc2005/{W}/{method.lower()}/mean"
         theirs[method, W] = value = published(key)
         rows[-1][-1] = f"*{value}* {metrics.match(A, value)}"
-caption = f"""Test accuracy (%) at the equal error rate, ± over
-{len(runs)} seeds, on the official split. Our mean
+caption = f"""Test accuracy (%) at the equal error rate: mean ±
+deviation over {len(runs)} seeds, on the official split. Our mean
 {{ref}}`matches <scorecard-rule>` if within 3 points of the paper's."""
 heads = ["words", "method", *CLASSES, "mean", "published"]
 tables.listed(heads, rows, caption=caption)
@@ -439,7 +439,7 @@ claim("the worst sizes lose about 2 points", 1.5 < np.ptp(means) < 2.5)
 #
 # - Topics belong to patches, so boxes supervise the model unchanged.
 # - Accuracy at the equal error rate scores a ranking, however rare the class.
-# - Learnt words win again, by less. Both methods score above the paper's.
+# - Learnt words win, by less than on Birds. Both methods score above the paper's.
 #
 # ## Further reading
 #
