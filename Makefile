@@ -69,7 +69,7 @@ lab: .venv/installed
 	$(BIN)/jupyter lab book
 
 clean:
-	rm -rf _build dist .cache/work
+	rm -rf _build dist .cache/work .cache/executed
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
 	rm -rf student/_build
 

@@ -6,7 +6,7 @@ exclude_patterns: [".*", "**/.*", _build, student, lmvlib, tests, data_scripts, 
 bibtex_bibfiles: [book/references.bib]
 
 execute:
-  execute_notebooks: force
+  execute_notebooks: cache  # see tools/execution.py
   timeout: 300
   stderr_output: error
 
@@ -22,6 +22,7 @@ sphinx:
     - sphinx.ext.napoleon
   local_extensions:
     tools.downloads: .
+    tools.execution: .
     tools.numbering: .
     tools.sphinx_hooks: .
     tools.source_pages: .

@@ -63,4 +63,5 @@ parts:
       - file: book/reference/api
       - file: book/reference/limits
       - file: book/reference/rerun
+      - file: book/reference/teaching
       - file: book/reference/bibliography

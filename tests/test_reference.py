@@ -1,9 +1,10 @@
-"""The paper map and the notation: nothing is left out, and no link dangles."""
+"""The reference pages: nothing is left out, and no link dangles."""
 
 import re
 
 import pytest
 
+from lmvlib.study import records
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import chapters
 
@@ -69,3 +70,12 @@ def test_every_name_in_the_notation_is_in_the_library():
     words = set(re.findall(r"\w+", read(*(ROOT / "lmvlib").rglob("*.py"))))
     names = set(re.findall(r"(?<!\})`(\w{2,})`", read(NOTATION)))
     assert names and names - words == set()
+
+
+def test_the_projects_running_times_are_those_of_the_records():
+    text = read(BOOK / "reference" / "teaching.md")
+    times = re.findall(r"`(\w+)` \| (\d+) s \| (\d+) min", text)
+    assert len(times) == 3
+    for name, run, study in times:
+        seconds = records.load(name).seconds.median()
+        assert (int(run), int(study)) == (round(seconds), round(50 * seconds / 60))
