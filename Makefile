@@ -7,6 +7,9 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 DATA := $(value LMV_DATA)
 override LMV_DATA := $(if $(filter-out /% ~%,$(firstword $(DATA))),$(CURDIR)/)$(DATA)
 export LMV_DATA
+# `make book STUDENT=1` leaves out the solutions, and builds into a folder of its own.
+export LMV_STUDENT := $(filter-out 0,$(STUDENT))
+OUT := $(if $(LMV_STUDENT),student,.)
 # Exits with a message where the versions in constraints.txt cannot be installed.
 SUPPORTED := -c 'import platform, sys; \
 	(3, 11) <= sys.version_info[:2] <= (3, 14) or sys.exit("%s is Python %s, but 3.11 to 3.14 is \
@@ -15,16 +18,12 @@ SUPPORTED := -c 'import platform, sys; \
 	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
 	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
-# `make book STUDENT=1` leaves out the solutions, and builds into a folder of its own.
-export LMV_STUDENT := $(filter-out 0,$(STUDENT))
-OUT := $(if $(LMV_STUDENT),student,.)
-
-.PHONY: pdf serve
 .PHONY: book test test-pages test-install lint refresh reproduce accept check bench data lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going --path-output $(OUT)
 
+.PHONY: pdf serve
 pdf: book
 	$(INSTALL) ".[browser]"
 	$(BIN)/python -m tools.pdf $(OUT)/_build/html $(OUT)/_build/book.pdf
@@ -38,7 +37,7 @@ test: .venv/test-tools
 
 test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest tests/checks --ignore tests/checks/test_install.py
+	$(BIN)/pytest tests/checks/test_pages.py
 
 test-install: .venv/test-tools
 	LMV_ALL=$(ALL) $(BIN)/pytest tests/checks/test_install.py

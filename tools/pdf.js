@@ -11,7 +11,8 @@ async ([root, inside, names, firstNumber]) => {
     slider.value = slider.max;
     slider.dispatchEvent(new Event("input", { bubbles: true }));
   }
-  all("details.above-input, .headerlink, .how-to-run, button, input").forEach((e) => e.remove());
+  const onScreen = "details.above-input, .headerlink, .viewcode-link, .how-to-run, button, input";
+  all(onScreen).forEach((e) => e.remove());
   all(".toggle-hidden").forEach((e) => e.classList.remove("toggle-hidden"));
   all("details").forEach((e) => (e.open = true));
 

@@ -14,7 +14,7 @@ from bs4 import BeautifulSoup
 
 from lmvlib.study import records
 from lmvlib.study.storage import ROOT
-from tools.chapters import chapters, experiments
+from tools.chapters import WHEEL, chapters, experiments
 from tools.links import addresses
 
 SITE = ROOT / "_build" / "html"
@@ -133,3 +133,12 @@ def test_the_first_cell_installs_all_that_a_chapter_imports():
             "lmvlib",
             "data_scripts",
         }
+
+
+@each_chapter
+def test_a_page_offers_its_notebook_and_the_wheel(chapter):
+    name = chapter.relative_to(ROOT).with_suffix(".html").as_posix()
+    links = page(name).select(".btn-download-source-button, .how-to-run a")
+    files = [f"{chapter.stem}.ipynb"] * 2 + [WHEEL]
+    for link, file in zip(links, files, strict=True):
+        assert ((SITE / name).parent / link["href"]).samefile(SITE / "notebooks" / file)

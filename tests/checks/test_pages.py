@@ -122,8 +122,8 @@ def test_a_chapter_offers_its_tested_notebook_and_the_wheel(chapter):
     built = SITE / chapter.relative_to(ROOT).with_suffix(".html")
     soup = BeautifulSoup(built.read_bytes(), "html.parser")
     notebook = built.parent / soup.select_one(".btn-download-source-button")["href"]
-    assert notebook.samefile(SITE / "notebooks" / f"{chapter.stem}.ipynb")
-    assert soup.select_one(f".how-to-run a[href$='{WHEEL}']")
+    assert notebook.read_bytes() == chapter.with_suffix(".ipynb").read_bytes()
+    assert soup.select_one(".how-to-run a")["href"].endswith(WHEEL)
 
 
 def test_search_finds_a_chapter(page):
