@@ -68,8 +68,8 @@ def write_folder(app: Any, error: Exception | None) -> None:
         return
     folder = Path(app.outdir, FOLDER)
     shutil.rmtree(folder, ignore_errors=True)
-    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
-    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d"]
+    subprocess.run([*command, folder], cwd=ROOT, check=True, capture_output=True)
     (folder / "requirements.txt").write_text(f"./{WHEEL}[study]\n")  # both for Binder
     (folder / "runtime.txt").write_text("python-3.11\n")
     for page in app.env.found_docs:
