@@ -142,7 +142,7 @@ number(
     "two guesses", "two guesses", "fp/top_two", scenes.top.str[1], ""
 )
 accuracies(
-    "Figure 7", "scenes-figure-7", "two guesses", "Within two guesses."
+    "Figure 7", "scenes-two-guesses", "two guesses", "Within two guesses."
 )
 number(
     "natural",
@@ -318,7 +318,7 @@ most = max(
 )
 passes(
     "Section 5.3.1",
-    "topics-table-1",
+    "topics-rules-agree",
     "TOPIC-BAYES and TOPIC-SVM do equally well.",
     f"They differ by at most {most:.1f} points. We allow 3.",
     most <= 3,
@@ -364,7 +364,7 @@ lead = {
 }
 for data in *ANIMALS, "voc2005":
     part, pascal = f"{TITLE[data]}, by words", data == "voc2005"
-    label = "boxes-verdict" if pascal else "words-table-2"
+    label = "boxes-table-2" if pascal else "words-table-2"
     sizes = WORDS[:3] if pascal else WORDS
     for W, m in product(sizes, METHODS):
         key = f"lj/words/{data}/{W}/{m.lower()}" + "/mean" * pascal
@@ -373,7 +373,7 @@ for data in *ANIMALS, "voc2005":
     accuracies(f"Table 2, {TITLE[data]}", label, part)
     beats(
         f"Table 2, {TITLE[data]}",
-        label,
+        "boxes-verdict" if pascal else "words-gain",
         "Learnt words beat k-means words.",
         [
             gain(words[data, W, LEARNT], words[data, W, KMEANS])
@@ -400,7 +400,7 @@ for n, m in product([8, 176], MODELS):
     )
 accuracies(
     "Section 5.3.2",
-    "remarks-words-topics",
+    "remarks-eth80",
     "ETH-80, by words",
     'On ETH-80, with "a few" labels: we try 8 and 176.',
 )
@@ -667,11 +667,11 @@ draw_rows("Fei-Fei and Perona")
 # %% [markdown]
 # | nothing to measure | this book |
 # |---|---|
-# | {ref}`Figure 1 <scenes-figure-1>`<br>The 13 categories. | **illustration**<br>Shown if built with the data. |
+# | {ref}`Figure 1 <scenes-figure-1>`<br>The 13 categories. | **illustration**<br>Mean images, or photographs on request. |
 # | {ref}`Figure 2 <theme-models-figure-2>`<br>A flow chart. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 3 <theme-models-figure-3>`<br>Three graphs. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 4 <scenes-figure-4>`<br>Codewords look like simple orientations. | **illustration**<br>Ours, to judge by eye. |
-# | {ref}`Figure 8 <scenes-figure-5>`<br>The forest's themes look like foliage. | **illustration**<br>Ours, to judge by eye. |
+# | {ref}`Figure 8 <scenes-figure-8>`<br>The forest's themes look like foliage. | **illustration**<br>Ours, to judge by eye. |
 # | {ref}`Figure 10b, c <what-matters-figure-10>`<br>Accuracy against themes and codewords. | **illustration**<br>The text draws nothing from them. |
 # | {ref}`Figure 11a <what-matters-figure-11a>`<br>Significant codewords soon level off. | **illustration**<br>So do random codewords. |
 #
@@ -692,7 +692,7 @@ draw_rows("Larlus and Jurie")
 # | {ref}`Figure 2 <ch-documents>`<br>Bikes and masks. | **illustration**<br>Shown if built with the data. |
 # | {ref}`Figure 3 <ch-documents>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 4 <ch-documents>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Shown if built with the data. |
+# | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Mean images, or photographs on request. |
 # | {ref}`Figure 7 <animals-figure-7>`<br>Maps find animals roughly. | **illustration**<br>Learnt from our model-labelled boxes. The mean box does better. |
 # | {ref}`Figure 8 <supervision-figure-8>`<br>Maps of bikes. | **illustration**<br>Our maps. |
 # | {ref}`Figure 10 <supervision-figure-10>`<br>Maps under each supervision. | **illustration**<br>Table 4 scores them. |
@@ -730,7 +730,7 @@ for name, part in numbers.groupby(
             (
                 n.name,
                 n.theirs,
-                spread(n.ours).replace(" ", "&nbsp;"),
+                spread(n.ours),
                 why(n),
             )
             for n in part.itertuples()
