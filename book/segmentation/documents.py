@@ -4,40 +4,92 @@
 #
 # So far we have asked *what* an image shows. Sections 3 and 4 of
 # {cite:t}`larlus2009` ask *where*: which pixels belong to the object,
-# the **figure**, and which to everything else, the **ground**? A topic
-# model nearly answers that already, since it gives every patch a topic.
-# But it ignores where the patches lie. This chapter adds that, with one
-# small change to LDA.
+# the **figure**, and which to everything else, the **ground**?
 
 # %% tags=["hide-input"]
 from itertools import pairwise, product
+from pathlib import Path
 
 import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.special import gammaln
+from skimage.data import stereo_motorcycle
 
-from lmvlib import DenseSIFT, Segmenter, read_image
-from lmvlib.datasets import has_data, make_collage, split_graz, voc_mask
+from lmvlib import DenseSIFT, Segmenter
+from lmvlib.datasets import (
+    make_collage,
+    split_graz,
+    voc_boxes,
+    voc_mask,
+)
 from lmvlib.features.maps import pixel_map
 from lmvlib.models.documents.sampler import DocumentSampler
 from lmvlib.models.documents.squares import cover
+from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import live, play, show, subplots
-from lmvlib.study.plots import draw_graph, gallery
+from lmvlib.study.plots import draw_graph, draw_map
 
-pairs = [make_collage(seed) for seed in (0, 1)]
-if has_data("voc2005"):
-    paths = split_graz("bikes")[0][3:5]
-    pairs = [(read_image(path), voc_mask(path)) for path in paths]
+
+def find_motorcycle(data, given, n_images=None, **settings):
+    """Train on the bicycles' masks or boxes; keep small maps in %."""
+    train, test = (paths[:n_images] for paths in split_graz("bikes"))
+    read = voc_mask if given == "masks" else lambda p: voc_boxes(p)[0]
+    model = Segmenter(random_state=0, **settings)
+    model.fit(train, **{given: list(map(read, train))})
+    test = test[5:40:10]  # the four that the next chapter shows
+    p, *maps = model.predict_proba([stereo_motorcycle()[0], *test])
+    return {
+        "map": np.rint(100 * p[2::5, 2::5]).astype(int),
+        "bicycles": [
+            np.rint(100 * q[5::10, 5::10]).astype(int) for q in maps
+        ],
+        "files": [Path(data, *f.parts[-4:]).as_posix() for f in test],
+        "n_counted": model.word_counts_.sum(),
+        "mean_p": p.mean(dtype=float),
+    }
+
+
+pictured = records.run(
+    "segment_motorcycle",
+    find_motorcycle,
+    records.grid(data="voc2005", given=["masks", "boxes"]),
+    check=dict(data="voc2005", given="masks", n_images=2, n_words=5)
+    | dict(max_descriptors=1000),
+    tolerance={"n_counted": 0, "mean_p": 0.1},
+).iloc[0]
+
+photo, p = stereo_motorcycle()[0], np.divide(pictured["map"], 100)
+fig, axes = subplots(1, 2, figsize=(7, 2.4))
+axes[0].imshow(photo)
+axes[0].set(title="a new photograph", xticks=[], yticks=[])
+shown = draw_map(axes[1], p, "what the model finds")
+fig.colorbar(shown, label="p(figure)", shrink=0.85)
 show(
-    gallery([*pairs[0], *pairs[1]], ["image", "its mask"] * 2, 4, 2)[0],
-    """**The task** (Figure 2 of the paper): to learn from such pairs, and
-    then find the mask of a new image. Without {ref}`the data <ref-data>`,
-    collages of a grass horse on gravel stand in for the Graz bicycles.""",
-    alt="Two grey images, each beside a white silhouette on black.",
+    fig,
+    """**A model that was trained on bicycles meets a motorcycle.** The
+    photograph is from the Middlebury stereo benchmark, and ships with
+    scikit-image.""",
+    alt="A red motorcycle in a garage, and a map of its probability.",
+    photo=True,
+)
+
+# %% [markdown]
+# **A topic model can say where, if it treats each region of the image as a
+# document of its own.** It learns from photographs with *masks*, which mark
+# the object's pixels, and must then find the mask of a new image. The paper's
+# Figure 2 poses that task on the bicycles of the Graz-02 data set.
+
+# %% tags=["hide-input"]
+maps = {"": np.divide(pictured.bicycles, 100)}
+show(
+    map_grid(maps, files=pictured.files, height=1.3),
+    """**The same model's maps of four test images**, each of a bicycle.
+    In the third it takes nearly everything for figure.""",
+    alt="Four probability maps. Three have blobs, and one is all bright.",
     photo=True,
 )
 
@@ -87,9 +139,9 @@ bars.set_xticks([0, 1], ["document A", "document B"])
 bars.set(ylabel="patches in the square", yticks=range(4))
 show(
     fig,
-    """**Two overlapping documents** (Figure 3, redrawn from its caption).
-    Of six patches, two are figure. The two in the overlap can belong to
-    either document, and so carry evidence between them.""",
+    """**Two overlapping documents** (the paper's Figure 3, redrawn from its
+    caption). Of six patches, two are figure. The two in the overlap can
+    belong to either document, and so carry evidence between them.""",
     alt="""Two overlapping squares over six markers, and a histogram of
     the two topics in each square.""",
 )
@@ -131,8 +183,8 @@ plates = {
 draw_graph(ax, nodes, edges, observed=[x, w], plates=plates)
 show(
     fig,
-    """**The graphical model** of one image (Figure 4). Places and words
-    are observed. Each patch's document is hidden, like its topic.""",
+    """**The graphical model** of one image (the paper's Figure 4). Places
+    and words are observed. Each patch's document is hidden, like its topic.""",
     alt="""A chain from x to d, z and w. Alpha points to theta, which
     points to z. The prior b points to phi, which points to w.""",
 )
@@ -143,8 +195,11 @@ show(
 # prior, and then the topic is summed out:
 #
 # $$
-# p(w \mid x, \phi, \alpha) = \sum_d p(d \mid x) \int
-#   \sum_z \phi_{zw}\, \theta_{dz}\; p(\theta_d \mid \alpha)\, d\theta_d,
+# \begin{aligned}
+# &p(w \mid x, \phi, \alpha) = \sum_d p(d \mid x) \\
+# &\quad \times \int \sum_z \phi_{zw}\, \theta_{dz}\;
+#   p(\theta_d \mid \alpha)\, \mathrm d\theta_d,
+# \end{aligned}
 # $$ (documents-word)
 #
 # where $p(d \mid x) = 1 / |D(x)|$ if $d$ contains $x$, and 0 if not. This
@@ -173,9 +228,11 @@ show(
 # and collect equal factors:
 #
 # $$
-# p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x, \theta, \phi) =
-#   \prod_i p(d_i \mid x_i) \prod_{d,z} \theta_{dz}^{n_{dz}}
+# \begin{aligned}
+# &p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x, \theta, \phi) \\
+# &\quad = \prod_i p(d_i \mid x_i) \prod_{d,z} \theta_{dz}^{n_{dz}}
 #   \prod_{z,w} \phi_{zw}^{n_{zw}}.
+# \end{aligned}
 # $$ (documents-product)
 #
 # Each $\theta_d$ and each $\phi_z$ has a Dirichlet prior of its own and
@@ -184,10 +241,9 @@ show(
 #
 # $$
 # \begin{aligned}
-# p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x) =
-#   \prod_i p(d_i \mid x_i)
-#   &\prod_d \frac{B(n_{d0} + \alpha,\, n_{d1} + \alpha)}{B(\alpha, \alpha)} \\
-#   \times &\prod_z \frac{B(n_{z1} + b_{z1}, \dots, n_{zW} + b_{zW})}{B(b_z)}.
+# &p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x) = \prod_i p(d_i \mid x_i) \\
+# &\quad \times \prod_d \frac{B(n_{d0} + \alpha,\, n_{d1} + \alpha)}{B(\alpha, \alpha)} \\
+# &\quad \times \prod_z \frac{B(n_{z1} + b_{z1}, \dots, n_{zW} + b_{zW})}{B(b_z)}.
 # \end{aligned}
 # $$ (documents-joint)
 #
@@ -199,11 +255,13 @@ show(
 # $p(d \mid x_i)$ is the same for all of $D(x_i)$. So for $d \in D(x_i)$,
 #
 # $$
-# p(d_i = d, z_i = z \mid \text{rest}) \propto
-#   \underbrace{\frac{n_{dz}^{\neg i} + \alpha}
+# \begin{aligned}
+# &p(d_i = d, z_i = z \mid \text{rest}) \\
+# &\quad \propto \underbrace{\frac{n_{dz}^{\neg i} + \alpha}
 #     {n_d^{\neg i} + 2\alpha}}_{\hat\theta_{dz}} \cdot
 #   \underbrace{\frac{n_{z w_i}^{\neg i} + b_{z w_i}}
 #     {n_z^{\neg i} + b_{z\cdot}}}_{\hat\phi_{z w_i}}.
+# \end{aligned}
 # $$ (documents-conditional)
 #
 # This looks like LDA's {eq}`lda-conditional`, with one trap. There the
@@ -333,15 +391,15 @@ plain /= weight.sum(axis=0)[5:-5, 5:-5]
 assert_allclose(found[5:-5, 5:-5], plain, atol=1e-5)
 
 # %% [markdown]
-# The weight is a function of the column times a function of the row, so
-# `pixel_map` does both sums as matrix products. The thin margin that no
-# patch reaches repeats the pixels beside it.
+# The weight factorises by row and column, so `pixel_map` does both sums as
+# matrix products. The margin that no patch reaches repeats the pixels beside it.
 #
 # ## Watch it work
 #
-# `Segmenter` joins the steps: descriptors, words, the sampler, pixels. We
-# train it on six collages, with small patches so that each says little,
-# and test it on a collage cut from other parts of the photographs.
+# `Segmenter` joins the steps: descriptors, words, the sampler, pixels. To run
+# it live, we make collages: a horse of grass, hidden in gravel. It trains on
+# six, with small patches so that each says little, and is tested on one that is
+# cut from other parts of the two photographs.
 
 # %%
 images, masks = zip(*[make_collage(seed) for seed in range(6)])
@@ -395,9 +453,8 @@ play(
 
 # %% [markdown]
 # The two baselines are options of the same fitted model. We score a map
-# by its {ref}`accuracy at the equal error rate <ch-boxes>`: the share of
-# figure pixels above the threshold that leaves the same share of ground
-# pixels below it.
+# by its *accuracy at the equal error rate*: the share of figure pixels above
+# the threshold that leaves the same share of ground pixels below it.
 
 # %%
 maps, rates = [], {}
@@ -423,7 +480,23 @@ show(
 )
 
 # %% [markdown]
-# {ref}`ch-supervision` asks how much of this survives on photographs.
+# ## Summary
+#
+# - One $\theta$ for a whole image cannot say where an object is. Overlapping
+#   documents give each region its own.
+# - The sampler draws a patch's document and topic together, by
+#   {eq}`documents-conditional`. A patch's word is then weighed against the
+#   opinion of its neighbourhood.
+# - A pixel averages the patches that cover it.
+# - On collages with small patches, many documents beat both baselines.
+#   {ref}`ch-supervision` asks how much of that survives on photographs.
+#
+# ## Further reading
+#
+# - {cite:t}`larlus2009`, section 3, surveys the segmentation methods of its day.
+# - {cite:t}`sivic2005` locate objects with one document an image.
+# - {cite:t}`bishop2006`, section 8.3, covers Markov random fields, the more
+#   usual way to make neighbours agree.
 #
 # ## Exercises
 #
@@ -445,6 +518,16 @@ show(
 phi = model.phi_
 few, many = (t * phi[1] / ([1 - t, t] @ phi) for t in (0.1, 0.7))
 assert np.all(np.diff(many[np.argsort(few)]) > -1e-12)
+
+fig, ax = subplots(figsize=(4, 2.6))
+ax.plot(few, many, ".")
+ax.set_xlabel(r"p(figure) with $\theta_1 = 0.1$")
+ax.set_ylabel(r"with $\theta_1 = 0.7$")
+show(
+    fig,
+    "**Each dot is a word.** The curve never falls, so the order is kept.",
+    alt="Dots along a rising curve.",
+)
 
 # %% [markdown]
 # ```{solution-end}
