@@ -2,12 +2,9 @@
 # (ch-animals)=
 # # Finding birds and butterflies
 #
-# We learnt our Graz words for segmentation. Section 5.5.1 of
-# {cite:t}`larlus2009` is thriftier: keep the 2,000 words that were learnt
-# to tell six birds, or seven butterflies, apart, and estimate only the two
-# topics again, from boxes. The paper shows pictures and gives no number.
-# It finds that the maps give an animal's place and rough shape, but that
-# some are poor, or cover only its most distinctive part.
+# Can words that were learnt to tell six birds, or seven butterflies, *apart*
+# also *find* them? Section 5.5.1 of {cite:t}`larlus2009` keeps those 2,000
+# words, and estimates only the two topics again, from boxes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -21,43 +18,33 @@ from lmvlib import (
     Segmenter,
     read_image,
 )
-from lmvlib.datasets import box_mask, has_data, make_collage, make_tiles
+from lmvlib.datasets import box_mask, make_collage, make_tiles
 from lmvlib.study import records
 from lmvlib.study.bags import split
 from lmvlib.study.claims import claim
-from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import (
     equal_error_accuracy,
     judge,
     paired_interval,
 )
-from lmvlib.study.page import interval, live, say, show
+from lmvlib.study.page import (
+    interval,
+    listing,
+    live,
+    say,
+    show,
+    subplots,
+)
+from lmvlib.study.photos import offer_photo
+from lmvlib.study.plots import draw_map
 from lmvlib.study.storage import BOOK
 from lmvlib.study.tables import listed
 
-# %%
 # True runs the experiment on your copy of the data, with fewer patches
 # and words. False shows the recorded, full-size runs.
 QUICK = False
 N_WORDS, N_KEPT = (200, 300) if QUICK else (2000, 1000)
 
-# %% [markdown]
-# ## The experiment
-#
-# The paper's boxes were not published, and the data sets have none. Ours
-# are **model-labelled**: a language model drew them on the first four
-# training images of each class, and on the first two test images so that
-# the maps can be scored. They were judged by eye, and their accuracy has
-# not been measured. The paper seems to have had a box for every training
-# image.
-#
-# One figure topic serves all the birds, and one all the butterflies. We
-# learn the 2,000 words again from the class labels, on 1,000 patches an
-# image of the sizes used for segmentation. Every other setting is that of
-# {ref}`the bicycles <ch-supervision>`. As a baseline that ignores the
-# image, we take the mean of the training boxes.
-
-# %%
 BOXES = pd.read_csv(BOOK / "animal_boxes.csv", comment="#")
 
 
@@ -129,9 +116,71 @@ runs = records.run(
     ),
     tolerance={"rates": 0.06, "n_counted": 0, "box_area": 1e-6},
 )
+rates = {r.data: 100 * np.array(r.rates).T for r in runs.itertuples()}
+
+# %% [markdown]
+# (animals-figure-7)=
+# **Roughly, and not always**, as the paper says: its maps give an animal's place
+# and rough shape, but some are poor, or cover only its most distinctive part.
 
 # %% tags=["hide-input"]
-rates = {r.data: 100 * np.array(r.rates).T for r in runs.itertuples()}
+FILES = {  # the first test image of each class
+    "birds": """egret/egr086 mandarin/man070 owl/owl085 puffin/puf033
+    toucan/tou090 wood_duck/wod037""",
+    "butterflies": """admiral/adm001 black_swallowtail/swa003
+    machaon/mch001 monarch_closed/mnc001 monarch_open/mno001
+    peacock/pea001 zebra/zeb001""",
+}
+for run, columns in zip(runs.itertuples(), (3, 4)):
+    fig, axes = subplots(2, columns, figsize=(7, 11.5 / columns))
+    axes.flat[-1].set_axis_off()
+    files, scores = FILES[run.data].split(), rates[run.data][0, ::2]
+    for ax, p, file, rate in zip(axes.flat, run.maps, files, scores):
+        p, name = np.divide(p, 100), file.split("/")[0]
+        title = f"{name.replace('_', ' ')}: {rate:.0f}%"
+        shown = draw_map(ax, p, title)
+        offer_photo(shown, f"{run.data}/{file}.jpg", veil=0.9 * (1 - p))
+        style = dict(origin="upper", colors="C3", linewidths=1)
+        ax.contour(p, [0.5], extent=shown.get_extent(), **style)
+        ax.set(xlim=(0, p.shape[1]), ylim=(len(p), 0))
+    show(
+        fig,
+        f"""**Maps of the first test image of each kind of {run.data}**
+        (the paper's Figures 7 and 12), under their
+        {{ref}}`rate <ch-supervision>`. The line is the mask, at a probability
+        of one half. Yellow is likely figure; a photograph, if shown, is
+        veiled in white where the map is low.""",
+        alt=f"A map for each kind of {run.data}, with its bright part outlined.",
+        photo=True,
+    )
+
+# %% [markdown]
+# ## The experiment
+#
+# The paper's boxes were not published, and the data sets have none. Ours
+# are **model-labelled**: a language model drew them on the first four
+# training images of each class, and on the first two test images so that
+# the maps can be scored. They were judged by eye, and their accuracy has
+# not been measured. The paper seems to have had a box for every training
+# image.
+#
+# One figure topic serves all the birds, and one all the butterflies. We
+# learn the 2,000 words again from the class labels, on 1,000 patches an
+# image of the sizes used for segmentation. Every other setting is that of
+# {ref}`the bicycles <ch-supervision>`. As a baseline that ignores the
+# image, we take the mean of the training boxes.
+
+# %% tags=["remove-input"]
+listing(boxed)
+listing(find_animals)
+
+# %% [markdown]
+# (animals-scores)=
+# The paper has no number, so both tests below are ours. The truth is a *box*.
+# Its corners are ground, so even a perfect outline scores well under 100,
+# and the measure favours the box-shaped baseline.
+
+# %% tags=["hide-input"]
 rows = []
 for data, (ours, box) in rates.items():
     gains = (
@@ -141,38 +190,10 @@ for data, (ours, box) in rates.items():
     verdicts = [f"{interval(*g)} {judge(*g)}" for g in gains]
     rows.append([f"{len(ours)} {data}", ours, box, *verdicts])
 heads = ["test images", "our map", "the mean box"]
-listed([*heads, "beats chance", "beats the box"], rows, digits=0)
-
-# %% [markdown]
-# **Rate (%) at equal error** of one run, as the mean ± standard deviation
-# over the test images, and the map's gains with 95% intervals. Chance is 50.
-# The paper has no number, so both tests are ours. The truth here is a *box*.
-# Its corners are ground, so even a perfect outline scores well under 100,
-# and the measure favours the box-shaped baseline.
-#
-# (animals-figure-7)=
-# ## The maps (Figures 7 and 12)
-#
-# A book built with {ref}`the data <ref-data>` also shows each photograph,
-# veiled where its map is low, as the paper's Figure 7 does.
-
-# %% tags=["hide-input"]
-for run in runs.itertuples():
-    maps, photos = [np.divide(p, 100) for p in run.maps], {}
-    if has_data(run.data):
-        pairs = zip(maps, boxed(split(run.data, 0)[1], 2)[0])
-        photos[""] = [
-            1 - resize(p, x.shape) * (1 - x) for p, x in pairs
-        ]
-    rows = {"map": maps, "mask": [p > 0.5 for p in maps]}
-    titles = [f"{rate:.0f}%" for rate in rates[run.data][0, ::2]]
-    show(
-        map_grid(rows, photos, titles, height=1),
-        f"""**The first test image of each kind of {run.data}**, under its
-        rate. The mask is the map above one half (Figure 12).""",
-        alt=f"Maps of {run.data}, and bright blobs beneath them.",
-        photo=True,
-    )
+caption = """Rate (%) at equal error in one run, as the mean ± standard deviation
+over the test images. Chance is 50. The map's gains have 95% intervals, and
+are judged by {ref}`our rule <scorecard-rule>`."""
+listed([*heads, "beats chance", "beats the box"], rows, 0, caption)
 
 # %% tags=["remove-input"]
 ours, box = np.hstack(list(rates.values()))
@@ -181,7 +202,7 @@ claim(
     0.75 < np.mean(ours > 50) < 1,
     all(paired_interval(*r)[2] < 0 for r in rates.values()),
 )
-say(f"""**The paper's description holds, and no more.** The map beats chance
+say(f"""**The paper's description is fair, and no more.** The map beats chance
 on {sum(ours > 50)} of {len(ours)} test images, with rates from
 {ours.min():.0f}% to {ours.max():.0f}%. Some maps give a rough outline, some
 only the spots of a wing, and some take a dark background for the animal. As
@@ -194,6 +215,21 @@ position.""")
 # supervision, and an animal's usual surroundings may be learnt as part of
 # it. A third is plain. A smooth white breast gives SIFT no more to
 # describe than the sky does.
+#
+# ## Summary
+#
+# - Words learnt for classification can be reused to segment. Only the two
+#   topics are learnt again, from four boxes a class.
+# - Most maps beat chance. As a way to find the animal they lose to the mean
+#   box, which never looks at the image.
+# - Whatever always shares a box with the object is learnt as part of it.
+#
+# ## Further reading
+#
+# - {cite:t}`lazebnik2005` and {cite:t}`lazebnik2004` introduce the birds and the
+#   butterflies, and locate them by matching groups of patches.
+# - {cite:t}`caron2021` show outlines of objects emerging in a network that was
+#   trained with no labels at all.
 #
 # ## Exercises
 #

@@ -2,12 +2,10 @@
 # (ch-supervision)=
 # # How much supervision it needs
 #
-# Section 5.5.2 of {cite:t}`larlus2009` asks what masks, boxes and labels
-# ("there is a bicycle") are worth, on Graz-02. It also claims that
-# {ref}`overlapping documents <ch-documents>` beat two simpler methods.
-# **More supervision helps, but the documents win only when the patches are
-# too small.** Tuned, we are far above the paper. With {ref}`small patches and
-# poorer words <gap-graz>`, its ranking returns, and most of its numbers.
+# A mask is slow to draw, a box is quick, and a label ("there is a bicycle") is
+# almost free. What is each worth? Section 5.5.2 of {cite:t}`larlus2009` asks
+# that on Graz-02, and claims that {ref}`overlapping documents <ch-documents>`
+# beat two simpler methods.
 
 # %% tags=["hide-input"]
 from copy import copy
@@ -17,6 +15,7 @@ from operator import or_
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter
+from skimage.data import stereo_motorcycle
 from skimage.transform import resize
 from sklearn.metrics import jaccard_score, roc_curve
 
@@ -28,7 +27,7 @@ from lmvlib import (
     Segmenter,
     read_image,
 )
-from lmvlib.datasets import has_data, split_graz, voc_boxes, voc_mask
+from lmvlib.datasets import split_graz, voc_boxes, voc_mask
 from lmvlib.features.maps import pixel_map
 from lmvlib.io.masks import box_mask
 from lmvlib.models.documents import Words
@@ -39,6 +38,27 @@ from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
+
+RULE = "{{ref}}`{} <scorecard-rule>`".format  # links a verdict
+shown = records.load("segment_motorcycle").query("n_images.isna()")
+shown = shown.set_index("given").loc[["masks", "boxes"]]
+photo = stereo_motorcycle()[0]
+titles = "a new photograph", "learnt from masks", "learnt from boxes"
+a, b = (np.divide(p, 100) for p in shown["map"])
+fig = map_grid({"": [0 * a, a, b]}, titles=titles, height=1.45)
+fig.axes[0].images[0].set_data(photo)
+show(
+    fig,
+    """**Masks or boxes?** Two models that were trained on the same bicycles
+    look at scikit-image's motorcycle.""",
+    alt="A motorcycle in a garage, and two similar probability maps.",
+    photo=True,
+)
+
+# %% [markdown]
+# **More supervision helps a little, but the documents win only when the patches
+# are too small.** Tuned, we are far above the paper. With {ref}`small patches and
+# poorer words <gap-graz>`, its ranking returns, and most of its numbers.
 
 # %%
 # True runs the experiments on your copy of the data, with fewer images,
@@ -58,7 +78,7 @@ if QUICK:
 #
 # An image's *ROC curve* plots the share of the figure's pixels that a threshold
 # marks against the share of the ground's. The paper averages the first, the
-# true-positive rate, at each image's point of {ref}`equal error <ch-boxes>`.
+# true-positive rate, at the point of *equal error*, where the two sum to one.
 # That **rate**, in percent, is what its Table 4 holds, and is our measure.
 # It is easy on false alarms when the object is small. As a check we also
 # give the **precision**: the share of marked pixels that are right, when one
@@ -93,6 +113,8 @@ def measure(maps, masks):
 #
 # The paper does not say how it uses boxes and labels. We fix the topics
 # that are certain, and sample the others.
+#
+# **Table.** What each kind of supervision tells the sampler.
 #
 # | an image has | fixed | left to the sampler |
 # |---|---|---|
@@ -179,19 +201,16 @@ CHECK |= dict(variants=[{}, {"pull": 8.0}, {"method": "patch"}], seed=0)
 TOLERANCE = {"mean": 0.02, "mean_p": 0.015, "counts": 0}
 
 # %% [markdown]
-# (supervision-masks)=
-# ## With masks (Figure 9)
+# ## With masks
 #
 # The baselines are single patches, and one document for the whole image.
 # We {ref}`tuned each method <supervision-settings>` on the training bicycles.
 #
-# "Our pull" is **our addition**. A symmetric prior expects half of each
-# document to be figure, so we pull it towards the training share, with
+# We also try **an addition of our own**. A symmetric prior expects half of each
+# document to be figure, so we *pull* it towards the training share, with
 # $\alpha_z = \alpha + 8\, p(z)$, and resize the documents to suit. We
 # looked for it after the paper's model had failed on the test images, but
-# chose it on training images alone. A row that starts "with" changes the
-# multi-document model. ± is a standard deviation over seeds, on a fixed split,
-# and brackets hold a 95% paired bootstrap interval over the test images.
+# chose it on training images alone.
 
 # %%
 OBJECTS = ["bikes", "cars", "people"]
@@ -239,6 +258,12 @@ blind = records.run(
 )
 
 
+# %% [markdown]
+# (supervision-masks)=
+# From here on, ± is a standard deviation over seeds, on a fixed split, and
+# brackets hold a 95% paired bootstrap interval over the test images.
+
+
 # %% tags=["hide-input"]
 def scores(method, name, key):
     """One method's results on one object, a row for each seed."""
@@ -257,7 +282,9 @@ by = {m: [100 * scores(m, n, "mean") for n in OBJECTS] for m in METHODS}
 rows = [[m, *by[m], 100 * scores(m, "bikes", "precision")] for m in by]
 precise = {row[0]: row[-1].mean() for row in rows}
 rows.append(["the mean training mask", *100 * blind["mean"].str[0], ""])
-listed(["rate (%)", *OBJECTS, "precision on bikes"], rows)
+caption = """Rate (%) on the test images, after training with masks. A row
+that starts "with" changes the multi-document model."""
+listed(["method", *OBJECTS, "precision on bikes"], rows, 1, caption)
 rate = {m: scores(m, "bikes", "rate") for m in METHODS}
 first, second = (lead(rate[paper], rate[m]) for m in (patch, single))
 claim(
@@ -267,29 +294,22 @@ claim(
     judge(*lead(rate[pulled], rate[patch])) == "inconclusive",
     precise[single] < precise[paper] < precise[patch],
 )
-say(f"""**Against tuned baselines the paper's claim {judge(*first)}.** On bikes
-the documents gain {interval(*first)} points over single patches, and
+say(f"""**Against tuned baselines the paper's claim
+{RULE(judge(*first))}.** On bikes the documents gain {interval(*first)}
+points over single patches, and
 {interval(*second)} over one document, which they beat only in precision.
 Cars and people agree, and our pull only draws level. The mean mask never
 looks at the image, and scores because photographers centre their subjects.""")
 
 # %% [markdown]
 # (supervision-figure-8)=
-# ### The maps (Figures 8, 9 and 12)
-#
-# A book built with {ref}`the data <ref-data>` adds the photographs and masks.
+# ### The maps
+
 
 # %% tags=["hide-input"]
-photos = {}
-if has_data("voc2005"):
-    test = split("bikes", "test", DATA.get("n_images"))[1]
-    for row, read in {"image": read_image, "truth": voc_mask}.items():
-        photos[row] = [read(test[m]) for m in EXAMPLES % len(test)]
-
-
 def draw_maps(maps):
     rows = {k: [np.divide(p, 100) for p in m] for k, m in maps.items()}
-    return map_grid(rows, photos)
+    return map_grid(rows, files=[] if QUICK else shown.files["masks"])
 
 
 def draw_rocs(curves):
@@ -315,7 +335,8 @@ maps["cut at 0.5"] = [
 ]
 show(
     draw_maps(maps),
-    """**Four test bicycles**, picked before any result was seen. The
+    """**Maps of four test bicycles** (the paper's Figures 8 and 12),
+    picked before any result was seen. The
     documents push each region towards 0 or 1, which looks cleaner but does
     not change which are brightest. The last row is what `predict` returns.""",
     alt="Rows of maps of four bicycles, with blobs that grow more definite.",
@@ -323,17 +344,13 @@ show(
 )
 show(
     draw_rocs(curves),
-    """**Their ROC curves** (Figure 9). The rate is read at the dotted line.
-    The images differ more than the methods do.""",
+    """**Their ROC curves** (the paper's Figure 9). The rate is read at the
+    dotted line. The images differ more than the methods do.""",
     alt="Four plots, each of three ROC curves that lie close together.",
 )
 
 # %% [markdown]
-# (supervision-table-4)=
-# ## With less than masks (Table 4)
-#
-# The paper's six settings give masks, boxes or a label to shares of the
-# training bicycles. Each seed draws them afresh, so ± covers the draw too.
+# ## With less than masks
 
 # %%
 SHARES = {  # of the images with a mask, and with boxes
@@ -354,6 +371,11 @@ weak = records.run(
     tolerance=TOLERANCE | {"counts": 50},
 )
 
+# %% [markdown]
+# (supervision-table-4)=
+# The paper's six settings, sup1 to sup6, give masks, boxes or a label to shares
+# of the training bicycles. Each seed draws them afresh, so ± covers the draw too.
+
 # %% tags=["hide-input"]
 groups = [pick(runs, name="bikes", model=BASE)]
 groups += [pick(weak, model=BASE, shares=s) for s in SHARES.values()]
@@ -364,7 +386,11 @@ rows = [
     [f"{k}: {name}", *beside_paper(ours[k], f"lj/segment/{k}").values()]
     for k, name in zip(sup, ["all masks", *SHARES])
 ]
-listed(["setting", "rate (%)", "published", "verdict"], rows)
+caption = f"""The paper's Table 4: the rate on the test bicycles under less and
+less supervision, and its verdict by {RULE("our rule")}."""
+listed(
+    ["setting", "rate (%)", "published", "verdict"], rows, 1, caption
+)
 gap = np.mean(list(ours.values()), axis=1) - theirs
 few, boxed = (lead(rate[paper], groups[k].rate.str[0]) for k in (2, 3))
 both = groups[3], pick(weak, model=FILLED)
@@ -376,22 +402,23 @@ claim(
 )
 say(f"""**We are {gap.min():.0f} to {gap.max():.0f} points above the paper**, in
 the same order. Its claim that more supervision is more precise
-**{judge(*boxed)}**: masks beat boxes by {interval(*boxed)}. It also says that
+**{RULE(judge(*boxed))}**: masks beat boxes by {interval(*boxed)}. It also says that
 a few masks are enough. Our test, a mild one, is that sup3 loses under 3
-points, and that **{judge(*(3 - few[[0, 2, 1]]))}**: it loses {few[0]:.1f}.
-Calling all of a box figure gives sup4's rate, as the exercise explains.
+points, and that **{RULE(judge(*(3 - few[[0, 2, 1]])))}**: it loses {few[0]:.1f}.
+Calling all of a box figure also gives sup4's rate; the exercise asks why.
 But cut at one half, its masks share {filled:.0f}% of their union with the
 true ones, and the sampler's {sampled:.0f}%.""")
 
 # %% [markdown]
 # (supervision-figure-10)=
-# ### The maps and curves (Figures 10 and 11)
+# ### The maps and curves
 
 # %% tags=["hide-input"]
 firsts = {k: group.iloc[0] for k, group in sup.items()}
 show(
     draw_maps({k: run.maps[0] for k, run in firsts.items()}),
-    "**The same bicycles** (Figure 10). Further down, more ground is bright.",
+    """**Maps of the same bicycles** (the paper's Figure 10). Further down,
+    more ground is bright.""",
     alt="Six rows of maps of four bicycles, less clean towards the bottom.",
     photo=True,
 )
@@ -401,6 +428,11 @@ show(
     alt="Four plots of six ROC curves each.",
 )
 
+# %% [markdown]
+# (supervision-figure-11)=
+# The paper also averages the curves over all the test images.
+
+# %% tags=["hide-input"]
 fig, ax = subplots()
 for k, name in enumerate(["sup1", "sup4", "sup5"]):
     roc, sd = firsts[name].roc[0], firsts[name].roc_sd[0]
@@ -414,7 +446,7 @@ sd = 100 * np.std(firsts["sup1"].rate[0], ddof=1)
 claim("images differ more than settings", sd > np.ptp(theirs + gap))
 show(
     fig,
-    f"""**The mean ROC curve of the test images** (Figure 11), in one run.
+    f"""**The mean ROC curve** (the paper's Figure 11), in one run.
     Bars are a standard deviation over images, and are wide, as in the paper:
     with masks the rate's is {sd:.0f} points, more than the settings differ.""",
     alt="Three ROC curves close together, with long overlapping error bars.",
@@ -431,7 +463,7 @@ show(
 # quantised descriptors. Our 5,000 codes are a guess, as is the fifth change,
 # smaller patches. The sixth learns $\phi$ with one document an image, as its
 # section 4.2 suggests, which cannot affect masks. We chose the steps knowing
-# Table 4, and tried their end on validation images. Each is one run, except
+# its Table 4, and tried their end on validation images. Each is one run, except
 # that sup5 and sup6 have three draws of the supervision.
 
 
@@ -514,6 +546,10 @@ walked = records.run(
     tolerance={"mean": 0.03, "counts": 100},
 )
 
+# %% [markdown]
+# (gap-graz-documents)=
+# First, with masks: which change lets the documents win?
+
 # %% tags=["hide-input"]
 path = {"each tuned": [rate[m] for m in (paper, single, patch)]}
 full = pick(walked, shares=MASKS)
@@ -522,20 +558,29 @@ rows, leads = [], np.array([lead(r[0], r[2]) for r in path.values()])
 for (step, rates), gain in zip(path.items(), leads):
     cells = [100 * np.mean([*r], axis=1).round(4) for r in rates]
     rows.append([step, *cells, f"{interval(*gain)} {judge(*gain)}"])
-listed(["with masks", *NAMES[::-1], "documents beat patches"], rows)
+caption = f"""Rate (%) on the test bicycles as the changes add up, and the
+documents' gain, judged by {RULE("our rule")}."""
+listed(
+    ["change", *NAMES[::-1], "documents beat patches"], rows, 1, caption
+)
 loss = -np.diff([[c.mean() for c in row[1:4]] for row in rows], axis=0)
 claim(
     "quantising costs the documents most, and small patches the others",
     list(loss.argmax(axis=0)) == [3, 4, 4],
     leads[:-1, 0].max() < 1 and leads[-1, 1] > 3 and loss[1].min() > 0,
 )
-say(f"""**Small patches give the documents their lead** (Figure 9): they cost
+say(f"""**Small patches give the documents their lead**: they cost
 single patches {loss[4, 2]:.1f} points, and the documents {loss[4, 0]:.1f}.
 **Poorer words lower every method.** Quantising costs the documents
 {loss[3, 0]:.1f}, and plain SIFT {loss[1, 0]:.1f}. The second row also gives
 the baselines the documents' patches, which alone costs single patches
 {lead(rate[patch], rate[same])[0]:.1f}.""")
 
+# %% [markdown]
+# (gap-graz-table)=
+# Then, after all the changes, with less than masks.
+
+# %% tags=["hide-input"]
 five, six = ([100 * full[-1:]["mean"].str[0]] for _ in range(2))
 for shares in less:
     for column, training in ((five, {}), (six, WHOLE)):
@@ -545,8 +590,11 @@ rows = [
     [k, f"*{t:.1f}*", a, metrics.match(a, t), b, metrics.match(b, t)]
     for k, t, a, b in zip(sup, theirs, five, six)
 ]
-heads = ["rate (%)", "published", "five changes", "verdict"]
-listed([*heads, "and one document in training", "its verdict"], rows)
+heads = ["setting", "published", "five changes", "verdict"]
+caption = f"""The paper's Table 4 again: rate (%) after five changes, and after
+the sixth, one document an image in training. Verdicts follow
+{RULE("our rule")}."""
+listed([*heads, "six changes", "its verdict"], rows, 1, caption)
 left = np.array(list(map(np.mean, five))) - theirs
 claim(
     "the rows compare with Table 4 as the paragraph below says",
@@ -555,7 +603,7 @@ claim(
     all(six[k].min() < 50 < six[k].max() for k in (4, 5)),
     precise[paper] < theirs[0] - 3 and np.argmax(gap - left) == 5,
 )
-say(f"""**Five changes close over half of the gap in every row of Table 4**, and
+say(f"""**Five changes close over half of the gap in every row**, and
 five rows match. Weak supervision suffers most from them. Sup6 stays
 {left[5]:.0f} points high, but varies widely with the draw. The sixth change
 overshoots: with one document an image, a run can end worse than chance. It is
@@ -568,7 +616,7 @@ the rate that fits, and not the precision, which with masks starts too low, at
 # 128-dimensional Gaussians.
 #
 # (supervision-why)=
-# ### Why good patches leave the documents nothing to do
+# ### Optional: why good patches leave the documents nothing to do
 #
 # On validation images, we score the *patches* before {eq}`documents-pixel`
 # and the *pixels* after it. One control blurs the patch baseline's map.
@@ -657,7 +705,7 @@ spokes, all the neighbours agree.""")
 # same search over the patches' sizes, in an image of 200 × 200, and the width
 # of the weight in {eq}`documents-pixel`. Other settings change one at a time.
 
-# %%
+# %% tags=["hide-input"]
 MODELS = [SMALL, BASE | {"sizes": [9, 13, 18, 26]}, BASE, LARGE]
 WIDTHS = records.grid(method=NAMES, spread=[0.15, 0.25, 0.5, 1.0])
 CHANGES = [
@@ -693,7 +741,8 @@ found = 100 * np.array(list(search["mean"]))
 found = found.reshape(len(MODELS), len(NAMES), -1)
 best, rates = found.max(axis=2), 100 * np.array(changes["mean"][0])
 rows = [[m["sizes"], *row] for m, row in zip(MODELS, best)]
-listed(["patch sizes", *NAMES], rows)
+caption = "Validation rate (%) of one run, at each method's best width."
+listed(["patch sizes", *NAMES], rows, 1, caption)
 claim(
     "the settings compare as the paragraph below says",
     all(found[-1, :2, 1] == best[:, :2].max(axis=0)),
@@ -704,14 +753,26 @@ claim(
 )
 
 # %% [markdown]
-# **Validation rates (%)** of one run, at each method's best width. We give
-# the documents patches of 12 to 34, which are within 0.1 of their best, and
-# the baselines 17 to 48. Of the other changes, only our pull gains over 0.1,
+# We give the documents patches of 12 to 34, which are within 0.1 of their best,
+# and the baselines 17 to 48. Of the other changes, only our pull gains over 0.1,
 # and only a prior strength of 0.1 loses over 1. We tried $\alpha$ from 0.1
 # to 2, each size of document alone, 10 and 100 sweeps, and an overlap of 5,
 # which gives thousands of documents.
 #
-# ## Exercise
+# ## Summary
+#
+# - Masks beat boxes and boxes beat labels, in the paper's order, but by little.
+# - Against tuned baselines, overlapping documents do not raise the rate: a
+#   pixel already pools the patches that cover it. They win with small patches.
+# - Poorer words and smaller patches bring our rates down to most of the paper's.
+#
+# ## Further reading
+#
+# - {cite:t}`opelt2006` introduce Graz-02, and learn from image labels alone.
+# - {cite:t}`everingham2006` describe the PASCAL challenge from which our copy
+#   comes, and its scoring by ROC curves and equal error rates.
+#
+# ## Exercises
 #
 # ```{exercise} What boxes cannot tell (hard)
 # :label: supervision-boxes
@@ -737,6 +798,7 @@ for share in np.linspace(1 - min(h / g), 1, 5):
     f = g + (h - g) / share
     assert f.min() > -1e-12 and np.isclose(f.sum(), 1)
     assert np.array_equal(np.argsort(f / g), np.argsort(h / g))
+    print(f"share {share:.1f}: f / g = {abs(f / g).round(2)}")
 
 # %% [markdown]
 # ```{solution-end}
