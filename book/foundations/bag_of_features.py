@@ -5,18 +5,6 @@
 # {ref}`The last chapter <ch-patches>` turned an image into a bag of descriptors. A classifier
 # wants something else: one vector of fixed length, whose entries mean the same thing in every
 # image. How do we get from one to the other?
-#
-# Text has the same problem and an old solution: count how often each word of a dictionary
-# occurs in the document. Images come with no dictionary, so {cite:t}`sivic2003` and
-# {cite:t}`csurka2004` made one. Group similar descriptors, call each group a *visual word*, and
-# count. The set of words is the *vocabulary* (Fei-Fei and Perona say *codewords* and
-# *codebook*), and the method is the *bag of features*. It is the first stage of one of our
-# papers and the baseline of the other.
-#
-# We try it on a problem that needs no download: given a small tile, say which of ten
-# photographs it was cut from. Training tiles come from the left half of each photograph and
-# test tiles from the right, so the two share no pixel. The tiles are small, so we take fewer and
-# smaller patches than `DenseSIFT` does by default.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -25,11 +13,50 @@ from scipy.spatial.distance import cdist
 from skimage.util import montage
 
 from lmvlib import DenseSIFT, KMeansVocabulary
-from lmvlib.datasets import PHOTOGRAPHS, make_tiles
+from lmvlib.datasets import PHOTOGRAPHS, make_tiles, photograph
+from lmvlib.features.sift import sift_descriptors
+from lmvlib.study import records
 from lmvlib.study.bags import crop
 from lmvlib.study.claims import claim
 from lmvlib.study.page import show, subplots
 from lmvlib.study.plots import draw_confusion, draw_curves, draw_image
+
+scenes = records.load("first_topics").query("n_words == 64").iloc[0]
+image, means = photograph("camera"), np.divide(scenes.patches, 255)
+frames = [
+    (u + 8, v + 8, 16) for v, u in 16 * np.argwhere(np.ones((32, 32)))
+]
+x = sift_descriptors(image, frames, resolution=11, root=True)
+w = cdist(x, scenes.centers).argmin(axis=1)
+old = np.array([crop(image, frame, 16) for frame in frames])
+each = dict(axis=(1, 2), keepdims=True)
+new = (means - means.mean(**each)) / means.std(**each)
+new = old.mean(**each) + old.std(**each) * new[w]
+
+fig, axes = subplots(1, 3, figsize=(7, 2.7), width_ratios=(3, 3, 2))
+draw_image(axes[0], image, "an image")
+draw_image(axes[1], montage(new), "written in 64 words")
+axes[2].bar(range(64), np.bincount(w, minlength=64), 1)
+axes[2].set(xlabel="word", ylabel="count", title="its counts")
+show(
+    fig,
+    """**A photograph in words** that were learnt from other photographs, of
+    scenes. Each patch is replaced by the mean patch of its word, with its
+    own brightness and contrast put back. A classifier sees only the counts.""",
+    alt="A man with a camera, a mosaic of him, and a bar chart.",
+    photo=True,
+)
+
+# %% [markdown]
+# **Group similar descriptors, call each group a *visual word*, and count**, as one counts the
+# words of a text {cite:p}`sivic2003,csurka2004`. The set of words is the *vocabulary* (Fei-Fei and
+# Perona say *codewords* and *codebook*), and the method is the *bag of features*. It is the first
+# stage of one of our papers and the baseline of the other.
+#
+# ## A problem to try it on
+#
+# Given a small tile, say which of ten photographs it was cut from. Training tiles come from the
+# left halves and test tiles from the right, so the two share no pixel.
 
 # %%
 tiles, y = make_tiles(PHOTOGRAPHS, 15, size=96, part="train")
@@ -86,8 +113,11 @@ show(
 # which vanishes because deviations from a mean sum to zero. What remains is
 #
 # $$
-# \sum_{i:\, w_i = w} \lVert x_i - \mu_w \rVert^2
-# = \sum_{i:\, w_i = w} \lVert x_i - \bar x_w \rVert^2 + n_w \lVert \bar x_w - \mu_w \rVert^2.
+# \begin{aligned}
+# &\sum_{i:\, w_i = w} \lVert x_i - \mu_w \rVert^2 \\
+# &\quad = \sum_{i:\, w_i = w} \lVert x_i - \bar x_w \rVert^2 \\
+# &\qquad + n_w \lVert \bar x_w - \mu_w \rVert^2.
+# \end{aligned}
 # $$ (bof-split)
 #
 # The first term does not involve $\mu_w$. The second is never negative, and is zero at
@@ -151,10 +181,8 @@ show(
 # %% [markdown]
 # ### The library agrees
 #
-# From the same start, the library's k-means takes the same steps, first on the points of the
-# figure and then on 2,000 descriptors. On descriptors it works in single precision, where one
-# that is almost midway between two centres can go the other way, so there we compare the
-# distortion and not every digit of the centres.
+# From the same start, the library's k-means takes the same steps. On descriptors it works in
+# single precision, where a near tie can go the other way, so there we compare the distortion.
 
 # %%
 from lmvlib.models.words.kmeans import kmeans
@@ -184,13 +212,12 @@ assert_allclose(
 #
 # ## What the words look like
 #
-# A centre is a point in descriptor space, not a picture. To see a word, we look at the patches
-# whose descriptors are nearest to its centre.
+# A centre is not a picture. To see a word, average its patches, as in the opening figure, or
+# look at those that are nearest to its centre.
 
 # %%
 vocabulary = KMeansVocabulary(n_words=64, per_word=200, random_state=0)
-vocabulary.fit(bags)
-vocabulary.centers_.shape
+vocabulary = vocabulary.fit(bags)
 
 # %% tags=["hide-input"]
 frames = sift.frames(tiles[0].shape)
@@ -292,8 +319,10 @@ def hellinger(counts):
 # the weights by
 #
 # $$
-# \min_{a, b}\ \tfrac12 \lVert a \rVert^2
-# + C \sum_m \max\big(0,\ 1 - y_m (a \cdot f_m + b)\big).
+# \begin{aligned}
+# &\min_{a, b}\ \tfrac12 \lVert a \rVert^2 \\
+# &\ + C \sum_m \max\big(0,\ 1 - y_m (a \cdot f_m + b)\big).
+# \end{aligned}
 # $$ (bof-svm)
 #
 # The product $y_m (a \cdot f_m + b)$ is positive when image $m$ is classified correctly. The sum
@@ -305,11 +334,10 @@ def hellinger(counts):
 #
 # ## The experiment
 #
-# The whole method now has three stages: descriptors, counts, SVM. We vary the size of the
-# vocabulary, and compare proportions with their square roots. The best $C$ depends on the scale
-# of the features, so a fixed value would favour one of the two. Each chooses its own by
-# *cross-validation*: train on two thirds of the training tiles, score on the other third, and
-# average over the three ways to do so. The test tiles play no part in the choice.
+# The method has three stages: descriptors, counts, SVM. We vary the size of the vocabulary, and
+# compare proportions with their square roots. The best $C$ depends on the features' scale, so each
+# chooses its own by *cross-validation*: train on two thirds of the training tiles, score on the
+# other third, and average over the three ways to do so.
 
 # %%
 import pandas as pd
@@ -370,9 +398,8 @@ claim(
 # a few points ahead of proportions. That is only a hint, because every run is scored on the same
 # 150 overlapping tiles.
 #
-# The same three stages, with more patches and words, are the baseline that Larlus and Jurie call
-# KMEANS-BOF. Its published accuracy also rises with the size of the vocabulary (their Table 2).
-# {ref}`A later chapter <ch-words>` runs it on their birds and butterflies, beside those numbers.
+# With more patches and words, this is the baseline that Larlus and Jurie call KMEANS-BOF. Its
+# accuracy also rises with the vocabulary ({ref}`their Table 2 <ch-words>`).
 #
 # ## What k-means ignores
 #
@@ -383,10 +410,10 @@ claim(
 #
 # $$
 # \begin{aligned}
-# \log p(x, w \mid \mu)
-# &= \sum_i \log \Big( \frac{1}{W} \,
+# &\log p(x, w \mid \mu) \\
+# &\quad = \sum_i \log \Big( \frac{1}{W} \,
 # \frac{e^{-\lVert x_i - \mu_{w_i} \rVert^2 / 2 \sigma^2}}{(2 \pi \sigma^2)^{D/2}} \Big) \\
-# &= -\frac{J(w, \mu)}{2 \sigma^2} + \text{constant}.
+# &\quad = -\frac{J(w, \mu)}{2 \sigma^2} + \text{constant}.
 # \end{aligned}
 # $$ (bof-gaussian)
 #
@@ -454,12 +481,10 @@ show(
 )
 
 # %% [markdown]
-# ## Verdict
+# ## Summary
 #
-# Counting k-means words turns bags into vectors that a linear classifier can use, and it works
-# well above chance with no knowledge of objects at all. It leaves two openings, and each of our
-# papers takes one.
-#
+# - Lloyd's algorithm alternates nearest centres and means. It stops, though not always at the best.
+# - The square roots of an image's proportions of words suit a linear classifier.
 # - **The counts have structure.** Words occur together because they come from the same stuff:
 #   foliage, water, brick. {cite:t}`feifei2005` keep the k-means vocabulary and model an image
 #   as {ref}`a mixture of such themes <ch-theme-models>`.
@@ -468,6 +493,12 @@ show(
 #   {ref}`together with the model of the images <ch-generative>`.
 #
 # Both build on one model of word counts, the subject of {ref}`the next chapter <ch-lda>`.
+#
+# ## Further reading
+#
+# - {cite:t}`bishop2006` covers k-means in section 9.1, and SVMs in section 7.1.
+# - {cite:t}`chatfield2011` compare counts with richer summaries of a bag.
+# - {cite:t}`lazebnik2006` put position back, by counting in each cell of a coarse grid.
 #
 # ## Exercises
 #
@@ -481,11 +512,7 @@ show(
 # ```{solution-start} bof-flat
 # :class: dropdown
 # ```
-# Expand
-#
-# $$ \lVert x - \mu_w \rVert^2 = \lVert x \rVert^2 - 2 x \cdot \mu_w + \lVert \mu_w \rVert^2. $$
-#
-# The
+# The squared distance is $\lVert x \rVert^2 - 2 x \cdot \mu_w + \lVert \mu_w \rVert^2$. The
 # first term is the same for all words; drop it and divide by $-2$. The score is linear in $x$,
 # so two words tie on a hyperplane, and all the scores come from one matrix product.
 
@@ -493,6 +520,7 @@ show(
 x, mu = bags[0].astype(float), vocabulary.centers_.astype(float)
 scores = x @ mu.T - (mu**2).sum(axis=1) / 2
 assert_array_equal(scores.argmax(axis=1), cdist(x, mu).argmin(axis=1))
+print(f"Both rules give the same word to all {len(x)} patches.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -565,7 +593,7 @@ for p in (0.0001, 0.001, 0.01, 0.1):
 # ```
 # Since $n_{mw}$ counts the patches with $w_i = w$, the score is
 #
-# $$ \sum_w a_w n_{mw} / n_m + b = \frac{1}{n_m} \sum_i (a_{w_i} + b). $$
+# $$ \sum_w a_w \frac{n_{mw}}{n_m} + b = \frac{1}{n_m} \sum_i (a_{w_i} + b). $$
 #
 # The mixed image's score is
 # therefore the mean of the two pure images' scores, and if both are negative, so is it. After

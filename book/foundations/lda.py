@@ -6,25 +6,86 @@
 # beach holds some sand, some sea and some sky. Each of these brings its own typical words, and
 # the next beach mixes the same three in other amounts. Given only the counts of many images,
 # can we find such ingredients, and say how much of each an image holds?
-#
-# *Latent Dirichlet allocation* (LDA), introduced for text by {cite:t}`blei2003`, does this. It
-# calls the ingredients *topics*; *latent* means that they are never observed. Both of our
-# papers extend LDA. This chapter derives the way of fitting it that Larlus and Jurie take from
-# {cite:t}`griffiths2004` and state, without proof, as their equation 2.
-#
-# We borrow Griffiths and Steyvers's toy problem too. There are 25 words, drawn as the squares
-# of a $5 \times 5$ grid, and 10 topics, each of which uses the five words of one row or one
-# column equally often. Each image mixes the topics in random proportions, and its 100 words are
-# drawn from that mixture.
 
 # %% tags=["hide-input"]
 import numpy as np
 from numpy.testing import assert_allclose
+from skimage.transform import resize
 
-from lmvlib import GibbsLDA
+from lmvlib import DenseSIFT, GibbsLDA, KMeansVocabulary, read_image
+from lmvlib.datasets import load_scenes, make_tiles
+from lmvlib.study import records
+from lmvlib.study.bags import mean_patches
 from lmvlib.study.claims import claim
 from lmvlib.study.page import play, show, subplots
-from lmvlib.study.plots import draw_graph, draw_image
+from lmvlib.study.photos import offer_photo
+from lmvlib.study.plots import draw_graph, draw_image, draw_patch_rows
+
+
+def first_topics(data, n_words, step):
+    """Words and four topics of every `step`-th scene, with no labels."""
+    paths = load_scenes().paths[::step]
+    sift = DenseSIFT(300, sizes=(16, 24, 32), reference=None)
+    bags = sift.transform(paths)
+    words = KMeansVocabulary(n_words, random_state=0).fit(bags)
+    counts = words.transform(bags)
+    lda = GibbsLDA(4, n_sweeps=200, alpha=0.5, beta=0.1, random_state=0)
+    richest = np.argsort(-lda.fit(counts).theta_.T)[:, :20]
+    small = np.array([resize(read_image(p), (48, 48)) for p in paths])
+    w, every = words.assign(bags), np.arange(n_words)
+    return {
+        "centers": words.centers_.astype(float).round(3),
+        "patches": mean_patches(paths, sift, w, every, side=16),
+        "phi": lda.phi_.round(4),
+        "means": np.rint(255 * small[richest].mean(1)).astype(int),
+        "files": [
+            "/".join([data, *paths[m].parts[-2:]])
+            for m in richest[:, 0]
+        ],
+        "n_counted": counts.sum(),
+        "brightness": small.mean(dtype=float),
+    }
+
+
+[scenes] = records.run(
+    "first_topics",
+    first_topics,
+    [dict(data="scenes", n_words=64, step=10)],
+    check=dict(data="scenes", n_words=4, step=150),
+    tolerance={"n_counted": 0, "brightness": 0.001},
+).itertuples()
+
+fig, (top, bottom) = subplots(
+    2, 4, figsize=(7, 3), height_ratios=(2, 1)
+)
+for t, (above, below) in enumerate(zip(top, bottom)):
+    mean = np.divide(scenes.means[t], 255)
+    offer_photo(draw_image(above, mean, f"topic {t}"), scenes.files[t])
+    likeliest = np.argsort(scenes.phi[t])[:-9:-1]
+    patches = np.take(scenes.patches, likeliest, axis=0)
+    draw_patch_rows(below, patches.reshape(2, 4, 16, 16), ["", ""])
+    below.set_axis_off()
+show(
+    fig,
+    """**Four ingredients of scenes, found with no labels.** Below: each
+    one's eight likeliest words, as mean patches. Above: the mean of the 20
+    images that hold most of it or, if photographs are shown, the first of
+    them.""",
+    alt="Four grey pictures, each above eight small patches.",
+    photo=True,
+)
+
+# %% [markdown]
+# **We can, because the words of one ingredient occur together.** The model is *latent Dirichlet
+# allocation* (LDA), introduced for text by {cite:t}`blei2003`. It calls the ingredients *topics*;
+# *latent* means that they are never observed. Both of our papers extend it. This chapter derives
+# the sampler of {cite:t}`griffiths2004`, which Larlus and Jurie state as their equation 2.
+#
+# ## A problem whose answer we know
+#
+# We borrow Griffiths and Steyvers's toy problem too. There are 25 words, drawn as the squares
+# of a $5 \times 5$ grid, and 10 topics, each of which uses the five words of one row or one
+# column equally often. Each image mixes the topics in random proportions.
 
 # %%
 rows = np.repeat(np.eye(5), 5, axis=1)
@@ -102,7 +163,9 @@ show(
 
 # %% [markdown]
 # Fitting runs the story backwards: we want the *posterior*, the distribution of the hidden
-# quantities given the words. Everything will be expressed in four counts.
+# quantities given the words.
+#
+# **Table.** The four counts in which everything will be expressed.
 #
 # | count | the number of patches |
 # |---|---|
@@ -125,8 +188,10 @@ show(
 # that we take on trust:
 #
 # $$
-# B(a) = \int \prod_k \theta_k^{a_k - 1} \, d\theta
-# = \frac{\prod_k \Gamma(a_k)}{\Gamma\big(\sum_k a_k\big)}.
+# \begin{aligned}
+# B(a) &= \int \prod_k \theta_k^{a_k - 1} \, d\theta \\
+# &= \frac{\prod_k \Gamma(a_k)}{\Gamma\big(\sum_k a_k\big)}.
+# \end{aligned}
 # $$ (lda-normaliser)
 #
 # Of the gamma function we need just one fact, $\Gamma(x + 1) = x \, \Gamma(x)$. Let $e_k$ be
@@ -235,8 +300,8 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 #
 # $$
 # \begin{aligned}
-# p(w, z, \theta, \phi) = {} & \prod_t \operatorname{Dir}(\phi_t \mid \beta)
-# \prod_m \operatorname{Dir}(\theta_m \mid \alpha) \\
+# p(w, z, \theta, \phi) = {} & \prod_t \operatorname{Dir}(\phi_t \mid \beta) \\
+# & \times \prod_m \operatorname{Dir}(\theta_m \mid \alpha) \\
 # & \times \prod_i \theta_{m_i z_i} \, \phi_{z_i w_i}.
 # \end{aligned}
 # $$ (lda-full)
@@ -247,9 +312,9 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 #
 # $$
 # \begin{aligned}
-# p(w, z, \theta, \phi) = {}
-# & \prod_t \Big[ \operatorname{Dir}(\phi_t \mid \beta) \prod_w \phi_{tw}^{n_{wt}} \Big] \\
-# & \times \prod_m \Big[ \operatorname{Dir}(\theta_m \mid \alpha)
+# &p(w, z, \theta, \phi) \\
+# &\quad = \prod_t \Big[ \operatorname{Dir}(\phi_t \mid \beta) \prod_w \phi_{tw}^{n_{wt}} \Big] \\
+# &\quad \times \prod_m \Big[ \operatorname{Dir}(\theta_m \mid \alpha)
 # \prod_t \theta_{mt}^{n_{mt}} \Big].
 # \end{aligned}
 # $$ (lda-grouped)
@@ -259,8 +324,10 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 # {eq}`lda-product`, and integrates to {eq}`lda-evidence`:
 #
 # $$
-# p(w, z) = \prod_{t=1}^T \frac{B(n_{\cdot t} + \beta)}{B(\beta)} \;
-# \prod_{m=1}^M \frac{B(n_{m \cdot} + \alpha)}{B(\alpha)}.
+# \begin{aligned}
+# p(w, z) = {} & \prod_{t=1}^T \frac{B(n_{\cdot t} + \beta)}{B(\beta)} \\
+# & \times \prod_{m=1}^M \frac{B(n_{m \cdot} + \alpha)}{B(\alpha)}.
+# \end{aligned}
 # $$ (lda-collapsed)
 #
 # Here $n_{\cdot t}$ is the vector of topic $t$'s $W$ word counts, and $n_{m \cdot}$ that of
@@ -270,8 +337,10 @@ assert_allclose(average, np.exp(log_B(a + n) - log_B(a)), rtol=0.02)
 # returns the parameters, whose posterior means are
 #
 # $$
-# \hat\phi_{tw} = \frac{n_{wt} + \beta}{n_t + W \beta}, \qquad
-# \hat\theta_{mt} = \frac{n_{mt} + \alpha}{n_m + T \alpha}.
+# \begin{aligned}
+# \hat\phi_{tw} &= \frac{n_{wt} + \beta}{n_t + W \beta}, \\
+# \hat\theta_{mt} &= \frac{n_{mt} + \alpha}{n_m + T \alpha}.
+# \end{aligned}
 # $$ (lda-estimates)
 #
 # Here is {eq}`lda-collapsed` for a tiny collection: two images, five patches and two topics. The
@@ -317,7 +386,10 @@ def log_joint(z, alpha=alpha, beta=beta):
 # collection with patch $i$ taken out, its word as well as its topic:
 #
 # $$
-# p(z_i = t \mid z_{-i}, w) \propto \frac{p(w, z_{-i}, z_i = t)}{p(w_{-i}, z_{-i})}.
+# \begin{aligned}
+# &p(z_i = t \mid z_{-i}, w) \\
+# &\quad \propto \frac{p(w, z_{-i}, z_i = t)}{p(w_{-i}, z_{-i})}.
+# \end{aligned}
 # $$ (lda-quotient)
 #
 # Both numerator and denominator are given by {eq}`lda-collapsed`, which holds for any collection.
@@ -328,17 +400,21 @@ def log_joint(z, alpha=alpha, beta=beta):
 # $B(\beta)$, which leaves
 #
 # $$
-# \frac{B(n^{-i}_{\cdot t} + \beta + e_{w_i})}{B(n^{-i}_{\cdot t} + \beta)} \cdot
-# \frac{B(n^{-i}_{m \cdot} + \alpha + e_t)}{B(n^{-i}_{m \cdot} + \alpha)}.
+# \begin{aligned}
+# &\frac{B(n^{-i}_{\cdot t} + \beta + e_{w_i})}{B(n^{-i}_{\cdot t} + \beta)} \\
+# &\quad \times \frac{B(n^{-i}_{m \cdot} + \alpha + e_t)}{B(n^{-i}_{m \cdot} + \alpha)}.
+# \end{aligned}
 # $$
 #
 # Each is the ratio {eq}`lda-ratio`: one entry of the vector over the sum of its entries. The
 # first vector has $W$ entries and the second $T$, so
 #
 # $$
-# p(z_i = t \mid z_{-i}, w) \propto
-# \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_t + W \beta} \cdot
+# \begin{aligned}
+# &p(z_i = t \mid z_{-i}, w) \\
+# &\quad \propto \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_t + W \beta} \cdot
 # \frac{n^{-i}_{m t} + \alpha}{n^{-i}_m + T \alpha}.
+# \end{aligned}
 # $$ (lda-conditional)
 #
 # This is equation 2 of {cite:t}`larlus2009`. They call the topic $j$ and the image $I$, and
@@ -390,9 +466,9 @@ def gibbs(n_sweeps, rng):
 #
 # $$
 # \begin{aligned}
-# \sum_{z_i} \pi(z_i, z_{-i}) \, \pi(z_i' \mid z_{-i})
-# &= \pi(z_{-i}) \, \pi(z_i' \mid z_{-i}) \\
-# &= \pi(z_i', z_{-i}).
+# &\sum_{z_i} \pi(z_i, z_{-i}) \, \pi(z_i' \mid z_{-i}) \\
+# &\quad = \pi(z_{-i}) \, \pi(z_i' \mid z_{-i}) \\
+# &\quad = \pi(z_i', z_{-i}).
 # \end{aligned}
 # $$ (lda-invariance)
 #
@@ -401,20 +477,30 @@ def gibbs(n_sweeps, rng):
 # and the library uses that freedom {ref}`for speed <ch-fast>`.
 #
 # **The chain forgets its start.** Because $\alpha$ and $\beta$ are positive,
-# {eq}`lda-conditional` is never zero, and one sweep can lead from any $z$ to any $z'$. There
-# are finitely many states, so for some $\delta > 0$ the probability $P(z, z')$ of each such move is
-# at least $\delta \, \pi(z')$. We can therefore split that probability into two non-negative parts,
+# {eq}`lda-conditional` is never zero, and one sweep can lead from any $z$ to any $z'$.
 #
-# $$ P(z, z') = \delta \, \pi(z') + (1 - \delta) \, R(z, z'), $$ (lda-split)
+# ```{admonition} Optional: why that is enough
+# :class: dropdown
+# There are finitely many states, so for some $\delta > 0$ the probability $P(z, z')$ of each move
+# is at least $\delta \, \pi(z')$. We can therefore split it into two non-negative parts,
+#
+# $$
+# \begin{aligned}
+# P(z, z') = {} & \delta \, \pi(z') \\
+# & + (1 - \delta) \, R(z, z'),
+# \end{aligned}
+# $$ (lda-split)
 #
 # where each row of the remainder $R$ sums to one, as those of $P$ do. In words: with
 # probability $\delta$ a sweep draws afresh from $\pi$, and otherwise it moves by $R$. With
 # $\pi$ as a row vector, invariance says that $\pi = \pi P = \delta \pi + (1 - \delta) \, \pi
 # R$, so $\pi R = \pi$. From the first fresh draw onwards the state is distributed as $\pi$, and
-# the chance that none has occurred in $k$ sweeps is $(1 - \delta)^k$, which tends to zero.
+# the chance that none has occurred in $k$ sweeps is $(1 - \delta)^k$, which tends to zero. On real
+# data $\delta$ is astronomically small.
+# ```
 #
-# The argument guarantees the limit, and says nothing useful about the speed: on real data $\delta$
-# is astronomically small. In practice we discard the early sweeps, the *burn-in*, remember that
+# That guarantees the limit, and says nothing useful about the speed.
+# In practice we discard the early sweeps, the *burn-in*, remember that
 # successive states are correlated, and compare chains from several starts.
 #
 # ### A check against the exact posterior
@@ -482,15 +568,13 @@ fast, expected = library(tiny), np.bincount(level, weights=exact)
 claim("GibbsLDA finds the posterior", distance(fast, expected) < 0.05)
 
 # %% [markdown]
-# The unit tests compare the library's assignments themselves with the exact posterior, with labels
-# and with more topics, and confirm that the test fails when the conditional is broken on purpose.
-# {ref}`An exercise <lda-broken>` tries one such mistake.
+# The unit tests compare the assignments themselves, also with labels and more topics.
+# {ref}`An exercise <lda-broken>` asks whether such a check catches a real mistake.
 #
 # ## Recovering the bars
 #
-# Now for a problem too large to enumerate, but whose answer we know. `GibbsLDA` runs the
-# sampler, and reports {eq}`lda-estimates` for the last state as `phi_` and `theta_`. We run
-# five chains from different random starts, and record $\log p(w, z)$ after each sweep.
+# The bars are too many to enumerate. `GibbsLDA` reports {eq}`lda-estimates` for its last state
+# as `phi_` and `theta_`. We run five chains from different random starts.
 
 # %%
 from scipy.optimize import linear_sum_assignment
@@ -626,7 +710,10 @@ show(
 # the new image's topics:
 #
 # $$
-# p(z_i = t \mid z_{-i}, w, \hat\phi) \propto \hat\phi_{t w_i} \, \big(n^{-i}_{mt} + \alpha\big).
+# \begin{aligned}
+# &p(z_i = t \mid z_{-i}, w, \hat\phi) \\
+# &\quad \propto \hat\phi_{t w_i} \, \big(n^{-i}_{mt} + \alpha\big).
+# \end{aligned}
 # $$ (lda-fold-in)
 #
 # This is called *folding in*. It is an exact Gibbs sampler for the model in which
@@ -649,15 +736,12 @@ claim("folding in halves a guess's error", missed < guessing / 2)
 # After a fit with labels and one topic for each class, `predict` returns the class with the
 # largest proportion. Larlus and Jurie call this rule TOPIC-BAYES.
 #
-# ## Topics in pictures
+# ## Optional: topics patch by patch
 #
-# Finally, real descriptors. We paste pairs of the textures brick, grass and gravel side by
-# side, in random widths, to make 40 collages.
+# Does each patch get the right topic? To know the answer, we paste pairs of the textures brick,
+# grass and gravel side by side, in random widths, to make 40 collages.
 
 # %%
-from lmvlib import DenseSIFT, KMeansVocabulary
-from lmvlib.datasets import make_tiles
-
 tiles, texture = make_tiles(n_per_class=20, size=160)
 pairs, cuts = rng.integers(60, size=(40, 2)), rng.integers(30, 130, 40)
 collages = [
@@ -717,17 +801,22 @@ claim(
 # those on brick. Patches of grass and gravel go wrong more often. Where two textures share a word,
 # only the image's proportions can decide, since LDA sees nothing of a patch but its word.
 #
-# ## Verdict
+# ## Summary
 #
-# Equation 2 of Larlus and Jurie is correct as printed. Our sampler for it reproduces the exact
-# posterior where that can be computed, with and without labels, and recovers known topics where
-# it cannot.
+# - LDA explains each image as its own mixture of topics that all images share.
+# - Dirichlet priors let $\theta$ and $\phi$ be integrated out, which leaves only counts.
+# - The sampler redraws a patch's topic by {eq}`lda-conditional`. That is Larlus and Jurie's
+#   equation 2, correct as printed, and it reproduces the exact posterior.
+# - A topic's number means nothing, unless labels tie it to a class.
+# - {ref}`Fei-Fei and Perona <ch-theme-models>` go on to give each class its own Dirichlet over
+#   $\theta$. {ref}`Larlus and Jurie <ch-generative>` make the words hidden variables too.
 #
-# LDA takes the words as given, and its topics know nothing of classes unless labels are forced
-# on them. {ref}`Fei-Fei and Perona <ch-theme-models>` give each class its own Dirichlet over
-# $\theta$, and fit the model by optimisation instead of sampling.
-# {ref}`Larlus and Jurie <ch-generative>` make the words $w_i$ hidden variables too, and add two
-# more steps to this chapter's sampler.
+# ## Further reading
+#
+# - {cite:t}`griffiths2004` give this sampler and the bars; {cite:t}`blei2003` fit LDA by
+#   optimisation.
+# - {cite:t}`bishop2006` covers the Dirichlet in section 2.2, and Gibbs sampling in section 11.3.
+# - {cite:t}`murphy2012`, section 27.3, compares the ways to fit LDA.
 #
 # ## Exercises
 #
@@ -747,7 +836,9 @@ claim(
 
 # %%
 a = np.ones(2)
-assert_allclose(np.exp(log_B(a + [2, 1]) - log_B(a)), 1 / 12)
+p = np.exp(log_B(a + [2, 1]) - log_B(a))
+assert_allclose(p, 1 / 12)
+print(f"either sequence has probability 1 / {1 / p:.0f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -772,6 +863,7 @@ pooled = pure.reshape(10, 3, 25).sum(axis=1) + 0.1
 for a in (0.01, 100):
     model = GibbsLDA(10, alpha=a, beta=0.1).fit(pure, classes)
     assert_allclose(model.phi_, pooled / pooled.sum(axis=1)[:, None])
+    print(f"alpha = {a:<4}  phi[0, :6] =", model.phi_[0, :6].round(2))
 
 # %% [markdown]
 # ```{solution-end}

@@ -5,12 +5,6 @@
 # How should a photograph be turned into numbers, if two photographs of the same kind of thing are
 # to give similar numbers? The list of its pixels will not do. Move the camera a little and every
 # entry changes; and the bird that we care about may fill a tenth of the frame, anywhere in it.
-#
-# Both papers in this book answer in the same way. They cut the image into many small
-# overlapping squares, called *patches*, summarise each by a vector, its *descriptor*, and
-# forget where each patch was. What remains is the image's *bag*: an unordered collection of
-# descriptors. This chapter builds the two descriptors that the papers use, and measures what
-# each ignores.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -20,6 +14,7 @@ from skimage.util import montage
 
 from lmvlib import DenseSIFT
 from lmvlib.datasets import PHOTOGRAPHS, photograph
+from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.page import published, say, show, subplots
 from lmvlib.study.plots import draw_frames, draw_image, gallery
@@ -32,35 +27,41 @@ def crop(image, frame):
     return image[top : top + n, left : left + n]
 
 
-# %%
 image = photograph("camera")  # 512 x 512 grey values from 0 to 1
-
-# %% tags=["hide-input"]
 rng = np.random.default_rng(0)
 some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
 big = [ndimage.zoom(crop(image, f), 64 / f[2], order=1) for f in some]
 sheet = montage(big, fill=1, padding_width=6)
-fig, axes = gallery([image, sheet], ["an image", "its bag"], 2, 3.6)
+[words] = records.load("first_topics").query("n_words == 64").patches
+words = montage(np.divide(words, 255), fill=1, padding_width=2)
+titles = "an image", "its bag", "64 kinds of patch"
+fig, axes = gallery([image, sheet, words], titles, 3, 2.6)
 draw_frames(axes[0], some)
 show(
     fig,
-    """**An image becomes a bag.** Only 25 patches are drawn here; the
-    papers take hundreds or thousands. Position and size are lost, yet
-    sky, grass, coat and tripod can still be told apart.""",
-    alt="A photograph with 25 squares, and their contents shuffled.",
+    """**An image becomes a bag.** Only 25 patches are drawn; the papers
+    take hundreds or thousands. Right: what the next chapter's method finds in
+    the bags of several hundred photographs of scenes. Each square is the mean
+    of a group of patches with similar descriptors, a *visual word*.""",
+    alt="""A photograph with 25 squares, their contents shuffled, and a grid
+    of blurred edges, bars and spots.""",
     photo=True,
 )
 
 # %% [markdown]
+# **Cut the image into small overlapping squares, summarise each by a vector, and forget where it
+# was.** The squares are *patches*, the vectors are *descriptors*, and their unordered collection
+# is the image's *bag*. Both of this book's papers, {cite:t}`feifei2005` and {cite:t}`larlus2009`,
+# start so. This chapter builds their two descriptors, and measures what each ignores.
+#
 # Forgetting position buys three things. An object that moves gives nearly the same bag. An
 # object that is partly hidden loses some of its patches and keeps the rest. And a small patch
 # varies far less than a whole image, so that a few hundred photographs hold many examples of
 # each common kind of patch. The price is that a bag cannot tell a face from a face with its
 # parts rearranged.
 #
-# Two choices remain: where to put the patches, and how to describe one. We write $I(u, v)$ for
-# the grey value at $u$ pixels from the left edge and $v$ from the top. Both papers discard
-# colour.
+# Both papers discard colour. We write $I(u, v)$ for the grey value at $u$ pixels from the left
+# edge and $v$ from the top. In the code it is `image[v, u]`, from 0 to 1.
 #
 # ## Where to look: a grid at several scales
 #
@@ -241,8 +242,11 @@ show(
 # and the histogram's entry for row $r$, column $c$ and direction $k$ is
 #
 # $$
-# h_{rck} = \frac{1}{\ell} \sum_{u, v}
-# K_r\Big(\frac{v - v_0}{\ell}\Big) \, K_c\Big(\frac{u - u_0}{\ell}\Big) \, G_k(u, v).
+# \begin{aligned}
+# h_{rck} = \frac{1}{\ell} \sum_{u, v} {}
+# & K_r\Big(\frac{v - v_0}{\ell}\Big) \, K_c\Big(\frac{u - u_0}{\ell}\Big) \\
+# & \times G_k(u, v).
+# \end{aligned}
 # $$ (patches-pool)
 #
 # The factor $1 / \ell$ makes $h$ independent of the image's resolution: enlarging image and frame
@@ -255,7 +259,7 @@ show(
 # scaled to length one again:
 #
 # $$
-# \tilde h = \min\Big(\frac{h}{\lVert h \rVert},\ 0.2\Big), \qquad
+# \tilde h = \min\Big(\frac{h}{\lVert h \rVert},\ 0.2\Big), \quad
 # x = \frac{\tilde h}{\lVert \tilde h \rVert}.
 # $$ (patches-normalise)
 
@@ -306,12 +310,11 @@ show(
 #
 # ### The library agrees
 #
-# `plain_sift` visits the whole image for every patch. The library's compiled kernel visits only
-# the pixels with a weight, and neighbours on the grid share part of their sums. For a large patch
-# it also shrinks the image, until a cell is about `resolution` pixels wide. That bounds a patch's
-# cost, and shows all large patches in the same detail. Shrunk or not, the image is then smoothed by
-# a Gaussian with a standard deviation of `blur` pixels. With `resolution` too high for any
-# shrinking, the two should agree, up to the kernel's approximation of the arctangent.
+# {ref}`The library's kernel <lib-features>` is faster. It shrinks the image for a large patch,
+# until a cell is about `resolution` pixels wide, which bounds the cost and shows all large
+# patches in the same detail. It then smooths by a Gaussian with a standard deviation of `blur`
+# pixels. With `resolution` too high for any shrinking, it should agree with `plain_sift`, up to
+# its approximation of the arctangent.
 
 # %%
 from lmvlib.features.sift import sift_descriptors
@@ -329,13 +332,13 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 # The option `contrast` does for SIFT what $\epsilon$ does for pixels: a descriptor whose
 # $\lVert h \rVert$ is below it fades towards zero. By default it is 0.
 #
-# ### So does an independent SIFT
+# ```{admonition} Optional: so does an independent SIFT
+# :class: dropdown
+# To show that our equations are SIFT, the unit tests compare `DenseSIFT` with OpenCV's at the
+# same frames, on ten photographs.
 #
-# That check shows that the kernel computes our equations. It cannot show that our equations are
-# SIFT. For that, the unit tests compare `DenseSIFT` with OpenCV's implementation at the same
-# frames, on all ten bundled photographs. The measure is the cosine of the angle between the two
-# descriptors of a patch, which is 1 for identical ones. The tests fail unless the median and
-# the worst cosine exceed these bounds:
+# **Table.** Bounds that the cosine between the two descriptors of a patch must exceed. It is 1
+# for identical ones, and between *different* patches its median must be below 0.7.
 #
 # | comparison | `resolution` | `blur` | median | worst |
 # |---|---|---|---|---|
@@ -343,11 +346,9 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 # | each shrinks the image in its own way | 6 | 1.94 | 0.995 | 0.97 |
 # | `DenseSIFT`'s default smoothing | 11 | 0.5 | 0.8 | 0.3 |
 #
-# The first row shows that the descriptor is the same. The second adds our grid and our
-# shrinking, with a blur like OpenCV's. The third shows that the amount of smoothing is a real
-# choice. OpenCV blurs by a third of a cell. Our default of half a pixel keeps fine texture that
-# OpenCV removes, so the two descriptors should not be mixed. For scale, the tests also require the
-# median cosine between *different* patches to be below 0.7.
+# So the descriptor is the same, but the smoothing is a real choice. OpenCV blurs by a third of a
+# cell. Our half a pixel keeps fine texture that it removes, so the two should not be mixed.
+# ```
 #
 # ## RootSIFT
 #
@@ -363,7 +364,10 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 # $\sum_j q_j = \sum_j q'_j = 1$, the squared distance between two such descriptors is
 #
 # $$
-# \sum_j \Big(\sqrt{q_j} - \sqrt{q'_j}\Big)^2 = 2 - 2 \sum_j \sqrt{q_j q'_j},
+# \begin{aligned}
+# &\sum_j \Big(\sqrt{q_j} - \sqrt{q'_j}\Big)^2 \\
+# &\quad = 2 - 2 \sum_j \sqrt{q_j q'_j},
+# \end{aligned}
 # $$ (patches-hellinger)
 #
 # which is twice the squared *Hellinger distance* between the distributions $q$ and $q'$. Any
@@ -381,7 +385,7 @@ assert_allclose(root, np.sqrt(q), atol=1e-5)
 #
 # Invariance alone is easy: a constant descriptor has it. A useful descriptor stays close to
 # itself when the patch is disturbed, *compared with its distance from other patches*. So we
-# play a matching game. Take some 250 patches of 32 pixels from the ten bundled photographs,
+# play a matching game. Take some 250 patches of 32 pixels from ten of scikit-image's photographs,
 # disturb each, and ask how often its descriptor is still nearer to its own original than to any
 # other. The folded cell defines `views`, which cuts out all the patches after a given shift,
 # rotation, zoom or noise.
@@ -479,13 +483,6 @@ claim(
 # survives a turn of 45 degrees. Under noise the order is reversed. Averaging grey values cancels
 # noise, whereas lengths of gradients only add up, and the root magnifies the small entries that
 # noise fills.
-#
-# ## Verdict
-#
-# Undamped, both descriptors are invariant to gain and offset, by construction. SIFT is also
-# *tolerant* of small shifts, turns and zooms, which is less than invariant. Larger shifts and
-# zooms are left to the grid: the denser it is in position and scale, the nearer some frame
-# comes to the right one. Nothing here copes with a large rotation.
 
 # %% tags=["remove-input"]
 say(f"""A better match of patches need not mean a much better classifier
@@ -507,6 +504,20 @@ print("sizes", sift.sizes, "give a bag of shape", bag.shape)
 # or a butterfly. They state neither their sizes nor their smoothing, so those defaults are ours,
 # chosen by cross-validation on {ref}`those animals' training images <ch-words>`.
 #
+# ## Summary
+#
+# - An image becomes a bag of descriptors, taken on a grid at several scales.
+# - Undamped, normalised pixels and SIFT are both invariant to gain and offset.
+# - SIFT pools the directions of gradients over cells, and so *tolerates* small shifts, turns and
+#   zooms. Larger shifts and zooms are left to the grid. Nothing here copes with a large rotation.
+# - RootSIFT makes Euclidean distance suit these histograms.
+#
+# ## Further reading
+#
+# - {cite:t}`lowe2004`, section 6, defines the descriptor and tests its number of cells.
+# - {cite:t}`szeliski2022`, chapter 7, surveys detectors and descriptors.
+# - {cite:t}`nowak2006` find that the number of patches matters more than their detector.
+#
 # ## Exercises
 #
 # ```{exercise} Distance is correlation (easy)
@@ -527,7 +538,9 @@ print("sizes", sift.sizes, "give a bag of shape", bag.shape)
 # %%
 x, other = pixel_descriptors(image, two, damping=0)
 rho = np.corrcoef(x, other)[0, 1]
-assert_allclose(np.sum((x - other) ** 2), 2 * 121 * (1 - rho), 1e-4)
+measured, derived = np.sum((x - other) ** 2), 2 * 121 * (1 - rho)
+assert_allclose(measured, derived, 1e-4)
+print(f"measured {measured:.0f}, derived {derived:.0f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -555,10 +568,10 @@ def middle(image):
 
 
 x, k = middle(image), np.arange(8)
-assert_allclose(middle(1 - image), x[..., (k + 4) % 8], atol=1e-4)
-assert_allclose(
-    middle(image[:, ::-1]), x[:, ::-1, (4 - k) % 8], atol=1e-4
-)
+negative, mirror = (k + 4) % 8, (4 - k) % 8
+assert_allclose(middle(1 - image), x[..., negative], atol=1e-4)
+assert_allclose(middle(image[:, ::-1]), x[:, ::-1, mirror], atol=1e-4)
+print("directions in the negative:", negative, "in the mirror:", mirror)
 
 # %% [markdown]
 # ```{solution-end}
@@ -583,6 +596,7 @@ ramp = np.tile(np.linspace(0, 1, 512), (512, 1))
 x = middle(ramp)
 assert x[..., 1:].max() < 1e-3
 assert_allclose(x[..., 0], 0.25, atol=0.015)
+print(x[..., 0].round(2))
 
 # %% [markdown]
 # ```{solution-end}
@@ -616,6 +630,7 @@ one = h[:, :, 50, 40].ravel()
 capped = np.minimum(one / np.linalg.norm(one), 0.2)
 expected = plain_sift(part, (40.5, 50.5, s))
 assert_allclose(capped / np.linalg.norm(capped), expected, atol=1e-5)
+print(f"{h[0, 0, ..., 0].size:,} descriptors from 4 + 16 passes")
 
 # %% [markdown]
 # ```{solution-end}
