@@ -58,17 +58,28 @@ def first_topics(data, n_words, step):
 fig, (top, bottom) = subplots(
     2, 4, figsize=(7, 3), height_ratios=(2, 1)
 )
+upright = []
 for t, (above, below) in enumerate(zip(top, bottom)):
-    mean = np.divide(scenes.means[t], 255)
+    mean = (scenes.means[t] - np.min(scenes.means)) / np.ptp(
+        scenes.means
+    )
     offer_photo(draw_image(above, mean, f"topic {t}"), scenes.files[t])
     likeliest = np.argsort(scenes.phi[t])[:-9:-1]
     patches = np.take(scenes.patches, likeliest, axis=0)
     draw_patch_rows(below, patches.reshape(2, 4, 16, 16), ["", ""])
     below.set_axis_off()
+    upright.append(
+        np.diff(patches).std() / np.diff(patches, 1, 1).std()
+    )
+claim(
+    "one topic has horizontal edges, and another vertical ones",
+    min(upright) < 0.5 and max(upright) > 1.5,
+)
 show(
     fig,
     """**Four ingredients of scenes, found with no labels.** Below: each
-    one's eight likeliest words, as mean patches. Above: the mean of the 20
+    one's eight likeliest words, as mean patches. One has the horizontal edges
+    of a horizon, and another the vertical ones of a wall. Above: the mean of the 20
     images that hold most of it or, if photographs are shown, the first of
     them.""",
     alt="Four grey pictures, each above eight small patches.",

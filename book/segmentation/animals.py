@@ -40,11 +40,13 @@ from lmvlib.study.plots import draw_map
 from lmvlib.study.storage import BOOK
 from lmvlib.study.tables import listed
 
+# %%
 # True runs the experiment on your copy of the data, with fewer patches
 # and words. False shows the recorded, full-size runs.
 QUICK = False
 N_WORDS, N_KEPT = (200, 300) if QUICK else (2000, 1000)
 
+# %% tags=["hide-input"]
 BOXES = pd.read_csv(BOOK / "animal_boxes.csv", comment="#")
 
 
@@ -140,7 +142,7 @@ for run, columns in zip(runs.itertuples(), (3, 4)):
         title = f"{name.replace('_', ' ')}: {rate:.0f}%"
         shown = draw_map(ax, p, title)
         offer_photo(shown, f"{run.data}/{file}.jpg", veil=0.9 * (1 - p))
-        style = dict(origin="upper", colors="C3", linewidths=1)
+        style = dict(origin="upper", colors="black", linewidths=1)
         ax.contour(p, [0.5], extent=shown.get_extent(), **style)
         ax.set(xlim=(0, p.shape[1]), ylim=(len(p), 0))
     show(
@@ -168,7 +170,8 @@ for run, columns in zip(runs.itertuples(), (3, 4)):
 # learn the 2,000 words again from the class labels, on 1,000 patches an
 # image of the sizes used for segmentation. Every other setting is that of
 # {ref}`the bicycles <ch-supervision>`. As a baseline that ignores the
-# image, we take the mean of the training boxes.
+# image, we take the mean of the training boxes. This is the code that made the
+# maps; to change it, unfold the cell above them.
 
 # %% tags=["remove-input"]
 listing(boxed)

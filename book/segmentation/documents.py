@@ -65,12 +65,14 @@ pictured = records.run(
 photo, p = stereo_motorcycle()[0], np.divide(pictured["map"], 100)
 fig, axes = subplots(1, 2, figsize=(7, 2.4))
 axes[0].imshow(photo)
-axes[0].set(title="a new photograph", xticks=[], yticks=[])
+axes[0].set(title="a new photograph", frame_on=False)
+axes[0].set(xticks=[], yticks=[])
 shown = draw_map(axes[1], p, "what the model finds")
 fig.colorbar(shown, label="p(figure)", shrink=0.85)
 show(
     fig,
-    """**A model that was trained on bicycles meets a motorcycle.** The
+    """**A model that was trained on bicycles meets a motorcycle.** It
+    finds the machine, and takes some of the bench behind it too. The
     photograph is from the Middlebury stereo benchmark, and ships with
     scikit-image.""",
     alt="A red motorcycle in a garage, and a map of its probability.",

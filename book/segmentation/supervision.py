@@ -36,21 +36,23 @@ from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.plots import draw_map
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
 RULE = "{{ref}}`{} <scorecard-rule>`".format  # links a verdict
 shown = records.load("segment_motorcycle").query("n_images.isna()")
 shown = shown.set_index("given").loc[["masks", "boxes"]]
-photo = stereo_motorcycle()[0]
-titles = "a new photograph", "learnt from masks", "learnt from boxes"
-a, b = (np.divide(p, 100) for p in shown["map"])
-fig = map_grid({"": [0 * a, a, b]}, titles=titles, height=1.45)
-fig.axes[0].images[0].set_data(photo)
+fig, (first, *axes) = subplots(1, 3, figsize=(7, 1.7))
+first.imshow(stereo_motorcycle()[0])
+first.set(title="a new image", xticks=[], yticks=[], frame_on=False)
+for ax, (given, p) in zip(axes, shown["map"].items()):
+    picture = draw_map(ax, np.divide(p, 100), f"learnt from {given}")
+fig.colorbar(picture, label="p(figure)", shrink=0.8, aspect=12)
 show(
     fig,
     """**Masks or boxes?** Two models that were trained on the same bicycles
-    look at scikit-image's motorcycle.""",
+    look at scikit-image's motorcycle. Here boxes do nearly as well.""",
     alt="A motorcycle in a garage, and two similar probability maps.",
     photo=True,
 )
