@@ -332,7 +332,7 @@ assert (fast * slow).sum(axis=1).min() > 0.9999
 # The option `contrast` does for SIFT what $\epsilon$ does for pixels: a descriptor whose
 # $\lVert h \rVert$ is below it fades towards zero. By default it is 0.
 #
-# ```{admonition} Optional: so does an independent SIFT
+# ```{admonition} Optional: a check against OpenCV
 # :class: dropdown
 # To show that our equations are SIFT, the unit tests compare `DenseSIFT` with OpenCV's at the
 # same frames, on ten photographs.

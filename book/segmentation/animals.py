@@ -2,6 +2,7 @@
 # (ch-animals)=
 # # Finding birds and butterflies
 #
+# (animals-figure-7)=
 # Can words that were learnt to tell six birds, or seven butterflies, *apart*
 # also *find* them? Section 5.5.1 of {cite:t}`larlus2009` keeps those 2,000
 # words, and estimates only the two topics again, from boxes.
@@ -120,12 +121,6 @@ runs = records.run(
 )
 rates = {r.data: 100 * np.array(r.rates).T for r in runs.itertuples()}
 
-# %% [markdown]
-# (animals-figure-7)=
-# **Roughly, and not always**, as the paper says: its maps give an animal's place
-# and rough shape, but some are poor, or cover only its most distinctive part.
-
-# %% tags=["hide-input"]
 FILES = {  # the first test image of each class
     "birds": """egret/egr086 mandarin/man070 owl/owl085 puffin/puf033
     toucan/tou090 wood_duck/wod037""",
@@ -157,6 +152,9 @@ for run, columns in zip(runs.itertuples(), (3, 4)):
     )
 
 # %% [markdown]
+# **Roughly, and not always**, as the paper says: its maps give an animal's place
+# and rough shape, but some are poor, or cover only its most distinctive part.
+#
 # ## The experiment
 #
 # The paper's boxes were not published, and the data sets have none. Ours

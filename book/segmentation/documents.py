@@ -14,7 +14,6 @@ import numpy as np
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.special import gammaln
-from skimage.data import stereo_motorcycle
 
 from lmvlib import DenseSIFT, Segmenter
 from lmvlib.datasets import (
@@ -31,7 +30,12 @@ from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import live, play, show, subplots
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_map
+
+# isort: split
+# Before lmvlib, this import would warn of missing notebook widgets.
+from skimage.data import stereo_motorcycle
 
 
 def find_motorcycle(data, given, n_images=None, **settings):
@@ -86,9 +90,11 @@ show(
 # Figure 2 poses that task on the bicycles of the Graz-02 data set.
 
 # %% tags=["hide-input"]
-maps = {"": np.divide(pictured.bicycles, 100)}
+fig, axes = subplots(1, 4, figsize=(7, 1.4))
+for ax, p, file in zip(axes, pictured.bicycles, pictured.files):
+    offer_photo(draw_map(ax, np.divide(p, 100)), file, alpha=0.45)
 show(
-    map_grid(maps, files=pictured.files, height=1.3),
+    fig,
     """**The same model's maps of four test images**, each of a bicycle.
     In the third it takes nearly everything for figure.""",
     alt="Four probability maps. Three have blobs, and one is all bright.",

@@ -15,7 +15,6 @@ from operator import or_
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter
-from skimage.data import stereo_motorcycle
 from skimage.transform import resize
 from sklearn.metrics import jaccard_score, roc_curve
 
@@ -40,6 +39,10 @@ from lmvlib.study.plots import draw_map
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
+# isort: split
+# Before lmvlib, this import would warn of missing notebook widgets.
+from skimage.data import stereo_motorcycle
+
 RULE = "{{ref}}`{} <scorecard-rule>`".format  # links a verdict
 shown = records.load("segment_motorcycle").query("n_images.isna()")
 shown = shown.set_index("given").loc[["masks", "boxes"]]
@@ -52,7 +55,7 @@ fig.colorbar(picture, label="p(figure)", shrink=0.8, aspect=12)
 show(
     fig,
     """**Masks or boxes?** Two models that were trained on the same bicycles
-    look at scikit-image's motorcycle. Here boxes do nearly as well.""",
+    look at scikit-image's motorcycle. Their maps are much alike.""",
     alt="A motorcycle in a garage, and two similar probability maps.",
     photo=True,
 )
