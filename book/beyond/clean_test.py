@@ -4,16 +4,13 @@
 #
 # This book's settings were chosen on validation images, but the searches started from a prototype
 # that had seen the test images. Do the results survive on images that nothing has seen?
-#
-# We kept {ref}`two sets <ref-data>` aside: five more ETH-80 objects of each class, and two more
-# categories of scene. For each we committed the settings and numerical predictions to the
-# repository, then scored it once. Seven of ten predicted accuracies for the objects came true, and
-# none of six for the scenes, which are harder than we expected.
 
 # %% tags=["hide-input"]
 import warnings
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
@@ -34,6 +31,8 @@ from lmvlib.datasets import (
     load_eth80,
     load_eth80_more,
     load_eth80_ten,
+    load_scenes_more,
+    read_image,
     split_scenes,
     split_scenes15,
 )
@@ -49,7 +48,78 @@ from lmvlib.study.metrics import (
     paired_interval,
 )
 from lmvlib.study.page import published, say, show, spread, subplots
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.storage import cached
+
+
+def mean_images(data, side):
+    """Each class's mean image, and the file of its middle one."""
+    load = load_eth80_more if data == "eth80_more" else load_scenes_more
+    images, means, files = load(), [], []
+    for c in np.unique(images.target):
+        paths = images.subset(images.target == c).paths
+        grey = (Image.fromarray(read_image(path)) for path in paths)
+        mean = np.mean([im.resize((side, side)) for im in grey], axis=0)
+        means.append(np.rint(255 * mean).astype(int))
+        files.append(
+            "/".join([data, *paths[len(paths) // 2].parts[-2:]])
+        )
+    return {"means": means, "files": files}
+
+
+def as_scored(name, **settings):
+    """The test's one scoring, which the sections below explain."""
+    found = map(records.read, (records.RESULTS / name).glob("*.json"))
+    runs = pd.DataFrame(r["settings"] | r["result"] for r in found)
+    return tables.pick(runs, **settings)
+
+
+unseen = records.run(
+    "clean_means",
+    mean_images,
+    records.grid(data=["eth80_more", "scenes_more"], side=48),
+    check=dict(data="scenes_more", side=4),
+    tolerance={"means": 1},
+)
+Y = np.repeat(range(4), 205)  # ETH-80's images, in the order of classes
+shares = {}
+for objects in "old", "new":
+    cell = dict(method="LDA-VOC", n_labels=176, n_words=200)
+    runs = as_scored("clean_eth", objects=objects, **cell)
+    votes = np.array([list(v) for v in runs.votes]).T.reshape(4, -1)
+    shares[objects] = [
+        np.mean(v[v != "-"] == str(c)) for c, v in enumerate(votes)
+    ]
+runs = as_scored("clean_scenes", data="scenes_more", method="ML")
+counts = np.sum(runs.confusion.tolist(), axis=0)
+right = counts.diagonal() / counts.sum(axis=1)
+shares["old"] += 2 * [right[:13].mean()]
+shares["new"] += [*right[13:]]
+
+fig, axes = subplots(1, 6, figsize=(7, 1.95))
+names = "apple", "car", "cow", "cup", "industrial", "store"
+means, files = ([*a, *b] for a, b in (unseen.means, unseen.files))
+for c, ax in enumerate(axes):
+    offer_photo(ax.imshow(means[c], interpolation="bicubic"), files[c])
+    label = f"new {shares['new'][c]:.0%}\nold {shares['old'][c]:.0%}"
+    ax.set(title=names[c], xlabel=label, xticks=[], yticks=[])
+    ax.spines[:].set_visible(False)
+show(
+    fig,
+    """**New objects are recognised about as well as the old, and new
+    scenes less well.** Each picture is a new class's mean image or, if
+    photographs are shown, one example. Below it is the share recognised:
+    by Larlus and Jurie's model with 176 labels, or by Fei-Fei and
+    Perona's. For the scenes, "old" is the mean of the other 13.""",
+    alt="Four kinds of object and two of scene, each with two accuracies.",
+)
+
+# %% [markdown]
+# We kept {ref}`two sets <ref-data>` aside: five more ETH-80 objects of each class, and two more
+# categories of scene. For each we **first committed the settings and numerical predictions** to the
+# repository (commits `868befa` and `068e49f`), and then scored it once. The next two sections keep
+# that order. Seven of ten predicted accuracies for the objects came true, and none of six for the
+# scenes.
 
 # %%
 QUICK = False  # True computes a small version on your copy of the data
@@ -66,10 +136,11 @@ if QUICK:
 # (clean-scenes)=
 # ## Two new kinds of scene
 #
-# {cite:t}`lazebnik2006` added *industrial* and *store* to the 13 categories. We follow
-# {ref}`the same protocol <scenes-protocol>` on all 15, with SIFT, and with the old categories split
-# as before. The methods are Theme Model 1 with its precision learnt (ML) or fixed, both stopped
-# after 100 iterations of one pass, and the linear SVM.
+# {cite:t}`lazebnik2006` added *industrial* and *store* to the 13 categories. We follow {ref}`the
+# same protocol <scenes-protocol>` on all 15, with SIFT, and with the old categories split as
+# before. The methods are a linear SVM, and {ref}`Theme Model 1 <ch-scenes>` with the precision of
+# its Dirichlet learnt by maximum likelihood (*ML*, as in the paper) or *fixed*. Both theme models
+# stop after 100 iterations of one pass.
 
 
 # %%
@@ -117,10 +188,10 @@ def score_scenes(method, seed, **setting):
 
 
 # %% [markdown]
-# **The predictions.** On 13 categories with SIFT, ML had scored 67.6%, fixed 69.1% and, on all the
-# remaining images, the SVM 74.6%. We take 2 points off for the two new rivals. Categories differ
-# with a standard deviation of about 16 points, so we allow 15 for the mean of two, and 3 for the
-# mean of all. The SVM led ML by 7.
+# **The predictions, made first.** On 13 categories with SIFT, ML had scored 67.6%, fixed 69.1% and,
+# on all the remaining images, the SVM 74.6%. We take 2 points off for the two new rivals.
+# Categories differ with a standard deviation of about 16 points, so we allow 15 for the mean of
+# two, and 3 for the mean of all. The SVM led ML by 7.
 
 # %%
 PREDICTED_SCENES = {
@@ -157,6 +228,10 @@ def outcome(values, low, high):
     return f"{low:g} to {high:g}", spread(values), where
 
 
+def ruled(gain):
+    return f"**{{ref}}`{judge(*gain)} <scorecard-rule>`**"
+
+
 NAMES = [*CATEGORIES.values(), "industrial", "store"]
 recall, hits = {}, {}  # (seeds, categories) and (seeds, images)
 for method, runs in fifteen.groupby("method"):
@@ -171,7 +246,13 @@ rows = [
     for m, limits in predicted.items()
 ]
 HEADS = ["predicted (%)", "found (%)", "outcome"]
-tables.listed(["categories", "method", *HEADS], rows)
+tables.listed(
+    ["categories", "method", *HEADS],
+    rows,
+    caption=f"""Predicted and found accuracy on the scenes. Each ± is a
+    standard deviation over {len(SEEDS)} seeds, which change the split, the
+    words and the start.""",
+)
 industrial, store = (
     np.array([recall[m][:, c].mean() for m in FITS]) for c in (13, 14)
 )
@@ -180,16 +261,14 @@ on_new = paired_interval(
     *(recall[m][:, 13:].mean(1) for m in ("SVM", "ML"))
 )
 by_image = paired_bootstrap(hits["SVM"][0], hits["ML"][0])
-say(f"""Each ± is a standard deviation over {len(SEEDS)} seeds, which
-    change the split, the codebook and the start. **Every accuracy is
-    below its prediction.** The three methods recognise
+say(f"""**Every accuracy is below its prediction.** The methods recognise
     {store.min():.0f} to {store.max():.0f}% of the stores, and only
     {industrial.min():.0f} to {industrial.max():.0f}% of the industrial
     scenes, a category that runs from chimneys to machine halls. The
-    SVM's lead over ML on all 15 **{judge(*lead)}**:
+    SVM's lead over ML on all 15 {ruled(lead)}:
     {page.interval(*lead)} points, with a 95% interval over the seeds,
     and {page.interval(*by_image)} by a bootstrap over the first split's
-    test images. On the new two alone it is **{judge(*on_new)}**:
+    test images. On the new two alone it is {ruled(on_new)}:
     {page.interval(*on_new)} over the seeds.""")
 claim(
     "every accuracy is below its prediction, and both leads inside",
@@ -220,15 +299,16 @@ claim("the new two are among the five hardest", {13, 14} < {*order[:5]})
 # a hard category from settings that flatter the old ones. Either way, the accuracy on 13 categories
 # does not carry over to others.
 #
-# (clean-eth)=
 # ## Twenty new objects
 #
-# We repeat {ref}`Table 1 <topics-table-1>` on the 820 views of the other five apples, cars, cows
-# and cups. The topics start either at `"random"`, as in the paper, or from whole `"images"`, our
-# start, which {ref}`validation on the old objects chose <ch-convergence>`.
+# We repeat {ref}`the paper's Table 1 <topics-table-1>` on the 820 views of the other five apples,
+# cars, cows and cups. LDA-VOC is the paper's model, and STD-LDA plain LDA on k-means words.
+# TOPIC-BAYES classifies an image by its largest topic, and TOPIC-SVM by an SVM on its proportions.
+# The topics start at `"random"`, as in the paper, or from whole `"images"`, {ref}`our start
+# <convergence-choice>`.
 #
-# To save time these fits have 100 patches an image and 200 words, where Table 1 has 800 and 1,000.
-# So we first ran the old objects at this size too.
+# To save time these fits have 100 patches an image and 200 words, not 800 and 1,000. So we first
+# ran the old objects at this size too.
 
 
 # %%
@@ -299,8 +379,8 @@ def run_eth(data, objects, size=ETH, rows=ROWS):
 old = run_eth("eth80", "old")
 
 # %% [markdown]
-# **The predictions.** Each is the old objects' mean, give or take 1.3 standard errors of a
-# difference between two such means, counting both seeds and objects. About one in five should miss.
+# **The predictions, made first.** Each is the old objects' mean, give or take 1.3 standard errors
+# of a difference between two such means, counting seeds and objects. About one in five should miss.
 
 # %%
 PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA
@@ -315,10 +395,12 @@ PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA
 # start LDA-VOC leads STD-LDA by 1 to 9 points.
 new = run_eth("eth80_more", "new")
 
+# %% [markdown]
+# (clean-eth)=
+# **The results** depend on how the topics start, and on which objects are used.
+
+
 # %% tags=["hide-input"]
-Y = np.repeat(range(4), 205)  # the images come in the order of classes
-
-
 def pick(runs, start, n, method="LDA-VOC"):
     cell = dict(topic_init=start, n_labels=n, method=method)
     return tables.pick(runs, **cell)
@@ -336,13 +418,18 @@ rows = [
     for row, predicted in PREDICTED_ETH.items()
     for m, limits in zip(METHODS, predicted)
 ]
-tables.listed(["start", "labels", "model", "old (%)", *HEADS], rows)
+tables.listed(
+    ["start", "labels", "model", "old (%)", *HEADS],
+    rows,
+    caption="""TOPIC-BAYES accuracy on the old objects, and as predicted
+    and found on the new. Each ± is a standard deviation over the seeds,
+    which change the words, the start and the labelled images.""",
+)
 inside = sum(row[-1] == "inside" for row in rows)
 voc, std = (pick(new, "images", 8, m).bayes for m in METHODS)
 drawn = tables.pick(new, topic_init="random", n_labels=8)
 lost = drawn[drawn.bayes < 50]
-say(f"""Each ± is a standard deviation over the seeds, which change the
-    words, the start and the labelled images. **{inside} of the
+say(f"""**{inside} of the
     {len(rows)} means are inside their intervals**, which are wide for
     the random start. With 176 labels, or from our start, the new
     objects score higher than the old: there is no sign that the
@@ -377,9 +464,9 @@ claim(
 # (gap-eth)=
 # ## Do ten objects close the gap to the paper?
 #
-# With few labels our {ref}`Table 1 <topics-table-1>` is lower than the published one. The paper's
-# 820 images show ten or more objects a class, and ours five. So we now take half the views of all
-# ten objects, drawn once, and change nothing else.
+# No. With few labels {ref}`our accuracy <topics-table-1>` is lower than the published one. The
+# paper's 820 images show ten or more objects a class, and ours five. So we take half the views of
+# all ten objects, drawn once, and change nothing else. We made no predictions for this.
 
 # %%
 ten = run_eth("eth80_more", "ten")
@@ -401,21 +488,16 @@ for start, n in ROWS:
             paper += match(a.bayes, published(key))
         gained = page.interval(*change[start, n, method])
         rows.append([start, n, method, b.bayes, a.bayes, gained, paper])
-heads = [
-    "start",
-    "labels",
-    "model",
-    "five",
-    "ten",
-    "change",
-    "published",
-]
-tables.listed(heads, rows)
+tables.listed(
+    ["start", "labels", "model", "five", "ten", "change", "published"],
+    rows,
+    caption="""TOPIC-BAYES accuracy (%) with five and with ten objects.
+    The change has Welch's 95% interval over the seeds. The last column
+    {ref}`judges <scorecard-rule>` the ten against the paper, whose start
+    is random and whose fits are larger.""",
+)
 svm = [pick(ten, "random", n, m).svm for n in (8, 176) for m in METHODS]
-say(f"""**TOPIC-BAYES accuracy (%) with five and with ten objects.** The
-    change has Welch's 95% interval over the seeds. The last column
-    judges the ten against the paper, whose start is random and whose
-    fits are larger. From the random start, TOPIC-SVM gives LDA-VOC and
+say(f"""From the random start, TOPIC-SVM gives LDA-VOC and
     STD-LDA {spread(svm[0])} and {spread(svm[1])} with 8 labels, and
     {spread(svm[2])} and {spread(svm[3])} with 176.""")
 steady = change["images", 0, "LDA-VOC"]
@@ -423,7 +505,7 @@ big = pick(large, "random", 8).bayes
 goal = published("lj/topics/eth80/8/bayes/lda-voc/mean")
 five = [pick(r, "images", 0).bayes.mean() for r in (old, new)]
 say(f"""No row gains beyond its noise, but these small fits collapse too
-    often to settle the case of 8 labels. So we ran that row at Table 1's
+    often to settle the case of 8 labels. So we ran that row at full
     size. LDA-VOC scores {spread(big)}% and STD-LDA
     {spread(pick(large, "random", 8, "STD-LDA").bayes)}%. **Ten objects do
     not close the gap.** The best three runs of LDA-VOC, at
@@ -482,6 +564,8 @@ tables.listed(
         (*row, *(f"{page.interval(*g)}<br>{judge(*g)}" for g in gains))
         for row, gains in leads.items()
     ],
+    caption="""LDA-VOC's gain (points) by TOPIC-BAYES, with three 95%
+    intervals and their {ref}`verdicts <scorecard-rule>`.""",
 )
 verdicts = {row: [judge(*g) for g in leads[row]] for row in leads}
 widths = np.ptp(np.array([*leads.values()])[:, :, 1:], axis=2)
@@ -494,13 +578,25 @@ claim(
 )
 
 # %% [markdown]
-# **LDA-VOC's gain (points) by TOPIC-BAYES, with 95% intervals.** Drawing objects more than doubles
-# every interval, so the first column claims too much. Only from our start without labels does the
+# Drawing objects more than doubles every
+# interval, so the first column claims too much. Only from our start without labels does the
 # gain hold by all three. With 176 labels it holds over objects, but three seeds are too few to
 # confirm it. With 8 labels and the random start, the bootstraps' loss reflects which chains
-# happened to collapse, and the seeds leave the claim **inconclusive**.
+# happened to collapse, and the seeds leave the claim **{ref}`inconclusive <scorecard-rule>`**.
 #
-# ## Exercise
+# ## Summary
+#
+# - Unseen objects gave no sign that the settings were fitted to the old ones. Unseen kinds of scene
+#   were harder than predicted.
+# - Using ten objects a class does not close the gap to the paper.
+# - An interval must count every source of luck: images, objects and chains.
+#
+# ## Further reading
+#
+# - {cite:t}`lazebnik2006` give the 15 categories, and gain by recording where each word lies.
+# - {cite:t}`leibe2003` describe ETH-80, and test by leaving out one whole object at a time.
+#
+# ## Exercises
 #
 # ```{exercise} How many images is an object worth? (medium)
 # :label: clean-views

@@ -2,20 +2,9 @@
 # (ch-together)=
 # # The two models side by side
 #
-# Both papers start from {ref}`LDA <ch-lda>`, and each adds one layer to
-# it, at opposite ends. {cite:t}`feifei2005` add a category *above* the
-# mixture of topics. {cite:t}`larlus2009` add a descriptor *below* the
-# word. This chapter compares the two, and then tries both layers at once,
-# which neither paper did.
-
-# %%
-# True runs the experiment on your copy of the data, with fewer images,
-# words and splits. False shows the recorded, full-size runs.
-QUICK = False
-
-PAPER = dict(n_train=100, n_words=174)
-SIZE = dict(n_train=10, n_test=10, n_words=30) if QUICK else PAPER
-SEEDS = range(2 if QUICK else 5)
+# Both papers add one layer to {ref}`LDA <ch-lda>`, at opposite ends. {cite:t}`feifei2005` add a
+# category *above* the mixture of topics, and {cite:t}`larlus2009` a descriptor *below* the word. Do
+# the two ideas combine? Neither paper tried.
 
 # %% tags=["hide-input"]
 import warnings
@@ -39,7 +28,38 @@ from lmvlib.datasets import split_scenes
 from lmvlib.study import plots, records, tables
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
-from lmvlib.study.page import interval, show, subplots
+from lmvlib.study.page import interval, live, show, subplots
+
+# The book's own runs of the experiment below.
+folder = records.RESULTS / "together_accuracy"
+found = map(records.read, folder.glob("*.json"))
+found = [r for r in found if r["settings"]["n_train"] == 100]
+names = ["Theme Model 1", "with fixed precision", "no themes", "SVM"]
+fig, ax = subplots(figsize=(7, 2.3))
+for words, marker in zip(["k-means", "unlabelled", "labelled"], "os^"):
+    own = [
+        r["result"] for r in found if r["settings"]["words"] == words
+    ]
+    means = np.mean([result["accuracy"] for result in own], axis=0)
+    label = words if words == "k-means" else f"learnt, {words}"
+    ax.plot(means, names, marker, label=label)
+ax.set(xlabel="accuracy on 13 scenes (%)", ylim=(3.5, -0.5))
+fig.legend(title="words", loc="outside right center")
+show(
+    fig,
+    """**They do: every classifier of scenes gains from learnt words.** But
+    the themes still add nothing. Marks are means over five splits.""",
+    alt="In each of four rows, the k-means mark lies furthest left.",
+)
+
+# %%
+# True runs the experiment on your copy of the data, with fewer images,
+# words and splits. False shows the recorded, full-size runs.
+QUICK = False
+
+PAPER = dict(n_train=100, n_words=174)
+SIZE = dict(n_train=10, n_test=10, n_words=30) if QUICK else PAPER
+SEEDS = range(2 if QUICK else 5)
 
 # %% [markdown]
 # ## One skeleton
@@ -66,6 +86,9 @@ show(
 )
 
 # %% [markdown]
+# **Table.** The two models. Their papers use $\theta$, $\phi$, $\beta$ and $T$ for different
+# things; {ref}`ref-notation` translates.
+#
 # | | theme model | latent mixture vocabulary |
 # |---|---|---|
 # | a word is | a k-means cell, fixed first | a Gaussian, learnt with the topics |
@@ -74,20 +97,18 @@ show(
 # | inference | variational EM | Gibbs sampling |
 # | classifier | the highest bound on $p(x \mid c)$ | the largest topic, or an SVM |
 #
-# The papers use $\theta$, $\phi$, $\beta$ and $T$ for different things.
-# {ref}`ref-notation` translates.
-#
 # ## Sampling against variational inference
 #
-# The choice of inference is not forced by either model, so we can hold
-# the two methods against the truth on the part that they share. Take one
+# Neither model forces its method of inference, so we can hold both against the truth. Take one
 # image with word counts $n_w$, two known topics $\phi_0$ and $\phi_1$, and
 # a flat prior on the share $\theta$ of topic 1. Summing out each patch's
 # topic gives the exact posterior, a curve in one variable:
 #
 # $$
-# p(\theta \mid n) \propto
-#   \prod_w \big((1 - \theta)\, \phi_{0w} + \theta\, \phi_{1w}\big)^{n_w}.
+# \begin{aligned}
+# &p(\theta \mid n) \\
+# &\quad \propto \prod_w \big((1 - \theta)\, \phi_{0w} + \theta\, \phi_{1w}\big)^{n_w}.
+# \end{aligned}
 # $$ (together-exact)
 #
 # Both methods alternate between the patches' topics and the mixture. Gibbs
@@ -158,16 +179,14 @@ show(
 #
 # ## Theme models on learnt words
 #
-# Learnt words helped on {ref}`objects <ch-words>`. Do they help on scenes?
-# We keep the protocol of {ref}`ch-scenes`, with SIFT on a grid and 174
-# words from half of the training images, and change only where the words
-# come from. The latent mixture vocabulary has 13 topics and the paper's
-# start, and is fitted with and without the images' labels. It is fitted
-# first and then frozen, so this is two stages and not one joint model.
+# We keep the protocol of {ref}`ch-scenes`, with SIFT on a grid and 174 words from half of the
+# training images, and change only where the words come from. The latent mixture vocabulary has 13
+# topics and the paper's start, and is fitted with and without labels. It is then frozen, so this is
+# two stages and not one joint model.
 #
-# Nothing is tuned again. The classifiers keep the settings that
-# validation chose for k-means words, which if anything favours those.
-# Among them is the early stop of EM, so we silence its warning.
+# The classifiers keep the settings chosen for k-means words, which if anything favours those. Among
+# them is the early stop of EM, so we silence its warning. The *texton model* has no themes: a
+# category is one distribution over words.
 
 
 # %%
@@ -243,7 +262,13 @@ rows = [
     for name, a, g in zip(classifiers(0), A, gains)
 ]
 heads = ["k-means words (%)", "gain, no labels", "gain, with labels"]
-tables.listed(["13 scenes", *heads], rows)
+tables.listed(
+    ["13 scenes", *heads],
+    rows,
+    caption="""Accuracy with k-means words, ± its standard deviation over
+    five splits, and the gain of learnt words on the same splits, with
+    95% intervals.""",
+)
 gain, low, means = gains[..., 0], gains[..., 1], A.mean(axis=1)
 claim(
     "learnt words help every classifier, and labels add under a point",
@@ -257,21 +282,15 @@ claim(
 )
 
 # %% [markdown]
-# The ± is a standard deviation over five seeds, each with its own split and
-# random starts. Gains are over k-means words on the same split, with 95%
-# intervals.
+# **The two ideas combine.** On words learnt with labels the gain {ref}`holds <scorecard-rule>` for
+# every classifier, and is least for the paper's theme model. Without labels that model's gain is
+# {ref}`inconclusive <scorecard-rule>`, but labels add less than a point. So the credit belongs
+# mainly to the Gaussian words, as {ref}`it did on objects <ch-why>`.
 #
-# **The two ideas combine.** On words learnt with labels every classifier
-# gains, and the paper's theme model least. Without labels its gain is
-# inconclusive, but the other three keep most of theirs: labels add less than
-# a point. So the credit belongs mainly to the Gaussian words, as
-# {ref}`it did on objects <ch-why>`.
+# With a fixed precision the theme model stays within a point of the texton model. The SVM leads on
+# every vocabulary, and gains the most.
 #
-# Better words do not rescue the themes, however. With a fixed precision the
-# theme model stays within a point of the texton model, which has no themes.
-# The linear SVM leads on every vocabulary, and gains the most.
-#
-# ## What to take away
+# ## Summary
 #
 # - **The words matter most.** In classification and in segmentation alike,
 #   the descriptors and how they are cut into words gained us more than the
@@ -283,6 +302,12 @@ claim(
 # - **Unstated choices can outweigh the method.** The passes in an E-step,
 #   or the size of a patch, moved results by more than the claims at stake.
 #   So tune the baseline as hard as the model.
+#
+# ## Further reading
+#
+# - {cite:t}`blei2017` review variational inference, compare it with sampling, and discuss why it is
+#   too narrow.
+# - {cite:t}`chatfield2011` compare ways of encoding patches with all else held equal.
 #
 # ## Exercises
 #
@@ -299,7 +324,9 @@ claim(
 
 # %%
 apart = np.array([[0.6, 0.4, 1e-12], [1e-12, 1e-12, 1]])
-assert_allclose(variational(n, apart).args, [1 + n[2], 1 + n[:2].sum()])
+a, b = variational(n, apart).args
+assert_allclose([a, b], [1 + n[2], 1 + n[:2].sum()])
+print(f"counts {n}: Beta({a:.0f}, {b:.0f})")
 
 # %% [markdown]
 # ```{solution-end}
@@ -326,6 +353,7 @@ narrow, wide = (
     gibbs(n, same, rng, 20_000).std(),
 )
 print(f"deviation: exact {flat:.2f}, variational {narrow:.2f}")
+live(f"The Gibbs draws have a deviation of {wide:.2f}.")
 claim("Gibbs finds the flat posterior", abs(wide - flat) < 0.03)
 
 # %% [markdown]
@@ -351,7 +379,9 @@ claim("Gibbs finds the flat posterior", abs(wide - flat) < 0.03)
 
 # %%
 urn = stats.dirichlet_multinomial([1, 1e-9, 1e-9], 500)
-assert urn.pmf([500, 0, 0]) > 0.999
+own = urn.pmf([500, 0, 0])
+assert own > 0.999
+print(f"all 500 patches in the class's own topic: p = {own:.4f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -2,17 +2,9 @@
 # (ch-convergence)=
 # # Has it converged?
 #
-# A Gibbs sampler draws from the posterior *in the long run*. How can we
-# tell whether our run was long? One chain cannot say, since a stuck chain
-# looks as calm as a converged one. Several chains can: if they disagree,
-# they have not all forgotten their starts. On real images ours do
-# disagree. This chapter measures that, finds a start that avoids the
-# worst of it, and asks when a likelier state is a better classifier.
-#
-# We use ETH-80 {cite:p}`leibe2003`, which shows apples, cars, cows and
-# cups against a plain background. We fit four topics, and classify an
-# image by {ref}`its largest topic <topics-rule-bayes>`. With no labels,
-# the topics get the names that suit them best.
+# A Gibbs sampler draws from the posterior *in the long run*. Was our run long? One chain cannot
+# say, since a stuck chain looks as calm as a converged one. So we run four, of {ref}`plain LDA
+# <ch-lda>` with four topics, on the apples, cars, cows and cups of ETH-80 {cite:p}`leibe2003`.
 
 # %% tags=["hide-input"]
 from itertools import combinations
@@ -62,44 +54,7 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.storage import cached
 
-# %%
-# True runs every experiment on your copy of the data, with fewer
-# patches, words and seeds. False shows the recorded runs.
-QUICK = False
-
-
-def sized(settings):
-    few = [
-        s | dict(n_patches=s["n_patches"] // 4, n_words=20, n_sweeps=10)
-        for s in settings
-        if s["seed"] < 2
-    ]
-    return few if QUICK else settings
-
-
-def votes(theta, y, known):
-    """Each image's largest topic, named as a class."""
-    vote = theta.argmax(axis=1)
-    if known.any():
-        return vote
-    table = confusion_matrix(vote, y)  # no labels: the best naming
-    return linear_sum_assignment(-table)[1][vote]
-
-
-def accuracy(theta, y, known):
-    return 100 * np.mean((votes(theta, y, known) == y)[~known])
-
-
-# %% [markdown]
-# ## Four chains
-#
-# The counts of 1,000 k-means words on ETH-80 {ref}`come with the book
-# <topics-live>`, so {ref}`plain LDA <ch-lda>` runs live. To keep it quick
-# we fit a quarter of the images, with 150 patches of each, and hold out
-# some others. `sample_chains` runs four chains from random topics, drops
-# the model's `n_sweeps`, and keeps the draws that follow.
-
-# %%
+# A quarter of the images, with 150 patches of each; and some held out.
 [eth] = records.load("topics_counts").query("n_words > 5").itertuples()
 rng = np.random.default_rng(0)
 thin = [rng.multivariate_hypergeometric(c, 150) for c in eth.counts]
@@ -107,6 +62,7 @@ X, y = np.array(thin[::4]), np.array(eth.target[::4])
 X_new, y_new = np.array(thin[2::8]), np.array(eth.target[2::8])
 none = np.zeros(len(y), bool)  # no label is known
 
+# %%
 lda = GibbsLDA(n_topics=4, n_sweeps=1)
 draws = sample_chains(lda, X, n_chains=4, n_draws=300, align=False)
 log_p = draws["log_probability"] / X.sum()  # (chains, draws)
@@ -139,6 +95,43 @@ show(
 )
 
 # %% [markdown]
+# They disagree, so they have not all forgotten their random starts. This chapter measures that,
+# finds a start that avoids the worst of it, and asks when a likelier state is a better classifier.
+#
+# The chains run live, on {ref}`recorded counts <topics-live>` of 1,000 k-means words: `X` has a
+# quarter of the images, with 150 patches of each. `sample_chains` drops the model's `n_sweeps` and
+# keeps the draws that follow. We classify an image by {ref}`its largest topic <topics-rule-bayes>`.
+# With no labels, the topics get the names that suit them best.
+
+# %%
+# True runs every experiment on your copy of the data, with fewer
+# patches, words and seeds. False shows the recorded runs.
+QUICK = False
+
+
+def sized(settings):
+    few = [
+        s | dict(n_patches=s["n_patches"] // 4, n_words=20, n_sweeps=10)
+        for s in settings
+        if s["seed"] < 2
+    ]
+    return few if QUICK else settings
+
+
+def votes(theta, y, known):
+    """Each image's largest topic, named as a class."""
+    vote = theta.argmax(axis=1)
+    if known.any():
+        return vote
+    table = confusion_matrix(vote, y)  # no labels: the best naming
+    return linear_sum_assignment(-table)[1][vote]
+
+
+def accuracy(theta, y, known):
+    return 100 * np.mean((votes(theta, y, known) == y)[~known])
+
+
+# %% [markdown]
 # (convergence-rhat)=
 # ## Two numbers
 #
@@ -153,8 +146,9 @@ show(
 # \hat R = \sqrt{\frac{\frac{n-1}{n} s^2 + b^2}{s^2}}
 # $$ (convergence-r)
 #
-# is close to 1 {cite:p}`gelman1992`. ArviZ's `array_stats` agrees with
-# these few lines. By default it first replaces the draws by normal scores
+# is close to 1 {cite:p}`gelman1992`. `array_stats`, from the ArviZ
+# library, agrees with these few lines.
+# By default it first replaces the draws by normal scores
 # of their ranks, which guards against heavy tails.
 
 # %%
@@ -172,10 +166,12 @@ assert np.isclose(plain, array_stats.rhat(kept, method="split"))
 # apart. If the correlations die out long before $k = S$,
 #
 # $$
+# \begin{aligned}
 # \operatorname{Var} \bar f
-# = \frac{1}{S^2} \sum_{i, j} \operatorname{Cov}(f_i, f_j)
-# = \frac{\sigma^2}{S^2} \Big( S + 2 \sum_{k \ge 1} (S - k) \rho_k \Big)
-# \approx \frac{\sigma^2}{S} \Big( 1 + 2 \sum_{k \ge 1} \rho_k \Big).
+# &= \frac{1}{S^2} \sum_{i, j} \operatorname{Cov}(f_i, f_j) \\
+# &= \frac{\sigma^2}{S^2} \Big( S + 2 \sum_{k \ge 1} (S - k) \rho_k \Big) \\
+# &\approx \frac{\sigma^2}{S} \Big( 1 + 2 \sum_{k \ge 1} \rho_k \Big).
+# \end{aligned}
 # $$ (convergence-ess)
 #
 # So they are worth $S / (1 + 2 \sum_k \rho_k)$ independent draws, the
@@ -193,7 +189,7 @@ claimed {sum(alone):.0f} in all.""")
 claim("the chains fail both tests", r_hat > 1.1, ess < sum(alone) / 3)
 
 # %% [markdown]
-# Passing would not have been proof: all four could miss the same mode.
+# Passing would not have been proof: all four could miss the same *mode*, or peak, of the posterior.
 #
 # ## Align the topics first
 #
@@ -267,9 +263,9 @@ confusion = confusion_matrix(y, vote)
 plots.draw_confusion(right, confusion, eth.classes)
 show(
     fig,
-    """**A collapsed chain gives itself away.** Left, each mark is a chain.
-    Right, the votes of the least likely one. It has merged two classes
-    in one topic, and spent two topics on another class.""",
+    """**A stuck chain gives itself away.** Left, each mark is a chain.
+    Right, the votes of the least likely one. It has *collapsed*: two
+    classes share one topic, and another class has two.""",
     alt="""A cluster of marks, and one far to its lower left. In the
     confusion table, two classes fall in one column.""",
 )
@@ -292,18 +288,14 @@ claim(
 # the likeliest.
 #
 # (convergence-table-1)=
-# ## Table 1 again
+# ## Does our start help?
 #
-# The paper's {ref}`Table 1 <topics-table-1>` classifies in this way with few
-# labels, by plain LDA (STD-LDA) and by its own model (LDA-VOC). We repeat
-# it from both starts, having {ref}`chosen ours in validation
-# <convergence-choice>`. To afford ten seeds on ETH-80, and three on Birds,
-# the runs are much smaller than that chapter's. They have 200 words and 100
-# patches an image, and LDA-VOC has half its usual dimensions and
-# {ref}`shortlist <ch-fast>`. Those runs proved noisy on ETH-80, so we
-# then added LDA-VOC as it was validated, with 200 patches and its defaults. A seed sets the
-# starting words, the chain and the labelled images. Both starts get the
-# same words and labels.
+# We repeat {ref}`the paper's Table 1 <topics-table-1>` from both starts. It classifies in this way
+# with few labels, by plain LDA (STD-LDA) and by the paper's model (LDA-VOC). To afford ten seeds on
+# ETH-80 and three on Birds, the runs are small: 200 words, 100 patches an image, and for LDA-VOC
+# half its usual dimensions and {ref}`shortlist <ch-fast>`. They proved noisy on ETH-80, so we then
+# added LDA-VOC {ref}`as it was validated <convergence-choice>`, with 200 patches and its defaults.
+# A seed sets the chain, and the words and labelled images that both starts get.
 
 
 # %%
@@ -402,20 +394,13 @@ for (data, size, n, method), part in runs.groupby(keys, sort=False):
     ]
     place = f"{TITLES[data]}, {size}", n, method
     rows.append([*place, theirs, *cells, interval(*gain)])
-heads = [
-    "data, patches",
-    "labels",
-    "model",
-    "published",
-    *STARTS,
-    "gain",
-]
-tables.listed(heads, rows)
-
-# %% [markdown]
-# **Accuracy (%) on the unlabelled images**: mean ± standard deviation over
-# the seeds, and in brackets the worst run. The gain of our start has
-# Student's 95% interval over the seeds.
+tables.listed(
+    ["data, patches", "labels", "model", "published", *STARTS, "gain"],
+    rows,
+    caption="""Accuracy (%) on the unlabelled images, from each start:
+    mean ± standard deviation over the seeds, and in brackets the worst
+    run. Our start's gain has Student's 95% interval over the seeds.""",
+)
 
 # %% tags=["remove-input"]
 big = runs[runs.n_patches == runs.n_patches.max()]
@@ -455,7 +440,6 @@ claim(
 )
 
 # %% [markdown]
-# (convergence-truth)=
 # ### Do the likeliest states reach the published accuracy?
 #
 # We can cheat to find out. Start every image in the topic of its true
@@ -484,6 +468,10 @@ def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
     return outcome(state.theta(), y, known, log_p)
 
 
+# %% [markdown]
+# (convergence-truth)=
+# **Likelier states do reach the published accuracy.** The fault is in the search.
+
 # %% tags=["hide-input"]
 EIGHT = dict(data="eth80", n_labels=8)
 truth = records.run(
@@ -506,6 +494,8 @@ tables.listed(
         (name, end.accuracy, spread(end.log_p - base, 3))
         for name, end in ends.items()
     ],
+    caption=f"""LDA-VOC on ETH-80 with 8 labels and 200 patches, from
+    three starts: mean ± standard deviation over {len(truth)} seeds.""",
 )
 both = np.array([[end.log_p, end.accuracy] for end in ends.values()])
 likeliest, honest = (
@@ -514,14 +504,11 @@ likeliest, honest = (
 )
 wins = np.sum(both[:, 0].argmax(axis=0) == 2)
 target = published("lj/topics/eth80/8/bayes/lda-voc/mean")
-say(f"""**LDA-VOC on ETH-80 with 8 labels and 200 patches**, over
-{len(truth)} seeds. The chain from the truth stays near it, and ends the
-likeliest of the three in {wins} of them. The likeliest state scores
+say(f"""The chain from the truth stays near it, and ends the likeliest of
+the three in {wins} of the seeds. The likeliest state scores
 {spread(likeliest)}%, against the published {target:.1f}%. The likelier of
-the two honest chains scores only {spread(honest)}%. So the model has
-states that are as accurate as the paper's, and likelier than those that
-we reach: the fault is in the search. We have not shown that no other
-state is likelier still.""")
+the two honest chains scores only {spread(honest)}%. We have not shown that
+no other state is likelier still.""")
 claim(
     "the likeliest states reach the paper's accuracy, and ours do not",
     wins > len(truth) / 2,
@@ -530,22 +517,70 @@ claim(
 )
 
 # %% [markdown]
-# (convergence-held-out)=
-# ## How many topics?
+# (convergence-fifty)=
+# ## What 50 sweeps buy
 #
-# The log probability compares chains of one model on one set of counts.
-# To compare models, ask how well each predicts images that it has not
-# seen. We must not fit a new image's $\theta$ and then score the same
+# Go back to the four chains. Each is still a useful *optimiser*: it climbs
+# quickly to a good mode, and then mixes well inside it.
+
+# %%
+rise = np.mean(log_p[:, 48] - log_p[:, 0])  # draw 48 is sweep 50
+climbed = rise / (kept.mean() - log_p[:, 0].mean())
+early = [accuracy(t, y, none) for t in draws["theta"][:, 48]]
+late = [accuracy(t, y, none) for t in theta[:, -1]]
+averaged = [accuracy(t, y, none) for t in theta.mean(axis=1)]
+
+# %% tags=["remove-input"]
+live(f"""By sweep 50 the chains have made {climbed:.0%} of their climb. They
+score {spread(early)}% then, {spread(late)}% after 250 more sweeps, and
+{spread(averaged)}% from the mean of each one's last 200 draws.""")
+claim(
+    "more sweeps, and averaging, change the accuracy little",
+    climbed > 0.95,
+    np.ptp(np.mean([early, late, averaged], axis=1)) < 3,
+)
+
+# %% [markdown]
+# That is enough for a vocabulary or a classifier, which need only one good state.
+# `warm_start=True` continues a chain whose trace still climbs, as
+# {ref}`the full model's does <gibbs-sweeps>`, and `n_average` gives the
+# mean of its last draws. What such a chain cannot give is an honest error
+# bar: its draws show the doubt within one mode, and none of that between
+# the modes.
+#
+# ## Verdict
+#
+# Starting from whole images prevents the collapses without labels on ETH-80. That it raises the
+# mean accuracy is **{ref}`inconclusive <scorecard-rule>`** in every row, and with 8 labels we stay
+# **{ref}`lower <scorecard-rule>`** than the paper. It does not help on cluttered photographs, so
+# the paper's start stays the default.
+
+# %% tags=["remove-input"]
+claim(
+    "the runs give the verdicts above",
+    all(judge(*gain) == "inconclusive" for gain in gains.values()),
+    none_random.accuracy.min() < 70 < 85 < lowest,
+    match(few_ours.accuracy, target) == "lower",
+)
+
+# %% [markdown]
+# (convergence-held-out)=
+# ## Optional: how many topics?
+#
+# The log probability compares chains of one model. To compare models, ask how well each predicts
+# unseen images. We must not fit a new image's $\theta$ and then score the same
 # patches, which rewards a model for its freedom. The chain rule avoids
 # that, by predicting each patch from the earlier ones alone:
 #
 # $$
-# \log p(\mathbf w) = \sum_i \log p(w_i \mid \mathbf w_{<i}), \qquad
-# p(w_i \mid \mathbf w_{<i}) = \mathbb E\!\left[ \sum_t \hat\phi_{t w_i}
-# \frac{n_t + \alpha}{i - 1 + T\alpha} \right].
+# \begin{aligned}
+# &\log p(\mathbf w) = \sum_i \log p(w_i \mid \mathbf w_{<i}), \\
+# &p(w_i \mid \mathbf w_{<i}) = \mathbb E \sum_t \hat\phi_{t w_i}
+# \frac{n^{<i}_t + \alpha}{i - 1 + T\alpha}.
+# \end{aligned}
 # $$ (convergence-left-to-right)
 #
-# Here $n_t$ counts the earlier patches in topic $t$, the fraction is the
+# Here $n^{<i}_t$ counts the earlier patches in topic $t$, the fraction is the
 # mean of $\theta_t$ given those counts, and the expectation is over those
 # patches' topics given their words. `score` estimates it from many sampled
 # guesses, as in the *left-to-right* method of {cite:t}`wallach2009`, and
@@ -592,18 +627,21 @@ claim(
 # and a car from the side use different words.
 #
 # (convergence-unlabelled)=
-# ## When do unlabelled images help?
+# ## Optional: when do unlabelled images help?
 #
 # With one topic a class, then, the model is wrong, and that matters when
 # most images have no label. Leaving out the prior, the fit favours topics
 # with a large
 #
 # $$
-# \sum_{m \text{ labelled}} \log p(\mathbf w_m \mid \phi_{c_m})
-# + \lambda \sum_{m \text{ unlabelled}} \log p(\mathbf w_m \mid \phi),
+# \begin{aligned}
+# &\sum_{m \text{ labelled}} \log p(\mathbf w_m \mid \phi_{c_m}) \\
+# &\quad + \lambda \sum_{m \text{ unlabelled}} \log p(\mathbf w_m \mid \phi),
+# \end{aligned}
 # $$ (convergence-weight)
 #
-# where so far $\lambda = 1$. If the model is right, both sums peak near the
+# where $c_m$ is the label, and so far $\lambda = 1$.
+# If the model is right, both sums peak near the
 # true topics, and more images mean less noise. If it is wrong, the second
 # peaks at whatever topics describe the images best, classes or not,
 # and with enough images it outvotes the first. The fit can then predict
@@ -691,7 +729,13 @@ for data, part in fifths.groupby("data"):
     weight_gain[data] = paired_interval(ours.accuracy, zero.accuracy)
     better = max(ours.accuracy.mean(), zero.accuracy.mean())
     short[data] = better - auto.accuracy.mean()
-tables.listed(["data", *(f"{s}, weight {w}" for s, w in ARMS)], rows)
+tables.listed(
+    ["data", *(f"{s}, weight {w}" for s, w in ARMS)],
+    rows,
+    caption="""Accuracy (%) with a fifth labelled, by start and weight.
+    Each ±, and each interval below, is over five seeds, which change the
+    labelled images and the chain.""",
+)
 
 
 def each(gains):
@@ -700,9 +744,7 @@ def each(gains):
     )
 
 
-say(f"""**Accuracy (%) with a fifth labelled**, by start and weight. Each ±
-is over five seeds, which change the labelled images and the chain, and so
-are the intervals. The unlabelled images add {each(weight_gain)}.
+say(f"""The unlabelled images add {each(weight_gain)}.
 `"auto"` is at most {max(short.values()):.1f} points behind the better of 0
 and 1, where our aim was 2.""")
 say(f"""**Our start is no help here.** At weight 1 it adds
@@ -715,62 +757,6 @@ claim(
     [g[0] > 0 for g in weight_gain.values()] == [False, False, True],
     np.all(np.greater(*(r.accuracy.to_numpy() for r in flies))),
     all(judge(*gain) != "holds" for gain in start_gain.values()),
-)
-
-# %% [markdown]
-# (convergence-fifty)=
-# ## What 50 sweeps buy
-#
-# Go back to the four chains. Each is still a useful *optimiser*: it climbs
-# quickly to a good mode, and then mixes well inside it.
-
-# %%
-rise = np.mean(log_p[:, 48] - log_p[:, 0])  # draw 48 is sweep 50
-climbed = rise / (kept.mean() - log_p[:, 0].mean())
-early = [accuracy(t, y, none) for t in draws["theta"][:, 48]]
-late = [accuracy(t, y, none) for t in theta[:, -1]]
-averaged = [accuracy(t, y, none) for t in theta.mean(axis=1)]
-
-# %% tags=["remove-input"]
-live(f"""By sweep 50 the chains have made {climbed:.0%} of their climb. They
-score {spread(early)}% then, {spread(late)}% after 250 more sweeps, and
-{spread(averaged)}% from the mean of each one's last 200 draws.""")
-claim(
-    "more sweeps, and averaging, change the accuracy little",
-    climbed > 0.95,
-    np.ptp(np.mean([early, late, averaged], axis=1)) < 3,
-)
-
-# %% [markdown]
-# So for a vocabulary or a classifier, which need one good state and are
-# checked on held-out images, spend the time on starts and not on sweeps.
-# `warm_start=True` continues a chain whose trace still climbs, as
-# {ref}`the full model's does <gibbs-sweeps>`, and `n_average` gives the
-# mean of its last draws. What such a chain cannot give is an honest error
-# bar: its draws show the doubt within one mode, and none of that between
-# the modes.
-#
-# ## Verdict
-#
-# **Our chains have not converged**, though each trace is flat. Run several,
-# and compare their log probabilities.
-#
-# **Starting from whole images prevents the collapses without labels on
-# ETH-80.** That it raises the mean accuracy is **inconclusive** in every row
-# of Table 1, and with 8 labels we stay **lower** than the paper, though
-# likelier states exist that would reach it. Our start does not help on
-# cluttered photographs, so the paper's stays the default.
-#
-# **Unlabelled images can cost more than they bring.** They help on the
-# natural scenes and not on the animals, and cross-validation on the labelled
-# images keeps us within 2 points of the better choice.
-
-# %% tags=["remove-input"]
-claim(
-    "the runs give the verdicts above",
-    all(judge(*gain) == "inconclusive" for gain in gains.values()),
-    none_random.accuracy.min() < 70 < 85 < lowest,
-    match(few_ours.accuracy, target) == "lower",
     max(short.values()) < 2,
 )
 
@@ -785,7 +771,7 @@ claim(
 # ETH-80 has no split, so these images are also among those scored above.
 
 
-# %%
+# %% tags=["hide-input"]
 def validate(data, n_patches, n_labels, method, seed, **options):
     images = load_eth80()
     images = images.subset(images.ranks(100) < 44)
@@ -800,7 +786,6 @@ def validate(data, n_patches, n_labels, method, seed, **options):
     }
 
 
-# %% tags=["hide-input"]
 grid = dict(seed=range(4), method=METHODS, n_labels=[0, 8])
 grid |= dict(topic_init=STARTS, n_patches=200, n_words=200)
 tried = records.run(
@@ -818,6 +803,8 @@ for start, part in zip(STARTS, by_start(tried)):
 tables.listed(
     ["start", "chains", "mean accuracy (%)", "worst run"],
     [(*key, a.mean(), a.min()) for key, a in found.items()],
+    caption="""Validation accuracy, pooled over both models, 0 and 8
+    labels, and four seeds.""",
 )
 means = {key: a.mean() for key, a in found.items()}
 claim(
@@ -827,16 +814,24 @@ claim(
 )
 
 # %% [markdown]
-# The table pools both models, 0 and 8 labels, and four seeds. The means are
-# close, and only the worst run sets a single random start apart. The rule
+# The means are close, and only the worst run sets a single random start apart. The rule
 # chooses `topic_init="images"` with one chain. We had planned five seeds, and
 # dropped the last for time after seeing some of the results.
 #
+# ## Summary
+#
+# - A flat trace proves nothing. Run several chains, align their topics, and check $\hat R$ and the
+#   effective sample size. Ours fail both tests.
+# - A chain settles in a local mode within a few sweeps, so spend time on starts, not sweeps.
+# - With few labels, likelier states exist that reach the paper's accuracy. Our search misses them.
+# - Unlabelled images help on the natural scenes, and not on the animals.
+#
 # ## Further reading
 #
-# {cite:t}`vehtari2021` explain rank plots and the refinements in ArviZ's
-# two numbers. {cite:t}`wallach2009` compare estimators of the held-out
-# likelihood, and show how far a convenient one can err.
+# - {cite:t}`vehtari2021` explain rank plots and the refinements in ArviZ's two numbers.
+# - {cite:t}`wallach2009` compare estimators of the held-out likelihood, and show how far a
+#   convenient one can err.
+# - {cite:t}`murphy2012` covers mixing, diagnostics and the Metropolis rule in chapter 24.
 #
 # ## Exercises
 #

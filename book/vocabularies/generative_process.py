@@ -2,17 +2,10 @@
 # (ch-generative)=
 # # The generative process
 #
-# So far a vocabulary has come first and a model second: k-means
-# {ref}`cuts the descriptors into words <ch-bof>`, and
-# {ref}`LDA <ch-lda>` explains the counts of those words. k-means knows
-# neither which image a patch came from nor what the image shows. If it
-# puts a piece of an owl and a piece of a duck in one word, no later
-# stage can tell them apart.
-#
-# {cite:t}`larlus2009` ask whether the words could be learnt *inside*
-# the topic model, so that they suit the topics. This chapter builds
-# their model (section 2.1 of the paper), draws images from it, and
-# shows in two dimensions what it can do that k-means cannot.
+# So far {ref}`k-means has made the words <ch-bof>`, and {ref}`LDA <ch-lda>` has explained their
+# counts. But k-means does not know what an image shows. If it puts a piece of an owl and a piece of
+# a duck in one word, no later stage can tell them apart. Could the words be learnt *inside* the
+# topic model, so that they suit the topics?
 
 # %% tags=["hide-input"]
 import itertools
@@ -26,11 +19,43 @@ from sklearn.metrics import confusion_matrix
 
 from lmvlib import LatentMixtureVocabulary
 from lmvlib.datasets import make_bags
+from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
+from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_gaussian, draw_graph
 
+runs = records.load("why_specific")
+[birds] = runs.query("data == 'birds' and n_shown > 0").itertuples()
+# The record gives an image's place among the training images.
+FILES = {17: "egret/egr042", 23: "egret/egr062"}
+FILES |= {81: "mandarin/man022", 70: "mandarin/man088"}
+FILES |= {125: "owl/owl009", 102: "owl/owl069"}
+FILES |= {156: "puffin/puf019", 172: "puffin/puf059"}
+FILES |= {245: "toucan/tou031", 239: "toucan/tou020"}
+FILES |= {254: "wood_duck/wod082", 260: "wood_duck/wod095"}
+fig, axes = subplots(2, 6, figsize=(7, 2.6))
+for (rank, c), ax in np.ndenumerate(axes):
+    picture = ax.imshow(birds.patches[c][rank], interpolation="bicubic")
+    m, *frame = birds.typical[c][rank]
+    if m in FILES:
+        offer_photo(picture, f"birds/{FILES[m]}", crop=frame)
+    ax.set_title("" if rank else birds.classes[c].replace("_", " "))
+    ax.set_axis_off()
+show(
+    fig,
+    f"""**Words learnt from six kinds of bird.** Of {birds.n_words:,}
+    words, these are the two common ones that best tell each bird from the
+    rest, such as the egret's white body. A square is the mean of a
+    word's patches or, if photographs are shown, its most typical one.""",
+    alt="Twelve square patches, two under the name of each bird.",
+)
+
 # %% [markdown]
+# They can, if each word is a Gaussian that the topics choose among. This chapter builds that model,
+# from section 2.1 of {cite:t}`larlus2009`, and shows in two dimensions what it can do that k-means
+# cannot.
+#
 # (generative-layers)=
 # ## Three layers
 #
@@ -66,10 +91,9 @@ plates = {
 draw_graph(ax, nodes, edges, observed=["x_i"], plates=plates)
 show(
     fig,
-    r"""**The graphical model**, Figure 1 of the paper redrawn from its
-    text. It is LDA's graph with $x_i$ and the Gaussians added. The
-    shading has moved: the descriptors are observed, and the words are
-    not.""",
+    r"""**The graphical model**, the paper's Figure 1 redrawn from its
+    text. It is LDA's graph with $x_i$ and the Gaussians added. Only the
+    shaded descriptors are observed.""",
     alt="""Arrows run from alpha to theta, z, w and the shaded x. Beta
     points to phi, which points to w. Mu and Sigma point to x.""",
 )
@@ -92,13 +116,10 @@ show(
 #       $x_i \sim \mathcal N(\mu_{w_i}, \Sigma_{w_i})$.
 # ```
 #
-# Each draw sees only the one before it. Given the topic, the word does
-# not depend on the image, and given the word, the descriptor does not
-# depend on the topic. So all images share their topics, and all topics
-# share their words. The Gaussians get a prior of their own in
-# {ref}`the next chapter <ch-gibbs>`; here they are given.
+# Each draw sees only the one before it. So all images share their topics, and all topics share
+# their words. The Gaussians get a prior in {ref}`the next chapter <ch-gibbs>`; here they are given.
 #
-# To read the paper beside this book, translate as follows.
+# **Table.** Our symbols and the paper's.
 #
 # | meaning | here | in the paper |
 # |---|---|---|
@@ -166,24 +187,23 @@ show(
 # %% [markdown]
 # ## The probability of an image
 #
-# To learn the model we need the probability that it gives to what we
-# see. Write $\mathcal N_w(x)$ for the density of word $w$,
+# To learn the model we need the probability of what we see, for given $\phi$ and Gaussians. With
+# $|\Sigma_w|$ the determinant, word $w$ has the density
 #
 # $$
 # \mathcal N_w(x) = \frac{
-# \exp\left(-\tfrac12 (x-\mu_w)^\top \Sigma_w^{-1} (x-\mu_w)\right)}
-# {(2\pi)^{D/2}\, |\Sigma_w|^{1/2}},
+# e^{-\frac12 (x-\mu_w)^\top \Sigma_w^{-1} (x-\mu_w)}}
+# {(2\pi)^{D/2}\, |\Sigma_w|^{1/2}}.
 # $$ (generative-gaussian)
-#
-# where $|\Sigma_w|$ is the determinant. Every probability in this
-# section is for given $\phi$ and given Gaussians.
 #
 # **One patch, with its hidden choices.** By the product rule, the
 # three steps of the recipe multiply:
 #
 # $$
-# p(z_i = t,\, w_i = w,\, x_i \mid \theta_m)
-# = \theta_{mt}\, \phi_{tw}\, \mathcal N_w(x_i).
+# \begin{aligned}
+# &p(z_i = t,\, w_i = w,\, x_i \mid \theta_m) \\
+# &\quad = \theta_{mt}\, \phi_{tw}\, \mathcal N_w(x_i).
+# \end{aligned}
 # $$ (generative-patch)
 #
 # **One patch alone.** We see neither the topic nor the word, so by the
@@ -203,9 +223,11 @@ show(
 # this is equation 1 of the paper:
 #
 # $$
-# p(X_m) = \int p(\theta \mid \alpha) \prod_{i \in m}
-# \sum_{w=1}^W \sum_{t=1}^T
+# \begin{aligned}
+# &p(X_m) = \int p(\theta \mid \alpha) \\
+# &\quad \times \prod_{i \in m} \sum_{w=1}^W \sum_{t=1}^T
 # \mathcal N_w(x_i)\, \phi_{tw}\, \theta_t \; d\theta .
+# \end{aligned}
 # $$ (generative-image)
 #
 # Here $p(\theta \mid \alpha)$ is the density of
@@ -213,13 +235,10 @@ show(
 # after the sums. It belongs outside the product: $\theta$ is drawn once
 # for the image, not once for each patch.
 #
-# With two topics we can compute the integral. Then
-# $\theta = (s, 1 - s)$, and the Dirichlet's density is proportional to
-# $s^{\alpha - 1} (1 - s)^{\alpha - 1}$. This is SciPy's `stats.beta`,
-# which has nothing to do with our $\beta$. Cut the range of $s$ into
-# 2,000 equally probable pieces, and average the product over one point
-# from each. We compare two images of two patches: one with both on the
-# rising word, and one with a patch on each thin word.
+# With two topics we can compute the integral. Then $\theta = (s, 1 - s)$, and the Dirichlet is
+# SciPy's `stats.beta` (no relation to our $\beta$). We average the product over 2,000 evenly spaced
+# quantiles of $s$. Compare two images of two patches: one with both on the rising word, and one
+# with a patch on each thin word.
 
 
 # %%
@@ -250,13 +269,11 @@ print(f"ratio {same / different:.1f}")
 #
 # ### The library agrees
 #
-# `make_bags` is the recipe for many images at once. Both it and
-# `draw_patch` should choose topics and words as often as
-# {eq}`generative-patch` says. The mean of $xx^\top$ checks the
-# descriptors: it is $\Sigma_w + \mu_w\mu_w^\top$ for one word, and the
-# mixture {eq}`generative-mixture` averages these with its weights.
+# `make_bags` is the recipe for many images at once. The folded cell checks that it and `draw_patch`
+# choose topics and words as {eq}`generative-patch` says, and that the descriptors have the second
+# moments of the mixture {eq}`generative-mixture`.
 
-# %%
+# %% tags=["hide-input"]
 theta_m, n = np.array([0.7, 0.3]), 4000
 joint = theta_m[:, None] * phi
 squares = covariances + means[:, :, None] * means[:, None, :]
@@ -272,15 +289,11 @@ for x, w, z in (map(np.array, plain), [a[0] for a in library]):
 # %% [markdown]
 # ## What k-means merges
 #
-# *This example is ours; the paper makes the point in prose.* Let there
-# be two classes of image, each made from one topic. We draw 40 images
-# to learn from and 400 to test on, each of 60 patches, and ask both
-# methods for three words. The model is also told the training images'
-# classes, in a way that the next section explains.
-#
-# The model's sampler is random and can get stuck, as k-means can, so
-# each method keeps the best of several starts by its own measure of
-# fit. The next chapter explains the sampler and its settings.
+# *This example is ours; the paper makes the point in prose.* Take two classes of image, each made
+# from one topic. We draw 40 images to learn from and 400 to test on, each of 60 patches, and ask
+# both methods for three words. The model is also {ref}`told the training images' classes
+# <generative-labels>`. Either method can get stuck, so each keeps the best of several starts by its
+# own measure of fit. The next chapter explains the settings.
 
 # %%
 y, y_test = np.arange(40) % 2, np.arange(400) % 2
@@ -370,12 +383,10 @@ show(
 )
 
 # %% [markdown]
-# With the k-means words, under 60% of the test images are classified
-# correctly, where guessing gives 50%. With the model's words, over 98%
-# are. k-means has not failed at its own task, which is to keep each
-# descriptor near a centre. That task is simply not ours. More words
-# would rescue it here ({ref}`generative-more-words`), but a real
-# vocabulary has only a thousand or so to cover 128 dimensions.
+# The k-means words classify under 60% of the test images correctly, where guessing gives 50%, and
+# the model's words over 98%. k-means keeps each descriptor near a centre, but that is not our task.
+# {ref}`An exercise <generative-more-words>` gives it more words, though a real vocabulary has only
+# a thousand or so to cover 128 dimensions.
 #
 # (generative-labels)=
 # ## What labels do
@@ -392,10 +403,11 @@ show(
 # $\theta_c$, and the rest moves out of the integral:
 #
 # $$
-# p(X_m, \text{all } z_i = c) =
-# \underbrace{\int p(\theta \mid \alpha)\, \theta_c^{\,n_m}\, d\theta}
-# _{\text{no } \phi,\ \mu \text{ or } \Sigma}
-# \;\prod_{i \in m} \sum_{w=1}^W \phi_{cw}\, \mathcal N_w(x_i).
+# \begin{aligned}
+# &p(X_m, \text{all } z_i = c) \\
+# &\quad = \int p(\theta \mid \alpha)\, \theta_c^{\,n_m}\, d\theta \\
+# &\qquad \times \prod_{i \in m} \sum_{w=1}^W \phi_{cw}\, \mathcal N_w(x_i).
+# \end{aligned}
 # $$ (generative-labelled)
 #
 # Two things follow.
@@ -403,12 +415,9 @@ show(
 # 1. The product is a **Gaussian mixture for each class, with shared
 #    components**. Classes differ only in their weights $\phi_c$.
 #    Nothing of LDA's mixing within an image is left.
-# 2. **$\alpha$ drops out.** It appears only in a factor that is the
-#    same for all values of $\phi$ and the Gaussians, and so cancels
-#    from Bayes' rule for them. It matters again only for an image
-#    without a label, whose topics must be inferred.
-#
-# Indeed, a hundred times the $\alpha$ gives the very same words:
+# 2. **$\alpha$ drops out.** It appears only in the integral, which does not involve $\phi$ or the
+#    Gaussians, and so cancels from Bayes' rule for them. A hundred times the $\alpha$ gives the
+#    very same words:
 
 # %%
 other = fit(train.bags, y, alpha=50)
@@ -419,11 +428,9 @@ claim(
 )
 
 # %% [markdown]
-# Between no labels and all, the library allows three cases. Some images
-# may have a label and others none. With more topics than classes, a
-# label confines an image to its class's share of the topics, within
-# which it mixes freely, so that $\alpha$ counts again. And a label can
-# belong to a single patch, such as one inside an object's outline.
+# $\alpha$ counts again for an image without a label, and with more topics than classes. A label
+# then confines an image to its class's share of the topics, within which it mixes freely. The
+# library can also label single patches, such as those inside an object's outline.
 #
 # ### Shapes or topics?
 #
@@ -436,14 +443,33 @@ no_topics = fit(train.bags, None, n_topics=1)
 claim("one topic scores over 98%", accuracy(no_topics.assign) > 0.98)
 
 # %% [markdown]
-# So the covariances were enough: the cross is visible in the pooled
-# descriptors. Labelled topics matter where it is not. Let two classes each use
-# one word, with unit variance and means $\pm\delta$ along some axis.
-# Is it worth spending two words here, rather than the best single
-# Gaussian, which has the pooled mean 0 and variance $1 + \delta^2$? We
-# measure the gain in a patch's log density, averaged over the patches
-# of either class. Without topics, the two words explain a patch by
-# their even mixture. With labels, the class's own word does.
+# So the covariances were enough: the cross is visible in the pooled descriptors. Labels matter
+# where the words are not. Hide two words in a wide cloud, one for each class, with their means at
+# heights $\pm 0.5$. k-means cuts the cloud into left and right, and leaves both centres near height
+# 0. The labelled model starts from such a cut, and finds the pair.
+
+# %%
+close = np.array([[0, -0.5], [0, 0.5]])
+long = [np.diag([4, 1])] * 2
+bags = make_bags(np.eye(2)[y], np.eye(2), close, long, 60, 0).bags
+
+cut = KMeans(2, n_init=10, random_state=0).fit(np.vstack(bags))
+heights = cut.cluster_centers_[:, 1]
+claim("k-means leaves both centres level", all(abs(heights) < 0.2))
+
+found = fit(bags, y, n_words=2)
+own_words = found.phi_.argmax(axis=1)
+error = abs(found.means_[own_words] - close).max()
+claim("the labelled model finds the pair", error < 0.2)
+
+# %% [markdown]
+# (generative-gain)=
+# ### Optional: what a second word gains
+#
+# Let two classes each use one word, with unit variance and means $\pm\delta$. The best single
+# Gaussian has the pooled mean 0 and variance $1 + \delta^2$. How much do two words add to a patch's
+# mean log density? Without topics, they explain a patch by their even mixture. With labels, the
+# class's own word does, so the fit is rewarded for spending words where the classes differ.
 
 
 # %%
@@ -485,37 +511,20 @@ show(
 )
 
 # %% [markdown]
-# A labelled fit is thus rewarded for spending words where the classes
-# differ, even if the pooled descriptors show nothing there. To confirm
-# it, we hide such a pair in a wide cloud, with one mean above the other
-# at heights $\pm 0.5$. k-means cuts the cloud into left and right, and
-# leaves both centres near height 0. The labelled model starts from such
-# a cut, and finds the pair.
-
-# %%
-close = np.array([[0, -0.5], [0, 0.5]])
-long = [np.diag([4, 1])] * 2
-bags = make_bags(np.eye(2)[y], np.eye(2), close, long, 60, 0).bags
-
-cut = KMeans(2, n_init=10, random_state=0).fit(np.vstack(bags))
-heights = cut.cluster_centers_[:, 1]
-claim("k-means leaves both centres level", all(abs(heights) < 0.2))
-
-found = fit(bags, y, n_words=2)
-own_words = found.phi_.argmax(axis=1)
-error = abs(found.means_[own_words] - close).max()
-claim("the labelled model finds the pair", error < 0.2)
-
-# %% [markdown]
-# ## Verdict
+# ## Summary
 #
-# The paper argues that words learnt with the topics can suit the
-# classes better than words from k-means. **On data drawn from the
-# model, this holds**, for two separate reasons: a Gaussian word has a
-# shape, and labels pull apart words that overlap. The paper does not
-# separate the two. Both examples were built to favour the model, so
-# they show only what can happen. Whether it happens with photographs
-# is the question of {ref}`ch-words`.
+# - The model is LDA with hidden words, each a Gaussian over descriptors.
+# - An image's probability is too hard to maximise directly, so we sample.
+# - With every image labelled, it is a Gaussian mixture for each class, with shared components.
+# - Its words can beat k-means words for two reasons, which the paper does not separate: they have
+#   shapes, and labels pull apart words that overlap. Our examples were built to favour the model;
+#   {ref}`ch-words` tries photographs.
+#
+# ## Further reading
+#
+# - {cite:t}`blei2003annotated` give Gaussian-multinomial LDA, for images with captions.
+# - {cite:t}`bishop2006` covers graphical models in chapter 8, and Gaussian mixtures and k-means in
+#   chapter 9.
 #
 # ## Exercises
 #
@@ -564,7 +573,7 @@ for k in (3, 8):
     w = KMeans(k, n_init=10, random_state=0).fit_predict(x)
     share = np.bincount(w, classes) / np.bincount(w)
     purity = np.maximum(share, 1 - share)
-    print(f"{k} words, one over 90% pure: {purity.max() > 0.9}")
+    print(f"{k} words: the purest has purity {purity.max():.1f}")
 
 # %% [markdown]
 # ```{solution-end}
@@ -599,7 +608,7 @@ for k in (3, 8):
 #
 # ```{exercise} The worth of a label (hard)
 # :label: generative-worth
-# Show that the gain with labels in "Shapes or topics?" is exactly
+# Show that {ref}`the gain with labels <generative-gain>` is exactly
 # $\tfrac12 \log(1 + \delta^2)$. Show that it exceeds the gain without
 # topics by at most $\log 2$, and say what the difference measures.
 # ```

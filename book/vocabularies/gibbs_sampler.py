@@ -2,23 +2,9 @@
 # (ch-gibbs)=
 # # The Gibbs sampler
 #
-# {ref}`The last chapter <ch-generative>` went from words and topics to
-# descriptors. Learning goes the other way: given only the descriptors,
-# and perhaps some labels, which words and topics made them?
-#
-# If we knew each patch's word, fitting the Gaussians would be easy, and
-# the topics would be LDA's. If we knew the Gaussians and the topics,
-# choosing each patch's word would be easy. Gibbs sampling turns this
-# circle into an algorithm. As {ref}`for LDA <ch-lda>`, a sweep draws
-# each unknown in turn from its *conditional*, its distribution given
-# the data and the current values of all the others. Each such draw
-# preserves the posterior, by {eq}`lda-invariance`, with an integral for
-# the sum where the unknown is continuous. There are now three kinds of
-# unknown: topics, words and Gaussians.
-#
-# Section 2.2 of {cite:t}`larlus2009` gives two of the three
-# conditionals, and one sentence to the third. We derive all three,
-# check them, and test the paper's claim that 50 sweeps are enough.
+# {ref}`The last chapter <ch-generative>` went from words and topics to descriptors. Learning goes
+# the other way: given only the descriptors, and perhaps some labels, which words and topics made
+# them?
 
 # %% tags=["hide-input"]
 import itertools
@@ -46,14 +32,7 @@ from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import COLORS, published, say, show, subplots
 from lmvlib.study.plots import draw_gaussian
 
-# %%
-# True runs the last experiment on your copy of Birds, with fewer
-# patches and words. False shows the recorded, full-size runs.
-QUICK = False
-SIZES = {"n_patches": 60, "n_words": 30} if QUICK else {"n_words": 200}
 
-
-# %% tags=["hide-input"]
 def start_chain(bags, w, y, W, T, alpha, beta, prior):
     """The library's sampler, started from words `w` of our choosing."""
     (M, n, D), rng = bags.shape, np.random.default_rng(0)
@@ -93,7 +72,7 @@ def draw_sweep(sweep):
 
 page.play(
     draw_sweep,
-    [0, 1, 2, 3, 5, *range(10, 100, 10), *range(100, 301, 25)],
+    [*range(0, 10, 2), *range(10, 21), 22, 25, 30, 50, 100, 300],
     "sweep",
     """**The sampler at work** on the two crossing words of the last
     chapter, with labelled images. Move the slider, or press Play. Colours
@@ -103,6 +82,23 @@ page.play(
     alt="""A cross of points. Two ellipses start side by side, then
     stretch and turn until each lies along one arm.""",
 )
+
+# %% [markdown]
+# If we knew each patch's word, fitting the Gaussians would be easy. If we knew the Gaussians and
+# the topics, choosing each patch's word would be easy. Gibbs sampling turns this circle into an
+# algorithm. As {ref}`for LDA <ch-lda>`, a *sweep* draws each topic, word and Gaussian in turn from
+# its *conditional*, its distribution given the data and all the others. Each draw preserves the
+# posterior, by {eq}`lda-invariance`, with an integral for the sum where the unknown is continuous.
+#
+# Section 2.2 of {cite:t}`larlus2009` gives two of the three conditionals, and one sentence to the
+# third. We derive and check all three, and find that the paper's 50 sweeps give a good model, but
+# not a converged chain.
+
+# %%
+# True runs the last experiment on your copy of Birds, with fewer
+# patches and words. False shows the recorded, full-size runs.
+QUICK = False
+SIZES = {"n_patches": 60, "n_words": 30} if QUICK else {"n_words": 200}
 
 # %% [markdown]
 # ## The distribution to be sampled
@@ -118,11 +114,10 @@ page.play(
 #
 # $$
 # \begin{aligned}
-# p(\mathbf z) &= \prod_m \frac{\Gamma(T\alpha)}{\Gamma(n_m + T\alpha)}
-# \prod_t \frac{\Gamma(n_{mt} + \alpha)}{\Gamma(\alpha)}, \\
-# p(\mathbf w \mid \mathbf z) &=
-# \prod_t \frac{\Gamma(W\beta)}{\Gamma(n_t + W\beta)}
-# \prod_w \frac{\Gamma(n_{wt} + \beta)}{\Gamma(\beta)}.
+# p(\mathbf z) &= \prod_m \frac{\Gamma(T\alpha)}{\Gamma(n_m + T\alpha)} \\
+# &\quad \times \prod_{m, t} \frac{\Gamma(n_{mt} + \alpha)}{\Gamma(\alpha)}, \\
+# p(\mathbf w \mid \mathbf z) &= \prod_t \frac{\Gamma(W\beta)}{\Gamma(n_t + W\beta)} \\
+# &\quad \times \prod_{t, w} \frac{\Gamma(n_{wt} + \beta)}{\Gamma(\beta)}.
 # \end{aligned}
 # $$ (gibbs-urns)
 #
@@ -132,9 +127,10 @@ page.play(
 # below, the joint distribution is
 #
 # $$
-# p(X, \mathbf w, \mathbf z, G) =
-# p(\mathbf z)\, p(\mathbf w \mid \mathbf z)
-# \prod_w p(\mu_w, \Sigma_w) \prod_i \mathcal N_{w_i}(x_i).
+# \begin{aligned}
+# &p(X, \mathbf w, \mathbf z, G) = p(\mathbf z)\, p(\mathbf w \mid \mathbf z) \\
+# &\quad \times \prod_w p(\mu_w, \Sigma_w) \prod_i \mathcal N_{w_i}(x_i).
+# \end{aligned}
 # $$ (gibbs-joint)
 #
 # Every conditional comes from it by one rule. A conditional is the
@@ -152,9 +148,11 @@ page.play(
 # patch $i$ of image $m$,
 #
 # $$
-# p(z_i = t \mid \text{rest}) \propto
-# \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_t + W\beta}
+# \begin{aligned}
+# &p(z_i = t \mid \text{rest}) \\
+# &\quad \propto \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_t + W\beta}
 # \,\big(n^{-i}_{mt} + \alpha\big).
+# \end{aligned}
 # $$ (gibbs-topic)
 #
 # The paper also divides by $n^{-i}_m + T\alpha$, which is the same for
@@ -193,11 +191,10 @@ def draw(weights, rng):
 # {eq}`gibbs-urns`, here indexed by $v$, becomes
 #
 # $$
-# \prod_v \Gamma(n_{vt} + \beta)
-# = \big(n^{-i}_{wt} + \beta\big) \prod_v \Gamma(n^{-i}_{vt} + \beta).
+# \big(n^{-i}_{wt} + \beta\big) \prod_v \Gamma(n^{-i}_{vt} + \beta).
 # $$
 #
-# The product on the right does not depend on $w$. Drop it:
+# The remaining product does not depend on $w$. Drop it:
 #
 # $$
 # p(w_i = w \mid \text{rest}) \propto
@@ -230,9 +227,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 
 
 # %% [markdown]
-# Scoring every word for every patch takes about $NWD^2$ operations a
-# sweep, far more than the other steps. {ref}`ch-fast` avoids most of
-# them with a shortlist of words. We need that only for the last experiment.
+# This takes about $NWD^2$ operations a sweep, far more than the other steps. {ref}`ch-fast` avoids
+# most of them by scoring only a *shortlist* of nearby words.
 #
 # (gibbs-gaussians)=
 # ## The Gaussian step
@@ -253,8 +249,10 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # covariance in this way, and then the mean:
 #
 # $$
-# \Sigma^{-1} \sim \operatorname{Wishart}(\nu, \Psi^{-1}), \qquad
-# \mu \mid \Sigma \sim \mathcal N(\mu_0, \Sigma / \kappa).
+# \begin{aligned}
+# \Sigma^{-1} &\sim \operatorname{Wishart}(\nu, \Psi^{-1}), \\
+# \mu \mid \Sigma &\sim \mathcal N(\mu_0, \Sigma / \kappa).
+# \end{aligned}
 # $$ (gibbs-prior)
 #
 # So $\mu_0$ is a guess at the mean, worth $\kappa$ descriptors. For
@@ -263,8 +261,8 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # density is a standard result,
 #
 # $$
-# p(\Sigma) \propto |\Sigma|^{-(\nu + D + 1)/2}
-# \exp\big(-\tfrac12 \operatorname{tr} \Sigma^{-1}\Psi\big),
+# p(\Sigma) \propto |\Sigma|^{-(\nu + D + 1)/2}\,
+# e^{-\frac12 \operatorname{tr} \Sigma^{-1}\Psi},
 # $$
 #
 # where $\operatorname{tr}$ sums the diagonal of the product after it.
@@ -275,10 +273,11 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # has the same form, and the two densities multiply to
 #
 # $$
-# p(\mu, \Sigma) = \frac{|\Sigma|^{-(\nu + D + 2)/2}}
-# {Z(\kappa, \nu, \Psi)}
-# \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
+# \begin{aligned}
+# &p(\mu, \Sigma) = \frac{|\Sigma|^{-(\nu + D + 2)/2}}{Z(\kappa, \nu, \Psi)} \\
+# &\quad \times \exp\Big({-\tfrac12} \operatorname{tr} \Sigma^{-1}
 # \big(\Psi + \kappa [\mu - \mu_0]\big)\Big).
+# \end{aligned}
 # $$ (gibbs-density)
 #
 # The Gaussian has added one factor $|\Sigma|^{-1/2}$. The constant is
@@ -287,8 +286,10 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # logarithm is SciPy's `multigammaln`,
 #
 # $$
-# Z(\kappa, \nu, \Psi) = (2\pi/\kappa)^{D/2}\; 2^{\nu D/2}\;
-# \Gamma_D(\nu/2)\; |\Psi|^{-\nu/2}.
+# \begin{aligned}
+# Z(\kappa, \nu, \Psi) &= (2\pi/\kappa)^{D/2}\; 2^{\nu D/2} \\
+# &\quad \times \Gamma_D(\nu/2)\; |\Psi|^{-\nu/2}.
+# \end{aligned}
 # $$ (gibbs-constant)
 #
 # ### The posterior
@@ -305,9 +306,11 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 # zero. So $\sum_i [x_i - \mu] = S + n[\mu - \bar x]$, and
 #
 # $$
-# \prod_i \mathcal N(x_i \mid \mu, \Sigma) = \frac{|\Sigma|^{-n/2}}{(2\pi)^{nD/2}}
-# \exp\Big(-\tfrac12 \operatorname{tr} \Sigma^{-1}
+# \begin{aligned}
+# &\prod_i \mathcal N(x_i \mid \mu, \Sigma) = \frac{|\Sigma|^{-n/2}}{(2\pi)^{nD/2}} \\
+# &\quad \times \exp\Big({-\tfrac12} \operatorname{tr} \Sigma^{-1}
 # \big(S + n[\mu - \bar x]\big)\Big).
+# \end{aligned}
 # $$ (gibbs-likelihood)
 #
 # **Step 2: multiply by the prior.** The powers of $|\Sigma|$ add, which
@@ -321,14 +324,14 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # $$
 # \begin{aligned}
-# \kappa[\mu - \mu_0] + n[\mu - \bar x]
-# &= (\kappa + n)[\mu - \mu'] + \kappa[\mu' - \mu_0] + n[\mu' - \bar x] \\
-# &= (\kappa + n)[\mu - \mu']
-# + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0].
+# &\kappa[\mu - \mu_0] + n[\mu - \bar x] \\
+# &= (\kappa + n)[\mu - \mu'] \\
+# &\qquad + \kappa[\mu' - \mu_0] + n[\mu' - \bar x] \\
+# &= (\kappa + n)[\mu - \mu'] + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0].
 # \end{aligned}
 # $$
 #
-# The second line uses
+# The last line uses
 # $\mu' - \mu_0 = \frac{n}{\kappa + n}(\bar x - \mu_0)$ and
 # $\mu' - \bar x = -\frac{\kappa}{\kappa + n}(\bar x - \mu_0)$. Since
 # $[ca] = c^2 [a]$ for a number $c$, the matrix
@@ -340,10 +343,9 @@ def word_step(X, w, z, n_wt, means, covariances, beta, rng):
 #
 # $$
 # \begin{aligned}
-# \mu' &= \frac{\kappa \mu_0 + n \bar x}{\kappa + n}, &
-# \kappa' &= \kappa + n, \\
-# \Psi' &= \Psi + S + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0], &
-# \nu' &= \nu + n.
+# \kappa' &= \kappa + n, \qquad \nu' = \nu + n, \\
+# \mu' &= \frac{\kappa \mu_0 + n \bar x}{\kappa + n}, \\
+# \Psi' &= \Psi + S + \frac{\kappa n}{\kappa + n}[\bar x - \mu_0].
 # \end{aligned}
 # $$ (gibbs-posterior)
 
@@ -361,10 +363,13 @@ def update(prior, x):
 
 
 # %% [markdown]
-# ### Drawing from it
+# The Gaussian step draws from {eq}`gibbs-prior` with these primed values. `draw_word`, below, does
+# that. You can take it on trust, and skip to {ref}`the whole sampler <gibbs-whole>`.
 #
-# We could add up $\nu'$ outer products, but *Bartlett's decomposition*
-# is cheaper. Put $\nu'$ standard normal vectors in the columns of a
+# ### Optional: Bartlett's decomposition
+#
+# This is cheaper than adding up $\nu'$ outer products. Put $\nu'$ standard normal vectors in the
+# columns of a
 # $D \times \nu'$ matrix $H$, so that $HH^\top$ is
 # $\operatorname{Wishart}(\nu', I)$. Make its rows orthonormal by
 # Gram-Schmidt, from the last row up, and call the result $Q$. Row $j$
@@ -381,8 +386,10 @@ def update(prior, x):
 # thus draw $A$ directly, all entries independently:
 #
 # $$
-# A_{jj}^2 \sim \chi^2_{\nu' - D + j}, \qquad
-# A_{jk} \sim \mathcal N(0, 1) \quad \text{for } 1 \le j < k \le D.
+# \begin{aligned}
+# A_{jj}^2 &\sim \chi^2_{\nu' - D + j}, \\
+# A_{jk} &\sim \mathcal N(0, 1) \quad \text{for } 1 \le j < k \le D.
+# \end{aligned}
 # $$ (gibbs-bartlett)
 #
 # The result also holds when $\nu'$ is not a whole number. To get the
@@ -394,8 +401,10 @@ def update(prior, x):
 # $\varepsilon$ a standard normal vector,
 #
 # $$
-# U = C^{-\top} A, \qquad \Sigma^{-1} = UU^\top, \qquad
-# \mu = \mu' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
+# \begin{aligned}
+# U &= C^{-\top} A, \qquad \Sigma^{-1} = UU^\top, \\
+# \mu &= \mu' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
+# \end{aligned}
 # $$ (gibbs-draw)
 #
 # The mean has the covariance $U^{-\top}U^{-1}/\kappa' = \Sigma/\kappa'$,
@@ -453,23 +462,19 @@ def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
 #
 # $$
 # \begin{aligned}
-# \hat\phi_{tw} &= \frac{n_{wt} + \beta}{n_t + W\beta}, &
-# \hat\mu_w &= \mu'_w, \\
-# \hat\theta_{mt} &= \frac{n_{mt} + \alpha}{n_m + T\alpha}, &
-# \hat\Sigma_w &= \frac{\Psi'_w}{\nu'_w - D - 1}.
+# \hat\phi_{tw} &= \frac{n_{wt} + \beta}{n_t + W\beta}, \quad
+# \hat\theta_{mt} = \frac{n_{mt} + \alpha}{n_m + T\alpha}, \\
+# \hat\mu_w &= \mu'_w, \quad \hat\Sigma_w = \frac{\Psi'_w}{\nu'_w - D - 1}.
 # \end{aligned}
 # $$ (gibbs-estimates)
 #
 # ### Dead words
 #
-# A word can lose all its patches. k-means must treat an empty cluster
-# as a special case, but the sampler need not. With $n = 0$,
-# {eq}`gibbs-posterior` returns the prior, so a *dead* word draws a new
-# Gaussian from the prior in every sweep. It keeps the weight $\beta$ in
-# {eq}`gibbs-word`, and comes back to life if it lands where a patch is
-# poorly explained. So $W$ is only an upper limit on the number of words
-# in use ({ref}`gibbs-dead`). A word that is dead when the fit ends gets
-# no patch of a new image.
+# A word can lose all its patches, and needs no special case. With $n = 0$, {eq}`gibbs-posterior`
+# returns the prior, so a *dead* word draws a new Gaussian from the prior in every sweep. It keeps
+# the weight $\beta$ in {eq}`gibbs-word`, and revives if it lands where a patch is poorly explained.
+# So $W$ is only an upper limit on the number of words in use ({ref}`gibbs-dead`). A word that is
+# dead when the fit ends gets no patch of a new image.
 #
 # ### A number to watch
 #
@@ -482,10 +487,11 @@ def gibbs(X, m, w, W, T, alpha, beta, prior, rng):
 # left for each word:
 #
 # $$
-# p(X, \mathbf w, \mathbf z) = p(\mathbf z)\,
-# p(\mathbf w \mid \mathbf z) \prod_w
-# \frac{Z(\kappa'_w, \nu'_w, \Psi'_w)}
+# \begin{aligned}
+# &p(X, \mathbf w, \mathbf z) = p(\mathbf z)\, p(\mathbf w \mid \mathbf z) \\
+# &\quad \times \prod_w \frac{Z(\kappa'_w, \nu'_w, \Psi'_w)}
 # {(2\pi)^{n_w D/2}\, Z(\kappa, \nu, \Psi)}.
+# \end{aligned}
 # $$ (gibbs-trace)
 #
 # Its logarithm, sweep by sweep, is the chain's *log-probability trace*,
@@ -519,12 +525,10 @@ def log_joint(X, m, w, z, W, T, alpha, beta, prior):
 # %% [markdown]
 # ## Is it right?
 #
-# A wrong sampler still gives plausible pictures, so it needs a sharper
-# test. We take two images of two patches, and begin with the parts that
-# have no randomness. The library's posterior must equal ours, also for
-# a third word that has no patch, and so must its log probability. (The
-# function `start_chain`, in the first figure's code, starts the library's
-# sampler from given words.)
+# A wrong sampler still gives plausible pictures, so it needs a sharper test. Take two images of two
+# patches. The folded cell checks the parts: the library's posterior and log probability equal ours,
+# its word step picks the same words from the same uniform numbers, and both ways of drawing a
+# Gaussian have the moments of {eq}`gibbs-prior`.
 
 # %%
 bags = np.array([[[-1, 0], [-0.5, 0.25]], [[0.25, 0.5], [1.5, -1]]])
@@ -533,6 +537,8 @@ m, w = np.array([0, 0, 1, 1]), np.array([0, 0, 0, 1])
 prior = NormalWishart(np.zeros(2), kappa=0.5, nu=4, psi=np.eye(2))
 tiny = {"W": 2, "T": 2, "alpha": 0.5, "beta": 0.5, "prior": prior}
 
+# %% tags=["hide-input"]
+# The third word has no patch.
 theirs = Posterior(prior, np.float32(X), w, 3)
 for k, C in enumerate(theirs.cholesky):
     mean, kappa, nu, psi = update(prior, X[w == k])
@@ -544,11 +550,6 @@ chain = start_chain(bags, w, None, **tiny)
 ours = log_joint(X, m, w, chain.state.z, **tiny)
 assert_allclose(chain.log_probability(), ours, atol=1e-4)
 
-# %% [markdown]
-# Given the same Gaussians and the same uniform numbers, the library's
-# word step must choose the very words that ours does.
-
-# %%
 state, both = chain.state, np.tile([0, 1], (4, 1))
 words, n_wt = state.w.copy(), state.n_wt.copy()
 for seed in range(200):
@@ -561,13 +562,7 @@ for seed in range(200):
     assert np.array_equal(state.w, words)
     chain.sample_gaussians()
 
-# %% [markdown]
-# Next the Gaussian draws: ours, and the library's for many empty words,
-# whose posterior is the prior. Under {eq}`gibbs-prior`, $\Sigma^{-1}$
-# has the mean $\nu\Psi^{-1}$, and $\mu$ has the covariance
-# $\Psi / (\kappa(\nu - D - 1))$.
-
-# %%
+# An empty word's posterior is the prior, whose moments are known.
 rng = np.random.default_rng(0)
 psi = np.array([[2, 1], [1, 3]])
 draws = [draw_word(np.zeros(2), 4, 9, psi, rng) for _ in range(3000)]
@@ -642,49 +637,12 @@ show(
 # tests also break each conditional on purpose, to show that the check
 # notices.
 #
-# (gibbs-choices)=
-# ## Our choices
-#
-# *Nothing in this section is in the paper*, which gives no values for
-# $\alpha$, $\beta$ or the Normal-Wishart prior.
-#
-# **Fewer dimensions** (`n_components`). A covariance in 128 dimensions
-# has 8,256 free numbers, and a word has a few hundred patches to fix
-# them. The library first projects the descriptors on their $D$
-# directions of greatest variance: *principal component analysis*, or
-# PCA. The directions are found once, from the training images.
-# `n_components=None` keeps all the dimensions, as the paper does.
-#
-# **A pooled prior** (`prior_strength`). Let $\bar\Sigma$ be the
-# covariance of the descriptors about the means of their starting words,
-# pooled over all words. For a strength $s$ we set $\Psi = s\bar\Sigma$
-# and $\nu = D + 1 + s$. Then {eq}`gibbs-estimates` becomes
-#
-# $$
-# \hat\Sigma_w \approx \frac{s \bar\Sigma + S_w}{s + n_w},
-# $$ (gibbs-shrinkage)
-#
-# leaving out the last term of $\Psi'$, a single outer product with a
-# weight below $\kappa$. A word with few patches keeps the pooled shape,
-# and one with many more than $s$ takes its own. We put $\mu_0$ at the
-# mean of all descriptors, and choose $\kappa$ so that the prior's means
-# have the descriptors' total variance. This prior is estimated from the
-# data, once, and then held fixed. `prior=` replaces it with your own.
-#
-# **A start within each class** (`init="per-class"`). k-means on all the
-# patches gives words that the classes share, which the chain must then
-# pull apart. With labels we can divide the $W$ words among the classes,
-# and run k-means on each class alone. Any word can still move to any
-# class. Apart from its part in $\bar\Sigma$, the start does not change
-# the posterior, only where a short chain ends up. It is the default when
-# every image has a label. This chapter uses the paper's, `init="kmeans"`.
-#
 # ## Recovering known parameters
 #
-# Before trusting a fit on photographs, we try one whose answer we know:
-# 60 images, each its own mixture of two topics over five words. The
-# sampler sees no labels. A chain can get stuck, so we run five, and
-# keep the one whose trace ends highest.
+# Next we try a fit whose answer we know: 60 unlabelled images, each its own mixture of two topics
+# over five words. A chain can get stuck, so we run five, and keep the one whose trace ends highest.
+# It numbers its words and topics as it pleases, so the figure's code pairs them with the true ones.
+# {ref}`A later section <gibbs-choices>` explains the library's settings.
 
 # %%
 means = np.array([[0, 0], [4, 0.5], [0.5, 4], [4.5, 4.5], [8, 2.5]])
@@ -705,11 +663,7 @@ fits = [
 ]
 model = max(fits, key=lambda fit: fit.log_probability_[-20:].mean())
 
-# %% [markdown]
-# The chain numbers its words and topics as it pleases, so we pair them
-# with the true ones before comparing.
-
-# %%
+# %% tags=["hide-input"]
 words = linear_sum_assignment(cdist(means, model.means_))[1]
 topics = linear_sum_assignment(cdist(phi, model.phi_[:, words]))[1]
 phi_hat = model.phi_[topics][:, words]
@@ -722,8 +676,6 @@ claim(
     np.abs(phi_hat - phi).max() < 0.08,
     np.abs(theta_hat - theta).mean() < 0.1,
 )
-
-# %% tags=["hide-input"]
 fig, (left, right) = subplots(1, 2, width_ratios=(3, 2))
 left.scatter(*np.vstack(train.bags).T, c="0.75", s=2, lw=0)
 for k, word in enumerate(zip(model.means_, model.covariances_)):
@@ -755,8 +707,10 @@ show(
 # to any other patch, and the word can be summed out once and for all:
 #
 # $$
-# \ell_{it} = p(x_i \mid z_i = t)
-# = \sum_w \hat\phi_{tw}\, \mathcal N_w(x_i).
+# \begin{aligned}
+# \ell_{it} &= p(x_i \mid z_i = t) \\
+# &= \sum_w \hat\phi_{tw}\, \mathcal N_w(x_i).
+# \end{aligned}
 # $$ (gibbs-topic-likelihood)
 #
 # The joint distribution of the new image is
@@ -802,9 +756,6 @@ claim(
 )
 
 # %% [markdown]
-# An unseen image can also be described by its words instead of its
-# topics. {ref}`ch-words` does that, and classifies with them.
-#
 # (gibbs-sweeps)=
 # ## Are 50 sweeps enough?
 
@@ -912,29 +863,20 @@ claim(
 )
 
 # %% [markdown]
-# On average, 50 sweeps make most of the climb. But the chains' mean is
-# still below the band, so they are not all drawing from the posterior.
-# Later sweeps still improve the fit to unseen images, at less than a
-# third of the earlier rate.
+# On average, 50 sweeps make most of the climb, but the chains are still below the band. Later
+# sweeps improve the fit to unseen images at less than a third of the earlier rate.
 #
 # ### On photographs
 #
-# That problem had only 4,000 patches. For a real one we take the
-# training images of {ref}`Birds <ref-data>`, 50 for each of six
-# classes. We fit 200 words to 20 labelled images a class, and hold out
-# the other 30 for scoring. The test images are not used.
+# We fit 200 words to 20 labelled training images of each of the six {ref}`Birds <ref-data>`, and
+# hold out the other 30. With no true state to start from, the test is one-sided: a chain whose
+# trace still rises has not converged. To see whether that matters, we score each fit by `held_out`,
+# and by the accuracy of {ref}`a linear SVM <ch-bof>` on the square roots of word frequencies.
 #
-# There is no true state to start from, so the test is one-sided: a
-# chain whose trace is still rising has not converged. We also ask
-# whether it matters. Each fit is scored by `held_out` on a sample of
-# the held-out patches, and by the accuracy of `classifier`, the linear
-# SVM of {ref}`ch-bof` on the square roots of word frequencies.
-#
-# At this size we need PCA and the {ref}`shortlist <ch-fast>` of words.
-# The library renews the shortlist during the first half of a fit, and
-# then freezes it, which makes the sampler exact. So a fit of 50 sweeps
-# is not simply the beginning of a fit of 400, and we run each length
-# separately. The results are {ref}`recorded <ref-rerun>`.
+# At this size we need {ref}`fewer dimensions <gibbs-choices>` (PCA) and the {ref}`shortlist
+# <ch-fast>`. The library renews that list during the first half of a fit and then freezes it, which
+# makes the sampler exact. So a short fit is not the beginning of a long one, and we run each length
+# separately.
 
 
 # %%
@@ -994,6 +936,13 @@ show(
     alt="""Three plots against sweeps. The traces rise to the very end.
     Held-out density rises ever more slowly, and accuracy unevenly.""",
 )
+
+# %% [markdown]
+# (gibbs-rise)=
+# **The chains never level off.** Even in the second half, where the sampler is exact, every stretch
+# of 25 sweeps averages higher than the one before, in every chain.
+
+# %% tags=["hide-input"]
 at = np.abs(np.subtract(STOPS, claimed)).argmin()
 then = traces[:, STOPS[at] - 1]
 rise, freezing = (
@@ -1021,32 +970,73 @@ claim(
 )
 
 # %% [markdown]
-# Even in the second half, where the sampler is exact, every stretch of 25
-# sweeps averages higher than the one before, in every chain. The gain in
-# accuracy is inconclusive: with so few seeds, we can neither tell it from
-# none nor rule out several points.
+# That gain is {ref}`inconclusive <scorecard-rule>`: three seeds can neither tell it from none nor
+# rule out several points.
 #
 # ## Verdict
 #
-# The paper's conditionals for topics and words follow exactly from its
-# model. With our reading of the Gaussian step, the sampler matches an
-# enumerated posterior and recovers known parameters.
+# **The claim of convergence within 50 sweeps {ref}`fails <scorecard-rule>`**, if it means that the
+# chain draws from the posterior. The synthetic chains fall short with the true prior, no PCA and no
+# shortlist, so those choices of ours are not needed to explain it. As a rule for when to stop, it
+# is fair, which may be all that the authors' quotation marks mean. We tried one data set and 200
+# words, where the paper mostly uses 1,000.
 #
-# **The claim of convergence within 50 sweeps fails**, if it means that
-# the chain draws from the posterior. On Birds the chains are still
-# climbing after 400. The synthetic chains fall short at 50 too, with
-# the true prior, no PCA and no shortlist, so those choices of ours are
-# not needed to explain it. As a rule for when to stop, it is fair:
-# 50 sweeps bring most of the gain in fit, and eight times as many bring
-# no gain in accuracy that we can detect. This may be all that the
-# authors' quotation marks mean. We tried one data set and 200 words,
-# where the paper mostly uses 1,000.
+# A likely cause, which we have not tested, is that the sampler moves one patch at a time. It
+# adjusts a word's boundary quickly, but to move a spare word to a cloud that needs one it must pass
+# through many improbable states.
 #
-# A likely cause, which we have not tested, is that the sampler moves
-# one patch at a time. It adjusts a word's boundary quickly, but moving
-# a spare word to a cloud that needs one means passing through many
-# improbable states. A fit of 50 sweeps is best seen as a refinement of
-# its start, and {ref}`ch-words` compares two starts.
+# (gibbs-choices)=
+# ## Our choices
+#
+# *Nothing in this section is in the paper*, which gives no values for
+# $\alpha$, $\beta$ or the Normal-Wishart prior.
+#
+# **Fewer dimensions** (`n_components`). A covariance in 128 dimensions
+# has 8,256 free numbers, and a word has a few hundred patches to fix
+# them. The library first projects the descriptors on their $D$
+# directions of greatest variance: *principal component analysis*, or
+# PCA. The directions are found once, from the training images.
+# `n_components=None` keeps all the dimensions, as the paper does.
+#
+# **A pooled prior** (`prior_strength`). Let $\bar\Sigma$ be the
+# covariance of the descriptors about the means of their starting words,
+# pooled over all words. For a strength $s$ we set $\Psi = s\bar\Sigma$
+# and $\nu = D + 1 + s$. Then {eq}`gibbs-estimates` becomes
+#
+# $$
+# \hat\Sigma_w \approx \frac{s \bar\Sigma + S_w}{s + n_w},
+# $$ (gibbs-shrinkage)
+#
+# leaving out the last term of $\Psi'$, a single outer product with a
+# weight below $\kappa$. A word with few patches keeps the pooled shape,
+# and one with many more than $s$ takes its own. We put $\mu_0$ at the
+# mean of all descriptors, and choose $\kappa$ so that the prior's means
+# have the descriptors' total variance. This prior is estimated from the
+# data, once, and then held fixed. `prior=` replaces it with your own.
+#
+# **A start within each class** (`init="per-class"`). k-means on all the
+# patches gives words that the classes share, which the chain must then
+# pull apart. With labels we can divide the $W$ words among the classes,
+# and run k-means on each class alone. Any word can still move to any
+# class. Apart from its part in $\bar\Sigma$, the start does not change
+# the posterior, only where a short chain ends up. It is the default when
+# every image has a label. This chapter uses the paper's, `init="kmeans"`, and
+# {ref}`ch-words` compares the two.
+#
+# ## Summary
+#
+# - Every conditional is the joint distribution, less the factors without the variable.
+# - The topic step is LDA's. The word step weighs how a patch looks against what its topic uses.
+#   The Gaussian step draws from a Normal-Wishart.
+# - The sampler matches an enumerated posterior, and recovers known parameters.
+# - Fifty sweeps refine the start and bring most of the gain in fit, but do not converge.
+#
+# ## Further reading
+#
+# - {cite:t}`bishop2006` covers the Gaussian's conjugate priors in section 2.3.6, and Gibbs sampling
+#   in section 11.3.
+# - {cite:t}`murphy2012` derives Gibbs samplers for Gaussian mixtures in chapter 24.
+# - {cite:t}`neal2000` samples mixtures whose number of components is not fixed.
 #
 # ## Exercises
 #
@@ -1095,6 +1085,9 @@ for b in (0.01, 5):
     spare.set_params(beta=b).fit(unseen[:10])
     n_dead[b] = np.sum(spare.word_counts_.sum(axis=1) == 0)
 many, few = n_dead.values()
+page.live(
+    f"Dead words: {many} with the small beta, {few} with the large."
+)
 claim("only the small beta leaves many words dead", many >= 8, few <= 3)
 
 # %% [markdown]
@@ -1138,6 +1131,7 @@ for _ in range(1000):
 least = sharing(states, softmax(log_p))[0].min()
 print(f"exact: the least likely pair shares a word, p = {least:.2f}")
 wrong = sharing(visited)[0].min()
+page.live(f"With estimates, that probability is {wrong:.2f}.")
 claim("with estimates, that probability is below 0.3", wrong < 0.3)
 
 # %% [markdown]
@@ -1161,15 +1155,14 @@ claim("with estimates, that probability is below 0.3", wrong < 0.3)
 # that word's term by $(2\pi)^{-D/2}$ and by the ratio of $Z$ with the
 # patch to $Z$ without it. By {eq}`gibbs-posterior` with $n = 1$, the
 # patch adds one to $\kappa'$ and $\nu'$, and $r[x_i - \mu']$ to $\Psi'$,
-# where $r = \kappa'/(\kappa' + 1)$. Since
+# where $r = \kappa'/(\kappa' + 1)$. Put $a = x_i - \mu'$. Since
 #
 # $$ |\Psi' + r[a]| = |\Psi'|\,(1 + r\, a^\top \Psi'^{-1} a), $$
 #
-# the ratio
-# depends on $x_i$ only through
+# the ratio depends on $x_i$ only through
 #
 # $$
-# \big(1 + r\,(x_i - \mu')^\top \Psi'^{-1} (x_i - \mu')\big)^{-(\nu'+1)/2}.
+# \big(1 + r\, a^\top \Psi'^{-1} a\big)^{-(\nu'+1)/2}.
 # $$
 #
 # That is the shape of the stated Student density. The ratio is
@@ -1186,9 +1179,9 @@ with_patch = update(tiny["prior"], X)[1:]
 ratio = log_Z(*with_patch) - log_Z(kappa, nu, psi) - np.log(2 * np.pi)
 df = nu - 2 + 1
 scale = psi * (kappa + 1) / (kappa * df)
-assert_allclose(
-    ratio, stats.multivariate_t(mean, scale, df).logpdf(X[3])
-)
+student = stats.multivariate_t(mean, scale, df).logpdf(X[3])
+assert_allclose(ratio, student)
+print(f"log ratio {ratio:.4f}, Student's log density {student:.4f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -2,15 +2,10 @@
 # (ch-fast)=
 # # Making it fast
 #
-# {ref}`The last chapter's sampler <ch-gibbs>` is right, and far too slow
-# to experiment with. Birds has $N$ = 450,000 training patches, and the
-# paper uses $W$ = 1,000 words. Even in $D$ = 48 dimensions, one word
-# step takes $NWD^2 \approx 10^{12}$ multiplications, and a fit takes 50.
-#
-# This chapter speeds it up one step at a time, under one rule: **the
-# chain must still sample the same posterior**. Each step comes as a few
-# plain lines, against which we check the library's compiled code. Then
-# we time the steps on Birds, and list what is approximate after all.
+# {ref}`The plain sampler <ch-gibbs>` is right, and far too slow. Birds has $N$ = 450,000 training
+# patches, and the paper uses $W$ = 1,000 words. Even in $D$ = 48 dimensions, one word step takes
+# $NWD^2 \approx 10^{12}$ multiplications. How fast can it be made, if **the chain must still sample
+# the same posterior**?
 
 # %% tags=["hide-input"]
 from time import perf_counter
@@ -40,20 +35,59 @@ from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import interval, say, show, subplots
 
+[t] = records.load("bench_steps").to_dict("records")
+steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
+for name, change in {
+    "naive": {"densities": t["by patch"]},
+    "one matrix product per word": {"densities": t["by word"]},
+    "32-bit floats": {"densities": t["float32"]},
+    "compiled draws": {"draws": t["draw kernel"]},
+    "shortlist of 16": {
+        "lists": t["lists"],
+        "densities": t["by list"],
+        "draws": t["list draws"],
+    },
+    "5 lists in 50 sweeps": {"lists": t["lists"] / 10},
+    "density and list kernels": {
+        "lists": t["list kernel"] / 10,
+        "densities": t["density kernel"],
+    },
+    "Gaussian kernels": {"gaussians": t["gaussian kernel"]},
+}.items():
+    now |= change
+    steps[name] = sum(now.values())
+steps[f"{t['cores']} cores"] = t["all cores"]
+seconds = np.array(list(steps.values()))
+
+fig, ax = subplots(figsize=(7, 3.4))
+bars = ax.barh(list(steps), seconds, log=True)
+ax.bar_label(bars, fmt=lambda s: f" {s:,.{2 * (s < 10)}f} s")
+ax.set(xlabel="seconds a sweep", xlim=(seconds[-1] / 2, 4 * seconds[0]))
+ax.invert_yaxis()
+show(
+    fig,
+    f"""**From the naive sweep to the tuned one**, for {t["N"]:,} patches
+    of Birds and 1,000 words. Each bar keeps the changes above it. The
+    axis is logarithmic, so equal drops are equal ratios.""",
+    alt="Horizontal bars that shorten from top to bottom.",
+)
+say(f"""Together the steps gain a factor of
+{round(seconds[0] / seconds[-1], -2):,.0f}, and turn 50 sweeps from
+{50 * seconds[0] / 3600:.1f} hours into {50 * seconds[-1]:.0f} seconds.""")
+
 # %%
-# True runs the last two experiments on your copy of Birds, with fewer
-# words and patches. False shows the recorded, full-size runs.
+# True runs the shortlist's experiments on your copy of Birds, with
+# fewer words and patches. False shows the recorded, full-size runs.
 QUICK = False
 N_WORDS, N_PATCHES, EVERY = (200, 150, 5) if QUICK else (1000, 1500, 1)
 
 # %% [markdown]
-# The experiments and checks need a chain that we can look into. Here is
-# the library's labelled fit, taken apart. We run it on the bundled
-# photographs, and keep a sample `X` of the descriptors and the Gaussians
-# `G`.
+# Each step comes as a few plain lines, against which we check the library's compiled code. For
+# those checks, the folded cell runs a small labelled fit on bundled photographs of textures. It
+# keeps the `chain`, its Gaussians `G`, and a sample `X` of the descriptors.
 
 
-# %%
+# %% tags=["hide-input"]
 def run_chain(bags, y, W, n_sweeps, D=48):
     """The library's sampler after a labelled fit, step by step."""
     rng, T = np.random.default_rng(0), len(set(y))
@@ -79,27 +113,6 @@ tiles, y = make_tiles(n_per_class=8)
 chain = run_chain(DenseSIFT(200).transform(tiles), y, 100, 5)
 X, G = chain.X[::24], chain.gaussians
 everything = np.tile(np.arange(len(G.means)), (len(X), 1))
-
-# %% tags=["hide-input"]
-distance = ((X[:, None] - G.means) ** 2).sum(axis=2)
-p = softmax(G.log_density(X, everything), axis=1)
-p = np.take_along_axis(p, distance.argsort(axis=1), axis=1)
-near = p[:, :16].sum(axis=1).mean()
-claim("the nearest 16 words hold most of the density", near > 0.9)
-fig, ax = subplots(figsize=(7, 2.8))
-shown = ax.imshow(p[:: len(p) // 40], "Blues", aspect="auto")
-ax.axvline(15.5, color="C3")
-ax.set(xlabel="words, from the nearest mean outwards", ylabel="patch")
-fig.colorbar(shown, label="share of the density")
-show(
-    fig,
-    """**Nearly all the work is wasted.** Each row is a SIFT descriptor
-    from the bundled photographs, scored by 100 learnt words. The best
-    word is not always the nearest, but it is nearly always among the 16
-    to the left of the line.""",
-    alt="""A mostly white matrix. Its few dark cells crowd against the
-    left edge, before a vertical line.""",
-)
 
 # %% [markdown]
 # ## The same arithmetic, better arranged
@@ -133,9 +146,10 @@ def log_det(U):
 # is the product of its diagonal:
 #
 # $$
-# \log \mathcal N_w(x) = \sum_j \log U_{jj}
-# - \tfrac12 \big\lVert (x - \mu_w)\, U \big\rVert^2
-# - \tfrac D2 \log 2\pi.
+# \begin{aligned}
+# \log \mathcal N_w(x) &= \sum_j \log U_{jj} - \tfrac D2 \log 2\pi \\
+# &\quad - \tfrac12 \big\lVert (x - \mu_w)\, U \big\rVert^2.
+# \end{aligned}
 # $$ (fast-density)
 #
 # Take one *word* at a time, and this is a matrix product for all the
@@ -189,8 +203,9 @@ assert_array_equal(state.w, w)
 # %% [markdown]
 # ## Less arithmetic: a shortlist
 #
-# The first figure suggests scoring only the $S$ words whose means are
-# nearest to the patch. Call them its *shortlist* $L$. Distances cost
+# Nearly all of a patch's probability {ref}`lies with a few words <fast-missed>`, so we
+# score only the $S$ whose means are nearest to it.
+# Call them its *shortlist* $L$. Distances cost
 # $D$ operations a word instead of $D^2$, and come from one matrix
 # product, since $\lVert x - \mu \rVert^2 = \lVert x \rVert^2 -
 # 2 x \cdot \mu + \lVert \mu \rVert^2$ and the first term is the same for
@@ -233,10 +248,10 @@ assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
 # it is not, the guest is $w$ itself. The pair has the distribution
 #
 # $$
-# \pi(w, g) = \pi(w) \times
+# \pi(w, g) =
 # \begin{cases}
-# 1/W & \text{if } w \in L, \\
-# 1 & \text{if } w \notin L \text{ and } g = w, \\
+# \pi(w)/W & w \in L, \\
+# \pi(w) & w = g \notin L, \\
 # 0 & \text{otherwise.}
 # \end{cases}
 # $$ (fast-pair)
@@ -249,8 +264,8 @@ assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
 # $$
 # p(w \mid g) \propto
 # \begin{cases}
-# \pi(w) & \text{if } w \in L, \\
-# W \pi(w) & \text{if } w = g \text{ and } g \notin L, \\
+# \pi(w) & w \in L, \\
+# W \pi(w) & w = g \notin L, \\
 # 0 & \text{otherwise.}
 # \end{cases}
 # $$ (fast-guest)
@@ -354,7 +369,135 @@ for plain, fast in zip(ours, moments(chain.X, state.w, state.W)):
 # number of threads, so neither does the model. The draws stay on one
 # core: two threads that update the same counts would not be exact.
 #
-# ## The topic step
+# ## What is approximate
+#
+# (fast-missed)=
+# ### The mass off the list
+#
+# The posterior is exact in the long run, but a fit has only 50 sweeps.
+# A word off the list is offered once in $W$ sweeps, so in practice a
+# patch that should move there does not. How much of the conditional is
+# at stake? We run the chain on Birds, and score some patches with every
+# word.
+
+
+# %%
+def missed_mass(data, every, W):
+    train = split_birds()[0].subset(slice(None, None, every))
+    chain = run_chain(describe(train), train.target, W, 50)
+    X, state, G = chain.X, chain.state, chain.gaussians
+    i = np.random.default_rng(0).choice(len(X), 5000, replace=False)
+    n_wt = state.n_wt.T[state.z[i]] - np.eye(W)[state.w[i]]
+    log_N = by_word(X[i], G.means, G.factors)
+    pi = softmax(log_N + np.log(n_wt + state.beta), axis=1)
+
+    def off(L):
+        return 100 - 100 * np.take_along_axis(pi, L, 1).sum(1).mean()
+
+    sizes = 2 ** np.arange(8)
+    fresh = [off(shortlist(X[i], G.means, S)) for S in sizes]
+    return {
+        "S": sizes,
+        "fresh": fresh,
+        "frozen": off(chain.shortlist[i]),
+        "log_p": chain.log_probability() / len(X),
+    }
+
+
+# %% tags=["hide-input"]
+[mass] = records.run(
+    "fast_missed_mass",
+    missed_mass,
+    [{"data": "birds", "every": EVERY, "W": N_WORDS}],
+    check={"data": "birds", "every": 50, "W": 130},
+    tolerance={"frozen": 0.3, "log_p": 0.05},
+).itertuples()
+tables.listed(
+    ["words listed", *mass.S],
+    [["missed (%)", *mass.fresh]],
+    caption=f"""The share of the conditional that a fresh list misses,
+    after 50 sweeps with {mass.W:,} words, averaged over 5,000 patches.""",
+)
+say(f"""The library's list of 16, frozen 30 sweeps earlier, misses
+{mass.frozen:.1f}%.""")
+
+# %% [markdown]
+# ### Does it change the result?
+#
+# The fitted model takes the same short cut with a new image: it looks
+# for each patch's likeliest word among the $2S$ nearest. That is a plain
+# approximation, with no guest to mend it. We measure both effects on the
+# Birds validation images, beside the sampler that scores every word.
+# The classifier is that of {ref}`ch-words`.
+
+
+# %%
+def classifier():
+    root = FunctionTransformer(np.sqrt)
+    svm = SVC(C=10, kernel="linear")
+    return make_pipeline(Normalizer("l1"), root, svm)
+
+
+def validate(data, W, n_patches, shortlist, seed):
+    train, held = split_birds("validation")
+    features = {"n_patches": n_patches}
+    bags, new = describe(train, features), describe(held, features)
+    words = LatentMixtureVocabulary(
+        W,
+        n_sweeps=20,
+        init="kmeans",
+        shortlist=shortlist,
+        random_state=seed,
+    )
+    model = make_pipeline(words, classifier())
+    accuracy = model.fit(bags, train.target).score(new, held.target)
+    quick = np.concatenate(words.assign(new[::10]))
+    words.set_params(shortlist=None)
+    full = np.concatenate(words.assign(new[::10]))
+    return {
+        "accuracy": 100 * accuracy,
+        "changed": 100 * np.mean(quick != full),
+        "log_p": words.log_probability_[-1] / words.word_counts_.sum(),
+    }
+
+
+settings = records.grid(
+    data="birds",
+    W=N_WORDS,
+    n_patches=N_PATCHES,
+    shortlist=[16, None],
+    seed=range(3),
+)
+
+# %% tags=["hide-input"]
+runs = records.run(
+    "fast_accuracy",
+    validate,
+    settings,
+    check=dict(data="birds", W=60, n_patches=60, shortlist=8, seed=0),
+    tolerance={"accuracy": 14, "changed": 0.8, "log_p": 0.02},
+)
+full, short = runs[runs.shortlist.isna()], runs.dropna()
+gain = paired_interval(short.accuracy, full.accuracy)
+behind = full.log_p.mean() - short.log_p.mean()
+say(f"""With 120 training and 180 validation images, the full sampler scores
+{full.accuracy.mean():.1f}%. The shortlist changes that by {interval(*gain)}
+points, with a 95% interval over three seeds: within the noise. It does slow
+the climb, and after 20 sweeps the log probability is {behind:.2f} lower for
+each patch. In new images it gives {short.changed.mean():.1f}% of the patches
+another word than the full search would.""")
+claim("the list costs no clear accuracy", gain[1] < 0 < gain[2])
+claim("the list slows the climb", behind > 0)
+
+# %% [markdown]
+# Two smaller approximations remain. In 32-bit floats a log density is
+# off by less than 0.001, as we checked above. And a candidate whose
+# density is below $e^{-80}$ of the best one's is raised to that, since
+# smaller numbers are slow to multiply. PCA is not on this list: it
+# changes the model, and is one of {ref}`our choices <gibbs-choices>`.
+# `shortlist=None` gives the sampler with no list at all.
+#
+# ## Optional: the topic step
 #
 # With labels on every image the topic step is idle, but in plain LDA it
 # is the whole job. It has little arithmetic. Its trouble is *latency*:
@@ -368,8 +511,10 @@ for plain, fast in zip(ours, moments(chain.X, state.w, state.W)):
 # {eq}`gibbs-topic` for one of them as
 #
 # $$
-# p_t = \frac{a_t}{n^{-i}_t + W\beta}, \qquad
-# a_t = \big(n^{-i}_{w_i t} + \beta\big)\big(n^{-i}_{mt} + \alpha\big).
+# \begin{aligned}
+# p_t &= \frac{a_t}{n^{-i}_t + W\beta}, \\
+# a_t &= \big(n^{-i}_{w_i t} + \beta\big)\big(n^{-i}_{mt} + \alpha\big).
+# \end{aligned}
 # $$ (fast-topic)
 #
 # The round's other patches cannot change $a_t$. They can change
@@ -420,12 +565,15 @@ assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
 # that the two groups of words share.
 #
 # Let $\psi_{gt}$ be the sum of $\phi_{tw}$ over the $W_g$ words of group
-# $g$, and $n_{gt}$ the sum of their counts. Sums of a Dirichlet's entries
+# $g$ (no longer a guest), and $n_{gt}$ the sum of their counts.
+# Sums of a Dirichlet's entries
 # are Dirichlet again, so conjugacy gives
 #
 # $$
-# \psi_{\cdot t} \mid \mathbf z \sim
-# \operatorname{Dir}(n_{1t} + W_1 \beta,\; n_{2t} + W_2 \beta).
+# \begin{aligned}
+# \psi_{\cdot t} \mid \mathbf z \sim \operatorname{Dir}(&n_{1t} + W_1 \beta, \\
+# &n_{2t} + W_2 \beta).
+# \end{aligned}
 # $$ (fast-psi)
 #
 # The shares *within* a group, $\phi_{tw} / \psi_{gt}$, form a Dirichlet of
@@ -437,7 +585,7 @@ assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
 #
 # $$
 # p(z_i = t \mid \psi, \mathbf z^{-i}) \propto
-# \psi_{gt}\, \frac{a_t}{n^{-i}_{gt} + W_g \beta}.
+# \frac{\psi_{gt}\, a_t}{n^{-i}_{gt} + W_g \beta}.
 # $$ (fast-block)
 #
 # This reads only the counts of the patch's own image and group. So one
@@ -480,12 +628,12 @@ for _ in range(2000):
 assert_allclose(*np.mean(united, axis=0), atol=0.05)
 
 # %% [markdown]
-# ## Each step, measured
+# (fast-timing)=
+# ## Optional: how the steps were timed
 #
-# A sweep of a labelled fit has four parts: lists, densities, draws and
-# Gaussians. We time every version of each part on Birds, in one run and
-# on one core. Slow versions are timed on the first patches and scaled
-# up. Each step below then replaces one part, and its time is the sum.
+# A sweep of a labelled fit has four parts: lists, densities, draws and Gaussians. We time every
+# version of each part on Birds, in one run and on one core. Slow versions are timed on the first
+# patches and scaled up. Each bar of the opening figure replaces one part, and is the parts' sum.
 
 
 # %% tags=["hide-input"]
@@ -575,45 +723,7 @@ def time_parts(data, W):
     [{"data": "birds", "W": 1000}],
     benchmark=True,
 ).to_dict("records")
-steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
-for name, change in {
-    "naive": {"densities": t["by patch"]},
-    "one matrix product per word": {"densities": t["by word"]},
-    "32-bit floats": {"densities": t["float32"]},
-    "compiled draws": {"draws": t["draw kernel"]},
-    "shortlist of 16": {
-        "lists": t["lists"],
-        "densities": t["by list"],
-        "draws": t["list draws"],
-    },
-    "5 lists in 50 sweeps": {"lists": t["lists"] / 10},
-    "density and list kernels": {
-        "lists": t["list kernel"] / 10,
-        "densities": t["density kernel"],
-    },
-    "Gaussian kernels": {"gaussians": t["gaussian kernel"]},
-}.items():
-    now |= change
-    steps[name] = sum(now.values())
-steps[f"{t['cores']} cores"] = t["all cores"]
-seconds = np.array(list(steps.values()))
-
-fig, ax = subplots(figsize=(7, 3.4))
-bars = ax.barh(list(steps), seconds, log=True)
-ax.bar_label(bars, fmt=lambda s: f" {s:,.{2 * (s < 10)}f} s")
-ax.set(xlabel="seconds a sweep", xlim=(seconds[-1] / 2, 4 * seconds[0]))
-ax.invert_yaxis()
-show(
-    fig,
-    f"""**From the naive sweep to the tuned one**, for {t["N"]:,} patches
-    and 1,000 words. Each bar keeps the changes above it. The axis is
-    logarithmic, so equal drops are equal ratios.""",
-    alt="Horizontal bars that shorten from top to bottom.",
-)
-say(f"""Together the steps gain a factor of
-{round(seconds[0] / seconds[-1], -2):,.0f}, and turn 50 sweeps from
-{50 * seconds[0] / 3600:.1f} hours into {50 * seconds[-1]:.0f} seconds.
-The last bar times the library's whole sweep. On one core that takes
+say(f"""The last bar times the library's whole sweep. On one core that takes
 {t["one core"]:.2f} s, and its parts add up to {seconds[-2]:.2f} s.""")
 
 # %% [markdown]
@@ -638,128 +748,18 @@ fast. A much larger gain needs less arithmetic, such as a shorter list or
 fewer dimensions. {{ref}}`ch-words` tries both.""")
 
 # %% [markdown]
-# ## What is approximate
+# ## Summary
 #
-# ### The mass off the list
+# - Arranging the arithmetic as matrix products gains the most, and changes no result.
+# - A shortlist saves most of the rest. One guest word keeps the chain exact, if the list does not
+#   depend on the patch's current word.
+# - In a short fit the list slows the climb, but costs no accuracy that we can detect.
 #
-# The posterior is exact in the long run, but a fit has only 50 sweeps.
-# A word off the list is offered once in $W$ sweeps, so in practice a
-# patch that should move there does not. How much of the conditional is
-# at stake? We run the chain on Birds, and score some patches with every
-# word.
-
-
-# %%
-def missed_mass(data, every, W):
-    train = split_birds()[0].subset(slice(None, None, every))
-    chain = run_chain(describe(train), train.target, W, 50)
-    X, state, G = chain.X, chain.state, chain.gaussians
-    i = np.random.default_rng(0).choice(len(X), 5000, replace=False)
-    n_wt = state.n_wt.T[state.z[i]] - np.eye(W)[state.w[i]]
-    log_N = by_word(X[i], G.means, G.factors)
-    pi = softmax(log_N + np.log(n_wt + state.beta), axis=1)
-
-    def off(L):
-        return 100 - 100 * np.take_along_axis(pi, L, 1).sum(1).mean()
-
-    sizes = 2 ** np.arange(8)
-    fresh = [off(shortlist(X[i], G.means, S)) for S in sizes]
-    return {
-        "S": sizes,
-        "fresh": fresh,
-        "frozen": off(chain.shortlist[i]),
-        "log_p": chain.log_probability() / len(X),
-    }
-
-
-# %% tags=["hide-input"]
-[mass] = records.run(
-    "fast_missed_mass",
-    missed_mass,
-    [{"data": "birds", "every": EVERY, "W": N_WORDS}],
-    check={"data": "birds", "every": 50, "W": 130},
-    tolerance={"frozen": 0.3, "log_p": 0.05},
-).itertuples()
-tables.listed(["listed", *mass.S], [["missed (%)", *mass.fresh]])
-say(f"""**The share of the conditional that a fresh list misses**, after 50
-sweeps with {mass.W:,} words, averaged over 5,000 patches. The library's
-list of 16, frozen 30 sweeps earlier, misses {mass.frozen:.1f}%.""")
-
-# %% [markdown]
-# ### Does it change the result?
+# ## Further reading
 #
-# The fitted model takes the same short cut with a new image: it looks
-# for each patch's likeliest word among the $2S$ nearest. That is a plain
-# approximation, with no guest to mend it. We measure both effects on the
-# Birds validation images, beside the sampler that scores every word.
-# The classifier is that of {ref}`ch-words`.
-
-
-# %%
-def classifier():
-    root = FunctionTransformer(np.sqrt)
-    svm = SVC(C=10, kernel="linear")
-    return make_pipeline(Normalizer("l1"), root, svm)
-
-
-def validate(data, W, n_patches, shortlist, seed):
-    train, held = split_birds("validation")
-    features = {"n_patches": n_patches}
-    bags, new = describe(train, features), describe(held, features)
-    words = LatentMixtureVocabulary(
-        W,
-        n_sweeps=20,
-        init="kmeans",
-        shortlist=shortlist,
-        random_state=seed,
-    )
-    model = make_pipeline(words, classifier())
-    accuracy = model.fit(bags, train.target).score(new, held.target)
-    quick = np.concatenate(words.assign(new[::10]))
-    words.set_params(shortlist=None)
-    full = np.concatenate(words.assign(new[::10]))
-    return {
-        "accuracy": 100 * accuracy,
-        "changed": 100 * np.mean(quick != full),
-        "log_p": words.log_probability_[-1] / words.word_counts_.sum(),
-    }
-
-
-settings = records.grid(
-    data="birds",
-    W=N_WORDS,
-    n_patches=N_PATCHES,
-    shortlist=[16, None],
-    seed=range(3),
-)
-
-# %% tags=["hide-input"]
-runs = records.run(
-    "fast_accuracy",
-    validate,
-    settings,
-    check=dict(data="birds", W=60, n_patches=60, shortlist=8, seed=0),
-    tolerance={"accuracy": 14, "changed": 0.8, "log_p": 0.02},
-)
-full, short = runs[runs.shortlist.isna()], runs.dropna()
-gain = paired_interval(short.accuracy, full.accuracy)
-behind = full.log_p.mean() - short.log_p.mean()
-say(f"""With 120 training and 180 validation images, the full sampler scores
-{full.accuracy.mean():.1f}%. The shortlist changes that by {interval(*gain)}
-points, with a 95% interval over three seeds: within the noise. It does slow
-the climb, and after 20 sweeps the log probability is {behind:.2f} lower for
-each patch. In new images it gives {short.changed.mean():.1f}% of the patches
-another word than the full search would.""")
-claim("the list costs no clear accuracy", gain[1] < 0 < gain[2])
-claim("the list slows the climb", behind > 0)
-
-# %% [markdown]
-# Two smaller approximations remain. In 32-bit floats a log density is
-# off by less than 0.001, as we checked above. And a candidate whose
-# density is below $e^{-80}$ of the best one's is raised to that, since
-# smaller numbers are slow to multiply. PCA is not on this list: it
-# changes the model, and is one of {ref}`our choices <ch-gibbs>`.
-# `shortlist=None` gives the sampler with no list at all.
+# - {cite:t}`yao2009` speed up LDA's topic step in another way, through the sparsity of its counts.
+# - {cite:t}`bishop2006` covers rejection sampling in section 11.1, and why a chain keeps its
+#   distribution in section 11.2.
 #
 # ## Exercises
 #
@@ -794,6 +794,7 @@ claim("the list slows the climb", behind > 0)
 kept = np.linalg.matrix_power(moves(pi, listed, bonus=1), 1000)[0]
 wrong = pi / np.where(listed, 1, 5)
 assert_allclose(kept, wrong / wrong.sum())
+print("wanted", pi, "\nkept  ", kept.round(3))
 
 # %% [markdown]
 # ```{solution-end}
@@ -821,6 +822,7 @@ P = pi * (listed | np.eye(5, dtype=bool))
 P /= P.sum(axis=1, keepdims=True)
 kept = pi @ np.linalg.matrix_power(P, 100)
 assert_allclose(kept, [4 / 7, 3 / 7, 0, 0, 0], atol=1e-9)
+print("wanted", pi, "\nkept  ", kept.round(3))
 
 # %% [markdown]
 # ```{solution-end}
