@@ -113,6 +113,8 @@ show(
     Perona's. For the scenes, "old" is the mean of the other 13.""",
     alt="Four kinds of object and two of scene, each with two accuracies.",
 )
+gap = np.subtract(shares["new"], shares["old"])
+claim("only the scenes lose much", max(gap[4:]) < -0.05 < min(gap[:4]))
 
 # %% [markdown]
 # We kept {ref}`two sets <ref-data>` aside: five more ETH-80 objects of each class, and two more
@@ -464,13 +466,14 @@ claim(
 # (gap-eth)=
 # ## Do ten objects close the gap to the paper?
 #
-# No. With few labels {ref}`our accuracy <topics-table-1>` is lower than the published one. The
-# paper's 820 images show ten or more objects a class, and ours five. So we take half the views of
-# all ten objects, drawn once, and change nothing else. We made no predictions for this.
+# With few labels {ref}`our accuracy <topics-table-1>` is lower than the published one. The paper's
+# 820 images show ten or more objects a class, and ours five. So we take half the views of all ten
+# objects, drawn once, and change nothing else. We made no predictions for this, and the gap
+# remains.
 
 # %%
 ten = run_eth("eth80_more", "ten")
-# The row with the largest gap, at Table 1's own size.
+# The row with the largest gap, at full size.
 large = run_eth("eth80_more", "ten", FULL, rows=[("random", 8)])
 
 # %% tags=["hide-input"]

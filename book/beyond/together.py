@@ -47,10 +47,13 @@ ax.set(xlabel="accuracy on 13 scenes (%)", ylim=(3.5, -0.5))
 fig.legend(title="words", loc="outside right center")
 show(
     fig,
-    """**They do: every classifier of scenes gains from learnt words.** But
-    the themes still add nothing. Marks are means over five splits.""",
+    """**Fei-Fei and Perona's scenes, with Larlus and Jurie's words.** Each
+    row is a classifier, and each mark a mean over five splits.""",
     alt="In each of four rows, the k-means mark lies furthest left.",
 )
+
+# %% [markdown]
+# They do: every classifier gains from learnt words. But the themes still add nothing.
 
 # %%
 # True runs the experiment on your copy of the data, with fewer images,
@@ -96,86 +99,6 @@ show(
 # | topics | 40, shared by the classes | usually one a class |
 # | inference | variational EM | Gibbs sampling |
 # | classifier | the highest bound on $p(x \mid c)$ | the largest topic, or an SVM |
-#
-# ## Sampling against variational inference
-#
-# Neither model forces its method of inference, so we can hold both against the truth. Take one
-# image with word counts $n_w$, two known topics $\phi_0$ and $\phi_1$, and
-# a flat prior on the share $\theta$ of topic 1. Summing out each patch's
-# topic gives the exact posterior, a curve in one variable:
-#
-# $$
-# \begin{aligned}
-# &p(\theta \mid n) \\
-# &\quad \propto \prod_w \big((1 - \theta)\, \phi_{0w} + \theta\, \phi_{1w}\big)^{n_w}.
-# \end{aligned}
-# $$ (together-exact)
-#
-# Both methods alternate between the patches' topics and the mixture. Gibbs
-# *draws* each given the other. Unlike our earlier samplers, this one keeps
-# $\theta$. Given it, the number of word $w$'s patches in topic 1 is
-# binomial. Given their total $k$ out of $N$, $\theta$ is
-# $\operatorname{Beta}(1+k,1+N-k)$, by {eq}`lda-posterior`. The variational
-# updates, {eq}`vmp-gamma` and {eq}`vmp-phi`, pass *expectations* instead.
-
-
-# %%
-def gibbs(n, phi, rng, n_sweeps=5000):
-    theta = [0.5]
-    for _ in range(n_sweeps):
-        weights = phi.T * [1 - theta[-1], theta[-1]]
-        ones = rng.binomial(
-            n, weights[:, 1] / weights.sum(axis=1)
-        ).sum()
-        theta.append(rng.beta(1 + ones, 1 + n.sum() - ones))
-    return np.array(theta[100:])
-
-
-def variational(n, phi):
-    gamma = np.ones(2)
-    for _ in range(500):
-        gamma = 1 + n @ softmax(np.log(phi.T) + digamma(gamma), axis=1)
-    return stats.beta(gamma[1], gamma[0])
-
-
-rng = np.random.default_rng(0)
-phi = np.array([[0.6, 0.3, 0.1], [0.2, 0.3, 0.5]])
-n = np.array([29, 18, 13])
-draws, q = gibbs(n, phi, rng), variational(n, phi)
-
-theta = np.linspace(0, 1, 501)
-exact = softmax(np.log(np.column_stack([1 - theta, theta]) @ phi) @ n)
-mean = exact @ theta
-sd = np.sqrt(exact @ (theta - mean) ** 2)
-claim(
-    "Gibbs is right, and the variational answer is centred but narrow",
-    np.allclose([draws.mean(), draws.std()], [mean, sd], atol=0.02),
-    abs(q.mean() - mean) < 0.02 and q.std() < 0.6 * sd,
-)
-
-# %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 2.8))
-ax.hist(draws, 40, density=True, color="C5", label="Gibbs draws")
-ax.plot(theta, 500 * exact, "k", label="exact")
-ax.plot(theta, q.pdf(theta), "--", color="C3", label="variational")
-ax.set(xlabel=r"share $\theta$ of topic 1", ylabel="posterior density")
-ax.legend()
-show(
-    fig,
-    f"""**One posterior, two approximations.** The draws fill the exact
-    curve. The variational answer has the right centre, but a standard
-    deviation of {q.std():.2f} in place of {sd:.2f}.""",
-    alt="A histogram that follows a wide curve, and a narrow dashed peak.",
-)
-
-# %% [markdown]
-# The variational posterior is too narrow because it takes the expected
-# topic counts for observed ones. In return it is deterministic, and gives
-# a bound on the image's probability, which is just what the theme model
-# needs to compare categories. A sampler gives no such number directly. It
-# is exact in the long run, though, and easy to extend: the Gaussian words
-# cost two more steps, and the overlapping documents one more draw for each
-# patch. Both methods can settle in a poor mode of a large model.
 #
 # ## Theme models on learnt words
 #
@@ -289,6 +212,86 @@ claim(
 #
 # With a fixed precision the theme model stays within a point of the texton model. The SVM leads on
 # every vocabulary, and gains the most.
+#
+# ## Sampling against variational inference
+#
+# Neither model forces its method of inference, so we can hold both against the truth. Take one
+# image with word counts $n_w$, two known topics $\phi_0$ and $\phi_1$, and
+# a flat prior on the share $\theta$ of topic 1. Summing out each patch's
+# topic gives the exact posterior, a curve in one variable:
+#
+# $$
+# \begin{aligned}
+# &p(\theta \mid n) \\
+# &\quad \propto \prod_w \big((1 - \theta)\, \phi_{0w} + \theta\, \phi_{1w}\big)^{n_w}.
+# \end{aligned}
+# $$ (together-exact)
+#
+# Both methods alternate between the patches' topics and the mixture. Gibbs
+# *draws* each given the other. Unlike our earlier samplers, this one keeps
+# $\theta$. Given it, the number of word $w$'s patches in topic 1 is
+# binomial. Given their total $k$ out of $N$, $\theta$ is
+# $\operatorname{Beta}(1+k,1+N-k)$, by {eq}`lda-posterior`. The variational
+# updates, {eq}`vmp-gamma` and {eq}`vmp-phi`, pass *expectations* instead.
+
+
+# %%
+def gibbs(n, phi, rng, n_sweeps=5000):
+    theta = [0.5]
+    for _ in range(n_sweeps):
+        weights = phi.T * [1 - theta[-1], theta[-1]]
+        ones = rng.binomial(
+            n, weights[:, 1] / weights.sum(axis=1)
+        ).sum()
+        theta.append(rng.beta(1 + ones, 1 + n.sum() - ones))
+    return np.array(theta[100:])
+
+
+def variational(n, phi):
+    gamma = np.ones(2)
+    for _ in range(500):
+        gamma = 1 + n @ softmax(np.log(phi.T) + digamma(gamma), axis=1)
+    return stats.beta(gamma[1], gamma[0])
+
+
+rng = np.random.default_rng(0)
+phi = np.array([[0.6, 0.3, 0.1], [0.2, 0.3, 0.5]])
+n = np.array([29, 18, 13])
+draws, q = gibbs(n, phi, rng), variational(n, phi)
+
+theta = np.linspace(0, 1, 501)
+exact = softmax(np.log(np.column_stack([1 - theta, theta]) @ phi) @ n)
+mean = exact @ theta
+sd = np.sqrt(exact @ (theta - mean) ** 2)
+claim(
+    "Gibbs is right, and the variational answer is centred but narrow",
+    np.allclose([draws.mean(), draws.std()], [mean, sd], atol=0.02),
+    abs(q.mean() - mean) < 0.02 and q.std() < 0.6 * sd,
+)
+
+# %% tags=["hide-input"]
+fig, ax = subplots(figsize=(7, 2.8))
+ax.hist(draws, 40, density=True, color="C5", label="Gibbs draws")
+ax.plot(theta, 500 * exact, "k", label="exact")
+ax.plot(theta, q.pdf(theta), "--", color="C3", label="variational")
+ax.set(xlabel=r"share $\theta$ of topic 1", ylabel="posterior density")
+ax.legend()
+show(
+    fig,
+    f"""**One posterior, two approximations.** The draws fill the exact
+    curve. The variational answer has the right centre, but a standard
+    deviation of {q.std():.2f} in place of {sd:.2f}.""",
+    alt="A histogram that follows a wide curve, and a narrow dashed peak.",
+)
+
+# %% [markdown]
+# The variational posterior is too narrow because it takes the expected
+# topic counts for observed ones. In return it is deterministic, and gives
+# a bound on the image's probability, which is just what the theme model
+# needs to compare categories. A sampler gives no such number directly. It
+# is exact in the long run, though, and easy to extend: the Gaussian words
+# cost two more steps, and the overlapping documents one more draw for each
+# patch. Both methods can settle in a poor mode of a large model.
 #
 # ## Summary
 #

@@ -95,7 +95,7 @@ show(
 )
 
 # %% [markdown]
-# They disagree, so they have not all forgotten their random starts. This chapter measures that,
+# So they have not all forgotten their random starts. This chapter measures that,
 # finds a start that avoids the worst of it, and asks when a likelier state is a better classifier.
 #
 # The chains run live, on {ref}`recorded counts <topics-live>` of 1,000 k-means words: `X` has a
@@ -550,10 +550,10 @@ claim(
 #
 # ## Verdict
 #
-# Starting from whole images prevents the collapses without labels on ETH-80. That it raises the
-# mean accuracy is **{ref}`inconclusive <scorecard-rule>`** in every row, and with 8 labels we stay
-# **{ref}`lower <scorecard-rule>`** than the paper. It does not help on cluttered photographs, so
-# the paper's start stays the default.
+# **Our chains have not converged.** Starting from whole images prevents the collapses without
+# labels on ETH-80. That it raises the mean accuracy is **{ref}`inconclusive <scorecard-rule>`** in
+# every row, and with 8 labels we stay **{ref}`lower <scorecard-rule>`** than the paper. It does not
+# help on cluttered photographs, so the paper's start stays the default.
 
 # %% tags=["remove-input"]
 claim(
@@ -582,7 +582,7 @@ claim(
 #
 # Here $n^{<i}_t$ counts the earlier patches in topic $t$, the fraction is the
 # mean of $\theta_t$ given those counts, and the expectation is over those
-# patches' topics given their words. `score` estimates it from many sampled
+# patches' topics given their words. `GibbsLDA.score` estimates it from many sampled
 # guesses, as in the *left-to-right* method of {cite:t}`wallach2009`, and
 # divides by the number of patches. Beside it we put the accuracy of an SVM
 # on the proportions, which works for any number of topics.
@@ -822,7 +822,7 @@ claim(
 #
 # - A flat trace proves nothing. Run several chains, align their topics, and check $\hat R$ and the
 #   effective sample size. Ours fail both tests.
-# - A chain settles in a local mode within a few sweeps, so spend time on starts, not sweeps.
+# - A chain settles in a local mode early, so spend time on starts, not sweeps.
 # - With few labels, likelier states exist that reach the paper's accuracy. Our search misses them.
 # - Unlabelled images help on the natural scenes, and not on the animals.
 #

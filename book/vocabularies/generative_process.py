@@ -65,8 +65,7 @@ show(
 #
 # - an **image** is a distribution $\theta_m$ over $T$ topics;
 # - a **topic** is a distribution $\phi_t$ over $W$ words;
-# - a **word** is a Gaussian over descriptors, with mean $\mu_w$ and
-#   covariance $\Sigma_w$.
+# - a **word** is a Gaussian, with mean $\mu_w$ and covariance $\Sigma_w$.
 #
 # The first two layers are LDA. The third is new: a word is no longer
 # observed, but is a hidden, or *latent*, cause of a descriptor. Hence
@@ -443,8 +442,8 @@ no_topics = fit(train.bags, None, n_topics=1)
 claim("one topic scores over 98%", accuracy(no_topics.assign) > 0.98)
 
 # %% [markdown]
-# So the covariances were enough: the cross is visible in the pooled descriptors. Labels matter
-# where the words are not. Hide two words in a wide cloud, one for each class, with their means at
+# So the covariances were enough: the cross is visible in the pooled descriptors. Labels matter when
+# pooling hides the words. Put two words in a wide cloud, one for each class, with their means at
 # heights $\pm 0.5$. k-means cuts the cloud into left and right, and leaves both centres near height
 # 0. The labelled model starts from such a cut, and finds the pair.
 
@@ -515,7 +514,8 @@ show(
 #
 # - The model is LDA with hidden words, each a Gaussian over descriptors.
 # - An image's probability is too hard to maximise directly, so we sample.
-# - With every image labelled, it is a Gaussian mixture for each class, with shared components.
+# - With every image labelled, the model is a Gaussian mixture for each class, with shared
+#   components.
 # - Its words can beat k-means words for two reasons, which the paper does not separate: they have
 #   shapes, and labels pull apart words that overlap. Our examples were built to favour the model;
 #   {ref}`ch-words` tries photographs.

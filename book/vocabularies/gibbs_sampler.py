@@ -72,7 +72,7 @@ def draw_sweep(sweep):
 
 page.play(
     draw_sweep,
-    [*range(0, 10, 2), *range(10, 21), 22, 25, 30, 50, 100, 300],
+    [*range(0, 10, 2), *range(10, 21), 30, 50, 300],
     "sweep",
     """**The sampler at work** on the two crossing words of the last
     chapter, with labelled images. Move the slider, or press Play. Colours
@@ -187,8 +187,8 @@ def draw(weights, rng):
 # patch out of the counts, and put it back with word $w$. The total
 # $n_t$ is the same whichever $w$ we choose. Of the other counts just
 # one changes, from $n^{-i}_{wt}$ to $n^{-i}_{wt} + 1$. Because
-# $\Gamma(a + 1) = a\,\Gamma(a)$, topic $t$'s product over the words in
-# {eq}`gibbs-urns`, here indexed by $v$, becomes
+# $\Gamma(a + 1) = a\,\Gamma(a)$, topic $t$'s product over the words in {eq}`gibbs-urns`,
+# $\prod_v \Gamma(n_{vt} + \beta)$, becomes
 #
 # $$
 # \big(n^{-i}_{wt} + \beta\big) \prod_v \Gamma(n^{-i}_{vt} + \beta).
@@ -434,8 +434,7 @@ def draw_word(mean, kappa, nu, psi, rng):
 # Give each patch the word of its nearest k-means centre, and a topic
 # drawn uniformly from those that its label allows. Then repeat:
 #
-# 1. Draw each word's Gaussian by {eq}`gibbs-posterior` and
-#    {eq}`gibbs-draw`.
+# 1. Draw each word's Gaussian from its posterior, {eq}`gibbs-posterior`.
 # 2. Draw each patch's word by {eq}`gibbs-word`.
 # 3. Draw each patch's topic by {eq}`gibbs-topic`.
 # ```
@@ -780,7 +779,7 @@ authors' own, and they do not say what they watched.""")
 # the others must reach.
 #
 # We take 20 overlapping words in 8 dimensions, and 40 labelled images
-# of four classes. The sampler is given the true prior.
+# of four classes. `start_chain` gives the library's sampler the true words and prior.
 
 # %%
 W, D, T, beta = 20, 8, 4, 0.5
@@ -863,7 +862,7 @@ claim(
 )
 
 # %% [markdown]
-# On average, 50 sweeps make most of the climb, but the chains are still below the band. Later
+# On average, 50 sweeps make most of the climb, but the chains' mean is still below the band. Later
 # sweeps improve the fit to unseen images at less than a third of the earlier rate.
 #
 # ### On photographs
@@ -939,8 +938,8 @@ show(
 
 # %% [markdown]
 # (gibbs-rise)=
-# **The chains never level off.** Even in the second half, where the sampler is exact, every stretch
-# of 25 sweeps averages higher than the one before, in every chain.
+# **The chains do not level off in 400 sweeps.** Even in the second half, where the sampler is
+# exact, every stretch of 25 sweeps averages higher than the one before, in every chain.
 
 # %% tags=["hide-input"]
 at = np.abs(np.subtract(STOPS, claimed)).argmin()

@@ -83,11 +83,11 @@ N_WORDS, N_PATCHES, EVERY = (200, 150, 5) if QUICK else (1000, 1500, 1)
 
 # %% [markdown]
 # Each step comes as a few plain lines, against which we check the library's compiled code. For
-# those checks, the folded cell runs a small labelled fit on bundled photographs of textures. It
-# keeps the `chain`, its Gaussians `G`, and a sample `X` of the descriptors.
+# those checks, we run a small labelled fit on bundled photographs of textures, and keep the
+# `chain`, its Gaussians `G`, and a sample `X` of the descriptors.
 
 
-# %% tags=["hide-input"]
+# %%
 def run_chain(bags, y, W, n_sweeps, D=48):
     """The library's sampler after a labelled fit, step by step."""
     rng, T = np.random.default_rng(0), len(set(y))
