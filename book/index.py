@@ -2,21 +2,65 @@
 # (ch-index)=
 # # Topic models for images
 #
-# A topic model explains a text as a mixture of a few subjects, each with
-# its own favourite words. Cut a photograph into small patches, give each
-# kind of patch a name, and the same model explains an image: so much
-# sky, so much foliage, so much feather.
-#
+# A *topic model* explains a text as a mixture of a few subjects, each with
+# its own favourite words. Cut a photograph into small patches, treat each
+# kind of patch as a word, and the same model explains an image: so much
+# floor, so much wall, so much machine.
+
+# %% tags=["remove-input"]
+import numpy as np
+import skimage.data
+from skimage.transform import resize
+from skimage.util import montage
+
+from lmvlib.study import records
+from lmvlib.study.claims import claim
+from lmvlib.study.page import published, show, spread, subplots, table
+from lmvlib.study.plots import draw_frames
+
+photo = skimage.data.stereo_motorcycle()[0] / 255
+[kinds] = records.load("first_topics").query("n_words == 64").patches
+found = records.load("segment_motorcycle").query("n_images.isna()")
+[p] = found.query("given == 'masks'")["map"]
+p = resize(np.divide(p, 100), photo.shape[:2])[..., None]
+pictures = {
+    "1. Cut out patches": photo,
+    "2. Name each kind": montage(
+        np.divide(kinds[:25], 255), fill=1, padding_width=1
+    ),
+    "3. Find the topic": p * photo + (1 - p),
+}
+fig, axes = subplots(1, 3, figsize=(7, 2), width_ratios=(1.48, 1, 1.48))
+for ax, (title, picture) in zip(axes, pictures.items()):
+    ax.imshow(picture)
+    ax.set_title(title)
+    ax.set_axis_off()
+rng = np.random.default_rng(0)
+places = rng.integers(45, [696, 455], (20, 2))
+draw_frames(axes[0], np.c_[places, rng.choice([40, 80], 20)], "white")
+show(
+    fig,
+    """**From a photograph to its subject.** The middle shows 25 kinds of
+    patch that are common in photographs. On the right, a model that learnt
+    the topic "bicycle" from outlined examples fades what it takes for
+    background. It was not trained on motorcycles. (The photograph is from the
+    Middlebury stereo benchmark.)""",
+    alt="""A motorcycle in a garage with squares on it; a grid of edges
+    and spots; the motorcycle with most of the garage faded to white.""",
+    photo=True,
+)
+
+# %% [markdown]
 # This book derives two papers that built on that idea, and runs their
 # experiments again.
 #
-# - {cite:t}`feifei2005` recognise **scenes**. A coast and a kitchen mix
-#   the same visual *themes* in different proportions, and the themes are
-#   learnt without anyone marking them. Inference is variational.
-# - {cite:t}`larlus2009` recognise **objects**. They notice that the
-#   visual words are usually fixed by k-means before any label is seen,
-#   and learn them together with the topics instead. Inference is by Gibbs
-#   sampling.
+# - {cite:t}`feifei2005` recognise **scenes**. They call their topics
+#   *themes*. A coast and a kitchen mix the same themes in different
+#   proportions, and nobody has to mark them in the images.
+# - {cite:t}`larlus2009` recognise **objects**. The kinds of patch, or
+#   *visual words*, are usually fixed beforehand by *k-means* clustering.
+#   They learn the words together with the topics instead. To *segment* an
+#   image, as above, they give each region a mixture of its own.
 #
 # You need NumPy and basic probability: Bayes' rule, expectations and the
 # Gaussian. Each method is derived, written in a few plain lines, and
@@ -27,30 +71,27 @@
 # Of 63 published accuracies, 22 match ours within 3 points; ours is higher
 # for 33 and lower for 8. Of 21 claims, 13 hold, 5 are inconclusive and 3 fail.
 #
-# 1. **Learnt words beat k-means words**, mostly because each has a
-#    covariance, and less because of the labels. The paper quantised its
-#    descriptors; with our guess at how, that lead is gone.
+# 1. **Learnt words beat k-means words**, mostly because each has its own
+#    shape (a covariance), and less because class labels guide them. The paper
+#    first rounded its patches to a fixed set; with our guess at how, that
+#    lead is gone.
 # 2. **The theme model matches its published accuracy, but does not beat a
 #    model with no themes.**
-# 3. **Overlapping documents segment better than single patches only when
-#    the patches are small.**
-# 4. **With few labels, the sampler gets stuck.** Likelier and more accurate
-#    states exist than those that it finds, so run several chains.
+# 3. **Regions segment better than single patches only when the patches are
+#    small.**
+# 4. **With few labelled images, the fit gets stuck.** Likelier and more
+#    accurate fits exist than those that it finds, so try several starts.
 #
 # {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
 # <ch-scorecard>` a verdict for every published result.
 #
 # Here is the first finding, as test accuracy (%) with 1,000 words: the
-# mean ± standard deviation of five seeds, with the *published* value in
-# brackets. On Butterflies the seed also draws the split. The last column
-# is our variant, which starts from each class's own k-means words.
-# {ref}`ch-words` has the method.
+# mean ± standard deviation of five runs, with the *published* value in
+# brackets. The task is to name the species in a photograph. The last column
+# is our variant, whose fit starts from k-means words found in each class
+# apart. {ref}`ch-words` has the method.
 
 # %% tags=["remove-input"]
-from lmvlib.study import records
-from lmvlib.study.claims import claim
-from lmvlib.study.page import published, spread, table
-
 words = records.load("words_accuracy").query("n_words == 1000")
 words = words.query("n_sweeps == 50 and every == 1")
 by = words.groupby(["data", "method"]).accuracy
@@ -74,9 +115,7 @@ table(
         "data": data.title(),
         "k-means": paper(data, "KMEANS-BOF"),
         "the paper's model": paper(data, "LDA-VOC-BOF"),
-        "with our per-class start": spread(
-            by.get_group((data, "per-class start"))
-        ),
+        "our variant": spread(by.get_group((data, "per-class start"))),
     }
     for data in ("birds", "butterflies")
 )
@@ -92,8 +131,8 @@ faiss = fit.faiss.astype(float).median()  # NaN if it was missing
 table(
     {"job": job, "time": time}
     for job, time in {
-        "`lmvlib`: the paper's model, 50 sweeps": f"{fit.lmvlib.median():.0f} s",
-        "faiss: plain k-means, 50 iterations": f"{faiss:.0f} s",
+        "`lmvlib`: the paper's model, 50 passes": f"{fit.lmvlib.median():.0f} s",
+        "the faiss library: k-means, 50 passes": f"{faiss:.0f} s",
         "*published*, on the hardware of its day": (
             f"*{published('lj/fit_hours'):.0f} hours*"
         ),
@@ -121,21 +160,24 @@ table(
 #   <ch-documents>`, and finds {ref}`bicycles <ch-supervision>` and
 #   {ref}`animals <ch-animals>`.
 # - **Beyond the papers** makes {ref}`a clean test <ch-clean>`,
-#   {ref}`joins the two models <ch-together>`, runs
+#   {ref}`joins the two models <ch-together>`, tries {ref}`what came next
+#   <ch-next>` and {ref}`a neural network's features <ch-learnt>`, runs
 #   on {ref}`your own images <ch-own>`, and {ref}`times the library
 #   <ch-speed>` beside others.
 # - **Inside the library** shows {ref}`the real source <lib-features>`
 #   beside its equations.
 # - **Reference** has {ref}`the notation <ref-notation>`, {ref}`a map of
-#   the papers <ref-map>`, {ref}`their errata <ref-errata>` and {ref}`the
-#   library's interface <ref-api>`.
+#   the papers <ref-map>`, {ref}`their errata <ref-errata>`, {ref}`the
+#   library's interface <ref-api>` and {ref}`plans for teaching <ref-teaching>`.
 #
 # Every chapter is a notebook, and runs in seconds with no download. Its
 # small examples use samples from the models and the photographs that
 # come with scikit-image. A `claim` or an `assert` in the code checks a
 # statement of the text.
 #
-# Results on the papers' {ref}`data sets <ref-data>` take longer, so they
+# We may not copy the papers' {ref}`data sets <ref-data>`, so figures show what
+# we computed from them. A button under such a figure loads the photographs
+# from their public mirror. Results on those sets take long to compute, so they
 # are read from *records*: stored outputs of the very functions that the
 # chapter shows. With the data, {ref}`change a line <ref-records>` and they
 # are computed again. Without it, you can still fit the models to real word

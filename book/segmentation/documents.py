@@ -11,6 +11,7 @@ from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
+import skimage.data
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.special import gammaln
@@ -33,10 +34,6 @@ from lmvlib.study.page import live, play, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_map
 
-# isort: split
-# Before lmvlib, this import would warn of missing notebook widgets.
-from skimage.data import stereo_motorcycle
-
 
 def find_motorcycle(data, given, n_images=None, **settings):
     """Train on the bicycles' masks or boxes; keep small maps in %."""
@@ -45,7 +42,9 @@ def find_motorcycle(data, given, n_images=None, **settings):
     model = Segmenter(random_state=0, **settings)
     model.fit(train, **{given: list(map(read, train))})
     test = test[5:40:10]  # the four that the next chapter shows
-    p, *maps = model.predict_proba([stereo_motorcycle()[0], *test])
+    p, *maps = model.predict_proba(
+        [skimage.data.stereo_motorcycle()[0], *test]
+    )
     return {
         "map": np.rint(100 * p[2::5, 2::5]).astype(int),
         "bicycles": [
@@ -66,7 +65,10 @@ pictured = records.run(
     tolerance={"n_counted": 0, "mean_p": 0.1},
 ).iloc[0]
 
-photo, p = stereo_motorcycle()[0], np.divide(pictured["map"], 100)
+photo, p = (
+    skimage.data.stereo_motorcycle()[0],
+    np.divide(pictured["map"], 100),
+)
 fig, axes = subplots(1, 2, figsize=(7, 2.4))
 axes[0].imshow(photo)
 axes[0].set(title="a new photograph", frame_on=False)

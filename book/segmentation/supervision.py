@@ -14,6 +14,7 @@ from itertools import accumulate
 from operator import or_
 
 import numpy as np
+import skimage.data
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 from skimage.transform import resize
 from sklearn.metrics import jaccard_score, roc_curve
@@ -39,15 +40,11 @@ from lmvlib.study.plots import draw_map
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
-# isort: split
-# Before lmvlib, this import would warn of missing notebook widgets.
-from skimage.data import stereo_motorcycle
-
 RULE = "{{ref}}`{} <scorecard-rule>`".format  # links a verdict
 shown = records.load("segment_motorcycle").query("n_images.isna()")
 shown = shown.set_index("given").loc[["masks", "boxes"]]
 fig, (first, *axes) = subplots(1, 3, figsize=(7, 1.7))
-first.imshow(stereo_motorcycle()[0])
+first.imshow(skimage.data.stereo_motorcycle()[0])
 first.set(title="a new image", xticks=[], yticks=[], frame_on=False)
 for ax, (given, p) in zip(axes, shown["map"].items()):
     picture = draw_map(ax, np.divide(p, 100), f"learnt from {given}")

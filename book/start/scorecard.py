@@ -142,7 +142,10 @@ number(
     "two guesses", "two guesses", "fp/top_two", scenes.top.str[1], ""
 )
 accuracies(
-    "Figure 7", "scenes-two-guesses", "two guesses", "Within two guesses."
+    "Figure 7",
+    "scenes-two-guesses",
+    "two guesses",
+    "Within two guesses.",
 )
 number(
     "natural",
@@ -491,7 +494,7 @@ chains = runs("gibbs_convergence", stops=[1, 5, 10, 20, 50, 150, 400])
 rise = gain(chains.trace.str[-1], chains.trace.str[sweeps - 1])
 passes(
     "Section 5.2",
-    "ch-convergence",
+    "gibbs-rise",
     f'The sampler "converges" within {sweeps} sweeps.',
     f"The log probability rises by another {rise[0]:.2f} a patch. We ask for no clear rise.",
     rise[1] <= 0,

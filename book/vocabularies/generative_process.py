@@ -27,19 +27,14 @@ from lmvlib.study.plots import draw_gaussian, draw_graph
 
 runs = records.load("why_specific")
 [birds] = runs.query("data == 'birds' and n_shown > 0").itertuples()
-# The record gives an image's place among the training images.
-FILES = {17: "egret/egr042", 23: "egret/egr062"}
-FILES |= {81: "mandarin/man022", 70: "mandarin/man088"}
-FILES |= {125: "owl/owl009", 102: "owl/owl069"}
-FILES |= {156: "puffin/puf019", 172: "puffin/puf059"}
-FILES |= {245: "toucan/tou031", 239: "toucan/tou020"}
-FILES |= {254: "wood_duck/wod082", 260: "wood_duck/wod095"}
+files = records.load("why_files").query(
+    "data == 'birds' and every == 1"
+)
 fig, axes = subplots(2, 6, figsize=(7, 2.6))
 for (rank, c), ax in np.ndenumerate(axes):
     picture = ax.imshow(birds.patches[c][rank], interpolation="bicubic")
     m, *frame = birds.typical[c][rank]
-    if m in FILES:
-        offer_photo(picture, f"birds/{FILES[m]}", crop=frame)
+    offer_photo(picture, files.files.item()[int(m)], crop=frame)
     ax.set_title("" if rank else birds.classes[c].replace("_", " "))
     ax.set_axis_off()
 show(
