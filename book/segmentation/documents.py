@@ -86,20 +86,26 @@ show(
 )
 
 # %% [markdown]
+# (documents-figure-2)=
 # **A topic model can say where, if it treats each region of the image as a
 # document of its own.** It learns from photographs with *masks*, which mark
 # the object's pixels, and must then find the mask of a new image. The paper's
 # Figure 2 poses that task on the bicycles of the Graz-02 data set.
 
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 4, figsize=(7, 1.4))
-for ax, p, file in zip(axes, pictured.bicycles, pictured.files):
-    offer_photo(draw_map(ax, np.divide(p, 100)), file, alpha=0.45)
+fig, axes = subplots(2, 4, figsize=(7, 2.7))
+for (top, low), p, file in zip(
+    axes.T, pictured.bicycles, pictured.files
+):
+    p, mask = np.divide(p, 100), file.replace("PNGImages", "GTMasks")
+    offer_photo(draw_map(top, p), file, alpha=0.45)
+    offer_photo(draw_map(low, p > 0.5), mask)
 show(
     fig,
-    """**The same model's maps of four test images**, each of a bicycle.
-    In the third it takes nearly everything for figure.""",
-    alt="Four probability maps. Three have blobs, and one is all bright.",
+    """**The task, on four test images.** Above are the same model's maps;
+    in the third it takes nearly everything for figure. Below are those
+    maps cut at one half or, if photographs are shown, the true masks.""",
+    alt="Four probability maps, each above a mask in two colours.",
     photo=True,
 )
 
@@ -128,6 +134,7 @@ show(
 # by the same factor, wherever the patch lies. We need a $\theta$ that
 # changes from place to place.
 #
+# (documents-figure-3)=
 # ## Many documents in one image
 #
 # The paper covers the image with overlapping regions of several sizes,
@@ -169,6 +176,7 @@ show(
 #    3. draw a word $w_i$ from $\phi_{z_i}$.
 # ```
 #
+# (documents-figure-4)=
 # Only step 3.1 is new. The prior $b_z$ has an entry $b_{zw}$ for each
 # word, and will carry what training has taught.
 

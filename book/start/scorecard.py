@@ -527,7 +527,9 @@ masks, _, few_masks, boxed, _, few_boxes = rates = list(
     map(rate, SUPERVISION.values())
 )
 for k, (name, ours) in enumerate(zip(SUPERVISION, rates), 1):
-    number("Graz bikes", name, f"lj/segment/sup{k}", ours, "gap-graz")
+    number(
+        "Graz bikes", name, f"lj/segment/sup{k}", ours, "gap-graz-table"
+    )
 accuracies("Table 4", "supervision-table-4", "Graz bikes")
 rivals = [
     rate([1, 0], (17, 24, 34, 48), method=m)
@@ -538,12 +540,12 @@ beats(
     "supervision-masks",
     "Many documents beat single patches, and a single document.",
     [gain(masks, rival) for rival in rivals],
-    "With small patches, {ref}`documents win <gap-graz>`.",
+    "With small patches, {ref}`documents win <gap-graz-documents>`.",
 )
 theirs = [published(f"lj/segment/sup{k}") for k in (1, 4)]
 row(
     "Figure 11",
-    "supervision-figure-10",
+    "supervision-figure-11",
     "{:.0f}% with masks, and {:.0f}% with boxes.".format(*theirs),
     f"{spread(masks)}% and {spread(boxed)}%: the runs of Table 4.",
     tally(map(match, [masks, boxed], theirs)),
@@ -692,9 +694,9 @@ draw_rows("Larlus and Jurie")
 # | nothing to measure | this book |
 # |---|---|
 # | {ref}`Figure 1 <generative-layers>`<br>The model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 2 <ch-documents>`<br>Bikes and masks. | **illustration**<br>Shown if built with the data. |
-# | {ref}`Figure 3 <ch-documents>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 4 <ch-documents>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
+# | {ref}`Figure 2 <documents-figure-2>`<br>Bikes and masks. | **illustration**<br>Our maps, with photographs and masks on request. |
+# | {ref}`Figure 3 <documents-figure-3>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
+# | {ref}`Figure 4 <documents-figure-4>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Mean images, or photographs on request. |
 # | {ref}`Figure 7 <animals-figure-7>`<br>Maps find animals roughly. | **illustration**<br>Learnt from our model-labelled boxes. The mean box does better. |
 # | {ref}`Figure 8 <supervision-figure-8>`<br>Maps of bikes. | **illustration**<br>Our maps. |
