@@ -15,7 +15,7 @@ SUPPORTED := -c 'import platform, sys; \
 	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
 	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
-.PHONY: book test test-pages test-install lint refresh reproduce accept check bench data lab clean
+.PHONY: book test test-pages test-install lint refresh reproduce accept check bench data photos lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -26,7 +26,7 @@ test: .venv/test-tools
 
 test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest tests/checks/test_pages.py
+	$(BIN)/pytest -n 2 --dist loadgroup tests/checks/test_figures.py tests/checks/test_pages.py
 
 test-install: .venv/test-tools
 	$(BIN)/pytest tests/checks/test_install.py
@@ -51,6 +51,9 @@ bench: .venv/installed
 
 data: .venv/installed
 	$(BIN)/python -m data_scripts $(SETS)
+
+photos: .venv/installed
+	$(BIN)/python -m tools.fetch_photos
 
 lab: .venv/installed
 	$(INSTALL) ".[lab]"

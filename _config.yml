@@ -22,6 +22,8 @@ sphinx:
     - sphinx.ext.napoleon
   local_extensions:
     tools.numbering: .
+    tools.photo_buttons: .
+    tools.unbroken: .
     tools.sphinx_hooks: .
     tools.source_pages: .
   config:
@@ -38,6 +40,10 @@ sphinx:
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files:  # a module would not load from a file: address
+      - [enlarge.js, {defer: defer}]
+      - [narrow.js, {defer: defer}]
+      - [photos.js, {defer: defer}]
     html_theme_options:
       navbar_persistent: []  # otherwise the menu is dead on a phone
     nb_execution_raise_on_error: true

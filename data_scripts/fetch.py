@@ -11,13 +11,14 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pooch
 from tqdm import tqdm
 
 from data_scripts.download import Downloader
+from lmvlib.io.atomic import replacing
 
 ORIGINAL = "original"  # the downloaded archive's name in the store
 RETRIES = 2  # for each file of a mirror
@@ -80,6 +81,32 @@ def fetch(data: DataSet, home: Path, archive: Path | None = None) -> None:
         staged.rename(folder)
     shutil.rmtree(store, ignore_errors=True)
     print(f"  Verified, and saved in {folder}")
+
+
+def fetch_files(data: DataSet, home: Path) -> None:
+    """Add to `home` those of a few files that it lacks, from the mirror alone.
+
+    Unlike `fetch`, this keeps what it got before it raises OSError or ValueError.
+    """
+    folder, store = home / data.name, home / f".{data.name}.partial"
+    lacking = {
+        path: sha
+        for path, sha in data.files.items()
+        if not (folder / path).exists() or pooch.file_hash(folder / path) != sha
+    }
+    print(f"{data.name}: {len(data.files):,} files, {len(lacking):,} to fetch")
+    print(f"  Credit: {data.credit}")
+    if not lacking:
+        return
+    data = replace(data, files=lacking)
+    store.mkdir(parents=True, exist_ok=True)
+    try:
+        _from_mirror(data, store)
+    finally:
+        for path in lacking.keys() - _missing(data, store):
+            with replacing(folder / path) as temporary:
+                shutil.copyfile(store / lacking[path], temporary)
+        shutil.rmtree(store, ignore_errors=True)
 
 
 def _check_names(data: DataSet, folder: Path) -> None:

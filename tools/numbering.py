@@ -52,7 +52,7 @@ def number_page(app: Any, tree: nodes.document, page: str) -> None:
         link = nodes.reference("", text, refid=anchor, classes=["caption-label"])
         label = [link, nodes.Text(" ")] if counted else []
         if kind == "fig":
-            _wrap_figure(node, label, anchor)
+            _wrap_figure(node, label, anchor, page)
         else:
             node["classes"].append("table-caption")
             node["ids"] += [anchor] * counted
@@ -77,7 +77,9 @@ def _in_solution(node: nodes.Element | None) -> bool:
     )
 
 
-def _wrap_figure(picture: nodes.Element, label: list[nodes.Node], anchor: str) -> None:
+def _wrap_figure(
+    picture: nodes.Element, label: list[nodes.Node], anchor: str, page: str
+) -> None:
     def tag(text: str) -> nodes.raw:
         return nodes.raw("", text, format="html")
 
@@ -85,7 +87,7 @@ def _wrap_figure(picture: nodes.Element, label: list[nodes.Node], anchor: str) -
     place = parent.index(picture)
     caption = parent[place + 1 : place + 2]
     if not caption or not isinstance(caption[0], nodes.paragraph):
-        raise ValueError(f"a figure in {picture.source} has no caption")
+        raise ValueError(f"{page}: a figure has no paragraph for a caption")
     caption[0][:0] = label
     name = f' id="{anchor}"' if anchor else ""
     parent[place : place + 2] = [

@@ -1,20 +1,18 @@
-"""The built book in Chromium. Set CHROMIUM if the program has another name."""
+"""The built book in Chromium, whether or not it was built with the photographs."""
 
-import os
 import re
-import shutil
-import threading
-from functools import cache, partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from functools import cache
 from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
+import yaml
 from bs4 import BeautifulSoup
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import lmvlib
 from lmvlib.study.storage import BOOK, ROOT
-from tools.chapters import WHEEL, chapters
+from tools.chapters import chapters
+from tools.numbering import chapter_numbers
 
 SITE = ROOT / "_build" / "html"
 NAMES = [
@@ -40,6 +38,10 @@ OVERFLOW = """() => {
 CLIPPED = """() => [...document.querySelectorAll('article span.math')]
   .filter((e) => e.querySelector('mjx-math').offsetWidth > e.clientWidth + 3)
   .map((e) => e.textContent)"""
+WIDE_EQUATIONS = """() => [...document.querySelectorAll('div.math:has(.eqno)')]
+  .filter((e) => [e, e.querySelector('mjx-container')]
+    .some((box) => box.scrollWidth > box.clientWidth + 2))
+  .map((e) => e.id)"""
 
 
 @cache
@@ -47,40 +49,10 @@ def parsed(name):
     return BeautifulSoup((SITE / name).read_bytes(), "html.parser")
 
 
-class Quiet(SimpleHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture(scope="module")
-def address():
+def addresses(serve):
     assert SITE.is_dir(), "build the book first: make book"
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(Quiet, directory=SITE)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    assert program, "install Chromium, or set CHROMIUM to a browser of its family"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser, address):
-    """A tab that may reach nothing but the book, and must log no error."""
-    page, errors = browser.new_page(base_url=address, viewport=DESKTOP), []
-    page.on("console", lambda m: m.type == "error" and errors.append(m.text))
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-    yield page
-    page.close()
-    assert errors == []
+    return (serve(SITE),)
 
 
 @each_page
@@ -104,6 +76,12 @@ def test_a_page_renders_at_both_widths_in_both_themes(page, name):
         assert page.evaluate(OVERFLOW) == []
         assert page.evaluate(CLIPPED) == []
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    fixed = "article img:not(figure:has(button.enlarge) .book-figure)"
+    assert page.locator(fixed).count() == 0
+    page.locator("article details:has(div.math)").evaluate_all(
+        "(folded) => folded.forEach((e) => e.open = true)"
+    )
+    assert page.evaluate(WIDE_EQUATIONS) == []
 
 
 def test_every_link_within_the_book_leads_somewhere():
@@ -117,13 +95,44 @@ def test_every_link_within_the_book_leads_somewhere():
                 assert not anchor or anchor in ids(path), f"{name}: {link}"
 
 
-@pytest.mark.parametrize("chapter", chapters(), ids=lambda path: path.stem)
-def test_a_chapter_offers_its_tested_notebook_and_the_wheel(chapter):
-    built = SITE / chapter.relative_to(ROOT).with_suffix(".html")
-    soup = BeautifulSoup(built.read_bytes(), "html.parser")
-    notebook = built.parent / soup.select_one(".btn-download-source-button")["href"]
-    assert notebook.read_bytes() == chapter.with_suffix(".ipynb").read_bytes()
-    assert soup.select_one(".how-to-run a")["href"].endswith(WHEEL)
+def test_every_number_starts_with_its_chapters():
+    numbers = chapter_numbers(ROOT / "_toc.yml")
+    for name in NAMES:
+        chapter, article = numbers.get(name.removesuffix(".html")), parsed(name).article
+        assert article.h1.text.startswith(f"{chapter}. ") == bool(chapter), name
+        for label in article.select(".eqno, .caption-number, .caption-label"):
+            assert re.search(rf"[ (]{chapter}\.\d", label.text), f"{name}: {label.text}"
+
+
+def test_every_figure_of_photographs_has_their_credit_and_shows_or_offers_them():
+    for name in NAMES:
+        for picture in parsed(name).select("img[data-photos]"):
+            figure = picture.find_parent("figure")
+            assert figure.select(".credit"), name
+            lacking = figure.select("[data-overlay]")
+            assert bool(figure.select(".photos button")) == bool(lacking), name
+
+
+def first_notebooks():
+    for part in yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]:
+        pages = [chapter["file"] for chapter in part["chapters"]]
+        yield from [page for page in pages if (ROOT / f"{page}.py").exists()][:1]
+
+
+@pytest.mark.parametrize("name", ["book/index", *first_notebooks()])
+def test_a_part_opens_on_a_figure(name):
+    assert parsed(f"{name}.html").article.select_one("figure, h2").name == "figure"
+
+
+def test_a_click_on_a_title_unfolds_its_own_box(page):
+    page.goto("book/vocabularies/gibbs_sampler.html")
+    page.evaluate("MathJax.startup.promise")
+    boxes = page.locator(".admonition.toggle")
+    assert page.locator(".solution.toggle").count() > 1
+    for count, box in enumerate(boxes.all(), 1):
+        box.locator("> .admonition-title").click(position={"x": 90, "y": 15})
+        assert "toggle-hidden" not in box.get_attribute("class")
+        assert page.locator(".admonition.toggle:not(.toggle-hidden)").count() == count
 
 
 def test_search_finds_a_chapter(page):
@@ -139,6 +148,11 @@ def test_the_menu_works_on_a_phone(page):
     page.locator(".primary-toggle:visible").click()
     page.locator("dialog").get_by_role("link", name="Patches and descriptors").click()
     expect(page.locator("article h1")).to_contain_text("Patches and descriptors")
+    page.wait_for_load_state()
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open]").get_by_role("link", name="Exercises").click()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(
@@ -146,7 +160,7 @@ def test_the_menu_works_on_a_phone(page):
 )
 def test_a_slider_changes_the_picture(page, name):
     page.goto(f"book/{name}.html")
-    player = page.locator(".book-player")
+    player = page.locator(".book-player").first
     picture, label = player.locator("img:visible"), player.locator("output")
     first, words = picture.get_attribute("src"), label.inner_text()
     player.locator("input").press("End")
