@@ -113,13 +113,13 @@ def test_every_figure_of_photographs_has_their_credit_and_shows_or_offers_them()
             assert bool(figure.select(".photos button")) == bool(lacking), name
 
 
-def first_notebooks():
-    for part in yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))["parts"]:
-        pages = [chapter["file"] for chapter in part["chapters"]]
-        yield from [page for page in pages if (ROOT / f"{page}.py").exists()][:1]
+def opening_notebooks():
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
+    pages = [toc["root"], *(part["chapters"][0]["file"] for part in toc["parts"])]
+    return [page for page in pages if (ROOT / f"{page}.py").exists()]
 
 
-@pytest.mark.parametrize("name", ["book/index", *first_notebooks()])
+@pytest.mark.parametrize("name", opening_notebooks())
 def test_a_part_opens_on_a_figure(name):
     assert parsed(f"{name}.html").article.select_one("figure, h2").name == "figure"
 
