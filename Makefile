@@ -26,7 +26,7 @@ test: .venv/test-tools
 
 test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest -n 2 --dist loadgroup tests/checks/test_figures.py tests/checks/test_pages.py
+	$(BIN)/pytest -n 2 --dist loadgroup tests/checks --ignore tests/checks/test_install.py
 
 test-install: .venv/test-tools
 	$(BIN)/pytest tests/checks/test_install.py

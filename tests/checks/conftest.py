@@ -10,6 +10,14 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With --dist loadgroup, keep on one worker each file that builds something."""
+    for item in items:
+        if item.path.parent.name == "checks" and item.path.stem != "test_pages":
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 class Handler(SimpleHTTPRequestHandler):
     def end_headers(self):
         self.send_header("Access-Control-Allow-Origin", "*")  # as the mirror does
@@ -34,7 +42,7 @@ def serve():
         yield start
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # a process can run only one Playwright at a time
 def browser():
     from playwright.sync_api import sync_playwright  # the other checks run without it
 

@@ -25,8 +25,6 @@ from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_image
 from lmvlib.study.storage import BOOK, ROOT
 
-pytestmark = pytest.mark.xdist_group("tiny book")  # so that it is built once
-
 PHONE = {"width": 390, "height": 800}
 BIRD, SCENE = "birds/egret/egr001", "scenes/MITcoast/image_0001"
 MASK = "voc2005/VOC2005_1/GTMasks/TUGraz_bike/bike_002"
