@@ -23,6 +23,8 @@ sphinx:
   local_extensions:
     tools.execution: .
     tools.numbering: .
+    tools.photo_buttons: .
+    tools.unbroken: .
     tools.sphinx_hooks: .
     tools.source_pages: .
   config:
@@ -39,6 +41,10 @@ sphinx:
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files:  # a module would not load from a file: address
+      - [enlarge.js, {defer: defer}]
+      - [narrow.js, {defer: defer}]
+      - [photos.js, {defer: defer}]
     html_theme_options:
       navbar_persistent: []  # otherwise the menu is dead on a phone
     nb_execution_raise_on_error: true
