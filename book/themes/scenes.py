@@ -1,6 +1,6 @@
 # %% [markdown]
 # (ch-scenes)=
-# # 13 scene categories
+# # Thirteen scene categories
 #
 # Can a model that sees only how often each kind of small patch occurs tell a kitchen from a coast?
 # {cite:t}`feifei2005` try it on 13 categories of scene, then open the fitted model to show what it
