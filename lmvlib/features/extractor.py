@@ -28,9 +28,17 @@ class Patches(NamedTuple):
 
 
 class Extractor(TransformerMixin, BaseEstimator):
-    """Turn images into bags. A subclass defines `find_patches`, and fits nothing."""
+    """Turn images into bags. A subclass defines `find_patches`, and fits nothing.
+
+    One that overrides `needs_color` with a true value gets colour images.
+    """
 
     verbose: bool = False
+
+    @property
+    def needs_color(self) -> bool:
+        """Whether `find_patches` takes red, green and blue in place of grey."""
+        return False
 
     def __init_subclass__(cls, **options: Any) -> None:
         # Bags are no table, so scikit-learn must not wrap them in a data frame.
@@ -39,8 +47,8 @@ class Extractor(TransformerMixin, BaseEstimator):
     def find_patches(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (n, n_features) descriptors and (n, 3) frames of one image.
 
-        `image` is (height, width) float32 in [0, 1], and must not be changed.
-        Several threads may call this at once.
+        `image` is (height, width) float32 in [0, 1], or (height, width, 3) if
+        `needs_color`, and must not be changed. Several threads may call this at once.
         """
         raise NotImplementedError(f"{type(self).__name__} must define find_patches")
 
@@ -51,11 +59,17 @@ class Extractor(TransformerMixin, BaseEstimator):
     @interruptible()
     def extract(self, image: ImageLike) -> Patches:
         """One image's descriptors, with each patch's position and size."""
-        return _checked(*self.find_patches(as_image(image, copy=False)))
+        pixels = as_image(image, copy=False, color=self.needs_color)
+        return _checked(*self.find_patches(pixels))
 
     def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
         """A bag for each path or array, computed on all cores. A bag may be empty."""
-        return map_images(lambda i: self.extract(i).descriptors, images, self.verbose)
+        return map_images(
+            lambda image: self.extract(image).descriptors,
+            images,
+            self.verbose,
+            color=self.needs_color,
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Names for the columns of a bag, which a Pipeline hands to its next step."""
@@ -81,16 +95,17 @@ def extract_in_batches(
 ) -> Iterator[list[tuple[Any, ...]]]:
     """Yield, a few images at a time, each one's descriptors, frames and shape.
 
-    `features` is anything with `extract`. An image without a patch is an error.
+    `features` is anything with `extract`, which gets grey images unless it has a
+    true `needs_color`. An image without a patch is an error.
     """
 
     def extract(image: np.ndarray) -> tuple[Any, ...]:
-        return *_checked(*features.extract(image)), image.shape
+        return *_checked(*features.extract(image)), image.shape[:2]
 
-    images = list_images(images)
+    images, color = list_images(images), getattr(features, "needs_color", False)
     with tqdm(total=len(images), disable=not verbose, unit="image") as bar:
         for rows in blocks(len(images), _BATCH):
-            batch = map_images(extract, images[rows], first=rows.start)
+            batch = map_images(extract, images[rows], first=rows.start, color=color)
             for m, (bag, _, shape) in enumerate(batch, rows.start):
                 if len(bag) == 0:
                     raise ValueError(f"images[{m}], {shape}, is too small for a patch")

@@ -1,4 +1,4 @@
-"""Files and arrays as grey images."""
+"""Files and arrays as grey or colour images."""
 
 import os
 import re
@@ -19,7 +19,7 @@ ImageLike = str | os.PathLike[str] | np.ndarray | Image.Image
 
 MAX_PIXELS = 80_000_000  # in one file
 _PIXELS_AT_ONCE = 100_000_000  # in the images that the threads hold between them
-_BAND = 2**19  # about this many pixels are converted to grey at a time
+_BAND = 2**19  # about this many pixels are converted at a time
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R 601, as in Pillow
 
 
@@ -67,41 +67,43 @@ def upright(image: Image.Image) -> Image.Image:
     return turned
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+def read_image(path: str | os.PathLike[str], color: bool = False) -> np.ndarray:
     """Read an image file as an upright (height, width) float32 array in [0, 1].
 
-    Colour is discarded, and transparent pixels are shown on white. An image of
-    more than 80 megapixels, or one that cannot be decoded, raises ValueError.
+    With `color` it is (height, width, 3): red, green and blue, which are equal in a
+    grey file. Transparent pixels are shown on white. An image of more than 80
+    megapixels, or one that cannot be decoded, raises ValueError.
 
     Memory peaks below 10 bytes a pixel, the result's 4 included: 480 MB for 48
-    megapixels. Allow twice that for the decoders of WebP and progressive JPEG.
+    megapixels. Allow twice that for the decoders of WebP and progressive JPEG, and
+    8 bytes a pixel more for colour.
     """
     with opened(path) as image:
-        return _picture_to_grey(image)
+        return _from_picture(image, color)
 
 
-def as_image(image: ImageLike, copy: bool = True) -> np.ndarray:
+def as_image(image: ImageLike, copy: bool = True, color: bool = False) -> np.ndarray:
     """Return a path, Pillow image or array as (height, width) float32 in [0, 1].
 
     An array is grey or colour, with or without alpha, channels last. It holds
     bool, uint8, uint16, or floats in [0, 1]. Converting it takes the result's 4
     bytes a pixel and about 40 MB more. With `copy=False`, an array that needs no
-    conversion is returned itself.
+    conversion is returned itself. With `color` the result is (height, width, 3).
     """
     if is_path(image):
-        return read_image(image)
+        return read_image(image, color)
     if isinstance(image, Image.Image):
-        return _picture_to_grey(upright(image))
+        return _from_picture(upright(image), color)
     pixels = np.asarray(image)
     if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.shape[2:] > (4,):
         raise ValueError(
             "an image must have shape (height, width) or (height, width, 1 to 4 "
             f"channels), got {pixels.shape}; pass images in a list, even a single one"
         )
-    grey = pixels.ndim == 2 and pixels.dtype == np.float32
-    if grey and not copy and 0 <= pixels.min() <= pixels.max() <= 1:
+    ready = pixels.shape[2:] == ((3,) if color else ()) and pixels.dtype == np.float32
+    if ready and not copy and 0 <= pixels.min() <= pixels.max() <= 1:
         return pixels
-    return _in_bands(lambda rows: pixels[rows], *pixels.shape[:2])
+    return _in_bands(lambda rows: pixels[rows], pixels.shape[:2], color)
 
 
 def list_images(images: Iterable[ImageLike]) -> list[ImageLike]:
@@ -130,13 +132,14 @@ def map_images(
     images: Iterable[ImageLike],
     verbose: bool = False,
     first: int = 0,
+    color: bool = False,
 ) -> list[Result]:
     """Apply `function` to `as_image` of each path or array, on all cores.
 
-    Large images get fewer threads, so that at most 100 megapixels are open at once.
-    Headers are read first: a file of an unknown format or too large a size is
-    refused before any work. Errors number the images from `first`. Inside
-    `joblib.parallel_config("dask")` the work goes to a cluster instead.
+    Large images get fewer threads, so that at most 100 megapixels are open at once,
+    or a third of that in `color`. Headers are read first: a file of an unknown format
+    or too large a size is refused before any work. Errors number the images from
+    `first`. Inside `joblib.parallel_config("dask")` the work goes to a cluster instead.
     """
     images, largest = list_images(images), 1
     for number, image in enumerate(images, first):
@@ -145,10 +148,10 @@ def map_images(
 
     def apply(number: int, image: ImageLike) -> Result:
         with numbered_errors("images", number):
-            pixels = as_image(image)
+            pixels = as_image(image, color=color)
         return function(pixels)
 
-    fit = _PIXELS_AT_ONCE // largest
+    fit = _PIXELS_AT_ONCE // (3 * largest if color else largest)
     n_jobs = max(min(thread_count(), len(images), fit), 1)
     results = Parallel(n_jobs, prefer="threads", return_as="generator")(
         delayed(apply)(*numbered) for numbered in enumerate(images, first)
@@ -195,32 +198,35 @@ def _n_pixels(image: ImageLike) -> int:
     return int(np.prod(getattr(image, "shape", ())[:2]))
 
 
-def _picture_to_grey(image: Image.Image) -> np.ndarray:
+def _from_picture(image: Image.Image, color: bool) -> np.ndarray:
+    mode = "RGB" if color else "L"
+
     def band(rows: slice) -> np.ndarray:
         part = image.crop((0, rows.start, image.width, rows.stop))
         if not image.mode.startswith(("I", "F")):  # Pillow would clip these
-            part = part.convert("LA" if image.has_transparency_data else "L")
+            part = part.convert(mode + "A" if image.has_transparency_data else mode)
         elif image.mode == "I" and image.format == "PPM":  # 16 bits, held in 32
             part = part.convert("I;16")
         return np.asarray(part)
 
-    return _in_bands(band, image.height, image.width)
+    return _in_bands(band, (image.height, image.width), color)
 
 
 def _in_bands(
-    band: Callable[[slice], np.ndarray], height: int, width: int
+    band: Callable[[slice], np.ndarray], shape: tuple[int, ...], color: bool
 ) -> np.ndarray:
     """Convert a few rows at a time: as floats, colour takes 12 to 16 bytes a pixel."""
-    grey = np.empty((height, width), np.float32)
+    (height, width), convert = shape, _to_color if color else _to_grey
+    image = np.empty((*shape, 3) if color else shape, np.float32)
     # Even bands, since NumPy may round a band of a single row differently.
     n = max(height // max(_BAND // width, 2), 1)
     for k in range(n):
         rows = slice(k * height // n, (k + 1) * height // n)
-        _to_grey(np.atleast_3d(band(rows))).clip(0, 1, out=grey[rows])
-    return grey
+        convert(np.atleast_3d(band(rows))).clip(0, 1, out=image[rows])
+    return image
 
 
-def _to_grey(pixels: np.ndarray) -> np.ndarray:
+def _to_floats(pixels: np.ndarray) -> np.ndarray:
     if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
         pixels = np.divide(pixels, np.iinfo(pixels.dtype).max, dtype=np.float32)
     elif pixels.dtype.kind not in "bf":
@@ -229,7 +235,19 @@ def _to_grey(pixels: np.ndarray) -> np.ndarray:
         raise ValueError(
             f"float pixels must lie in [0, 1], got {pixels.min()} to {pixels.max()}"
         )
-    pixels = pixels.astype(np.float32, copy=False)
+    return pixels.astype(np.float32, copy=False)
+
+
+def _to_color(pixels: np.ndarray) -> np.ndarray:
+    """Three channels, or one that stands for all three."""
+    pixels = _to_floats(pixels)
+    if pixels.shape[2] in (2, 4):
+        return 1 - pixels[..., -1:] * (1 - pixels[..., :-1])
+    return pixels
+
+
+def _to_grey(pixels: np.ndarray) -> np.ndarray:
+    pixels = _to_floats(pixels)
     channels = pixels.shape[2]
     if channels > 2:
         levels = np.rint(255 * pixels).astype(np.uint8)

@@ -70,3 +70,25 @@ def test_frames_that_do_not_fit_are_refused(frames):
 def test_the_missing_method_is_named():
     with pytest.raises(NotImplementedError, match="find_patches"):
         Extractor().extract(noisy(0, 0))
+
+
+class ColorCells(Cells):
+    needs_color = True
+
+
+def test_one_that_needs_colour_gets_it(tmp_path):
+    Image.new("RGB", (4, 4), "red").save(tmp_path / "a.png")
+    bags = ColorCells().transform([tmp_path / "a.png", np.ones((4, 4))])
+    assert [bag.tolist() for bag in bags] == [[[1, 0, 0] * 16], [[1, 1, 1] * 16]]
+    assert_array_equal(ColorCells().extract(tmp_path / "a.png").descriptors, bags[0])
+
+
+def test_a_segmenter_hands_on_the_colour():
+    def picture(mask, seed):  # red on green, equally bright
+        colours = np.where(mask[..., None], [0.587, 0, 0], [0, 0.299, 0])
+        return colours + 0.2 * noisy(0, seed)[..., None]
+
+    left = np.tile(np.arange(40) < 20, (40, 1))
+    model = Segmenter(4, features=ColorCells(), random_state=0)
+    model.fit([picture(left, 0)], [left])
+    assert model.score([picture(left.T, 1)], [left.T]) > 0.95
