@@ -12,13 +12,16 @@ from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
 from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.fisher import FisherVectors
 from lmvlib.models.words.kmeans import KMeansVocabulary
+from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
 __all__ = [
     "DenseSIFT",
     "Extractor",
+    "FisherVectors",
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
@@ -26,6 +29,7 @@ __all__ = [
     "NormalWishart",
     "PatchFeatures",
     "Segmenter",
+    "SpatialPyramid",
     "ThemeModel",
     "load",
     "read_image",

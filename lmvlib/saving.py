@@ -11,13 +11,16 @@ from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
 from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.fisher import FisherVectors
 from lmvlib.models.words.kmeans import KMeansVocabulary
+from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.segmenter import Segmenter
 
 # A file names a class without its module, so a class may move but not be renamed.
 _CLASSES = (
     *(DenseSIFT, PatchFeatures, KMeansVocabulary, LatentMixtureVocabulary),
     *(NormalWishart, GibbsLDA, ThemeModel, MultiDocumentModel, Segmenter),
+    *(FisherVectors, SpatialPyramid),
 )
 
 

@@ -66,6 +66,16 @@ KINDS["documents"] = (
     [0, 0, None, 1, 1, None],
     "predict_proba",
 )
+FISHER = lmvlib.FisherVectors(2, n_components=3, random_state=0)
+COLOR = clone(SIFT).set_params(color="opponent", color_weight=2)
+KINDS["fisher"] = (FISHER, BAGS, None, "transform")
+KINDS["pyramid"] = (lmvlib.SpatialPyramid(SIFT, WORDS), IMAGES, Y, "transform")
+KINDS["colour"] = (
+    make_pipeline(lmvlib.SpatialPyramid(COLOR, FISHER, 2), LinearSVC()),
+    IMAGES,
+    NAMES,
+    "decision_function",
+)
 each_kind = pytest.mark.parametrize("name", KINDS)
 
 

@@ -29,9 +29,16 @@ class DenseSIFT(Extractor):
         do not fit in an image are left out, and if none fits its bag is empty.
     resolution, blur, contrast, root
         See `sift_descriptors`.
+    color, color_weight
+        None describes the grey image by 128 numbers a patch. "opponent" adds two
+        colour channels, multiplied by `color_weight`: 384 numbers, for about three
+        times the time and memory. Grey files may be among the images.
     verbose
         Show a progress bar.
     """
+
+    color: str | None = None  # for pickles of earlier releases
+    color_weight: float = 1.0
 
     def __init__(
         self,
@@ -43,6 +50,8 @@ class DenseSIFT(Extractor):
         blur: float = 0.5,
         contrast: float = 0.0,
         root: bool = True,
+        color: str | None = None,
+        color_weight: float = 1.0,
         verbose: bool = False,
     ) -> None:
         self.n_patches = n_patches
@@ -52,7 +61,14 @@ class DenseSIFT(Extractor):
         self.blur = blur
         self.contrast = contrast
         self.root = root
+        self.color = color
+        self.color_weight = color_weight
         self.verbose = verbose
+
+    @property
+    def needs_color(self) -> bool:
+        """Whether `color` is set."""
+        return self.color is not None
 
     def frames(self, shape: tuple[int, ...]) -> np.ndarray:
         """The (n, 3) grid of x, y and size for an image of (height, width)."""
@@ -80,7 +96,7 @@ class DenseSIFT(Extractor):
         return np.concatenate(grids)
 
     def find_patches(self, image: np.ndarray) -> Patches:
-        """(n, 128) float32 SIFT descriptors on the grid of `frames`."""
+        """(n, 128) or (n, 384) float32 SIFT descriptors on the grid of `frames`."""
         frames = self.frames(image.shape)
         descriptors = sift_descriptors(
             image,
@@ -89,5 +105,7 @@ class DenseSIFT(Extractor):
             blur=self.blur,
             contrast=self.contrast,
             root=self.root,
+            color=self.color,
+            color_weight=self.color_weight,
         )
         return Patches(descriptors, frames)

@@ -4,12 +4,14 @@ A frame is (x, y, size): the centre and the side of a square patch, in pixels.
 The pixel in row i and column j has its centre at x = j + 0.5, y = i + 0.5.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numba import njit
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from lmvlib._support.checks import check_positive
+from lmvlib._support.checks import check_choice, check_positive
 from lmvlib._support.simd import LANES, load, splat, store, total
 from lmvlib.io.images import ImageLike, as_image
 
@@ -26,6 +28,8 @@ def sift_descriptors(
     blur: float = 0.5,
     contrast: float = 0.0,
     root: bool = False,
+    color: str | None = None,
+    color_weight: float = 1.0,
 ) -> np.ndarray:
     """Describe (n, 3) `frames` by (n, 128) float32 histograms of gradients.
 
@@ -45,7 +49,18 @@ def sift_descriptors(
         below it, so that noise in a flat patch is not magnified.
     root
         Return RootSIFT: the square root of the histogram scaled to sum to 1.
+    color
+        "opponent" gives (n, 384): histograms of brightness, red against green and
+        yellow against blue. They are normalised as one, which keeps their relative
+        strengths: a grey image gets its grey descriptor, and then zeros. Like all
+        SIFT, it sees changes of colour, and not the colour of a flat patch.
+    color_weight
+        Multiplies the two colour channels. Raise it if only colour should matter.
     """
+    check_choice("color", color, (None, "opponent"))
+    check_positive("color_weight", color_weight)
+    if color_weight > 1000:
+        raise ValueError(f"color_weight must be at most 1,000, got {color_weight}")
     check_positive("resolution", resolution)
     check_positive("blur", blur, or_zero=True)
     check_positive("contrast", contrast, or_zero=True)
@@ -55,19 +70,34 @@ def sift_descriptors(
     if not (np.all(np.abs(frames) < 1e6) and np.all(frames[:, 2] >= 1e-3)):
         raise ValueError("frames must be finite pixel positions with positive sizes")
 
-    picture = Image.fromarray(as_image(image, copy=False))
+    pixels = as_image(image, copy=False, color=color is not None)
+    channels = _opponent_channels(pixels, color_weight) if color else [pixels]
+    histograms = np.empty((3 if color else 1, len(frames), N_FEATURES), f32)
     levels = np.rint(2 * np.log2(frames[:, 2] / (CELLS * resolution))).clip(0)
-    descriptors = np.empty((len(frames), N_FEATURES), f32)
-    for level in np.unique(levels):
-        shape = np.rint(np.array(picture.size) / 2 ** (level / 2)).clip(1).astype(int)
-        small = picture.resize(tuple(shape), Image.Resampling.BILINEAR, reducing_gap=2)
-        planes = _orientation_planes(gaussian_filter(np.asarray(small), blur))
-        rows = np.flatnonzero(levels == level)
-        zoom = shape / picture.size
-        centres, cells = frames[rows, :2] * zoom, frames[rows, 2:] * zoom / CELLS
-        _pool(planes, centres, cells, rows, descriptors)
+    for picture, out in zip(map(Image.fromarray, channels), histograms):
+        for level in np.unique(levels):
+            small = _shrink(picture, 2 ** (level / 2))
+            planes = _orientation_planes(gaussian_filter(np.asarray(small), blur))
+            rows = np.flatnonzero(levels == level)
+            zoom = np.divide(small.size, picture.size)
+            centres, cells = frames[rows, :2] * zoom, frames[rows, 2:] * zoom / CELLS
+            _pool(planes, centres, cells, rows, out)
+    descriptors = np.hstack(tuple(histograms)) if color else histograms[0]
     _normalise(descriptors, f32(contrast), bool(root))
     return descriptors
+
+
+def _opponent_channels(rgb: np.ndarray, weight: float) -> Iterator[np.ndarray]:
+    """Van de Sande's three channels over sqrt(3), so that the first is a grey level."""
+    R, G, B = np.moveaxis(rgb, 2, 0)
+    yield (R + G + B) / f32(3)
+    yield (R - G) * f32(weight / np.sqrt(6))
+    yield (R + G - B - B) * f32(weight / np.sqrt(18))
+
+
+def _shrink(picture: Image.Image, factor: float) -> Image.Image:
+    shape = np.rint(np.array(picture.size) / factor).clip(1).astype(int)
+    return picture.resize(tuple(shape), Image.Resampling.BILINEAR, reducing_gap=2)
 
 
 @njit(inline="always")
@@ -186,7 +216,7 @@ def _pool(
 @njit(inline="always")
 def _sum(d: np.ndarray, squares: bool) -> f32:
     s = splat(0)
-    for j in range(0, N_FEATURES, LANES):
+    for j in range(0, len(d), LANES):
         s += load(d, j) * (load(d, j) if squares else splat(1))
     return total(s)
 
@@ -200,9 +230,9 @@ def _normalise(descriptors: np.ndarray, contrast: f32, root: bool) -> None:
         if length < 1e-5:  # rounding noise on a flat patch
             d[:] = 0
             continue
-        for j in range(N_FEATURES):
+        for j in range(len(d)):
             capped = min(d[j], f32(0.2) * length)
             d[j] = np.sqrt(capped) if root else capped
         scale = length / max(length, contrast) / np.sqrt(_sum(d, True))
-        for j in range(N_FEATURES):
+        for j in range(len(d)):
             d[j] *= scale

@@ -43,6 +43,13 @@ _DOCUMENTS = _CHAIN | {"phi_": ("2W", _SHARES), "word_counts_": ("W2", _COUNTS)}
 _LINEAR = _CLASSES | {"coef_": ("RF", _FINITE), "intercept_": ("R|", _FINITE)}
 _ARRAYS = {
     "KMeansVocabulary": {"centers_": ("WF", _POINTS)},
+    "FisherVectors": {
+        "center_": ("F", _POINTS),
+        "components_": ("DF", _AXES),
+        "weights_": ("W", _SHARES),
+        "means_": ("WD", _POINTS),
+        "variances_": ("WD", _POSITIVE),
+    },
     "GibbsLDA": _TOPICS | {"phi_": ("TF", _SHARES)},
     "LatentMixtureVocabulary": {
         **_TOPICS,
