@@ -215,10 +215,14 @@ def _pool(
 
 @njit(inline="always")
 def _sum(d: np.ndarray, squares: bool) -> f32:
-    s = splat(0)
-    for j in range(0, len(d), LANES):
-        s += load(d, j) * (load(d, j) if squares else splat(1))
-    return total(s)
+    # Channel by channel: the compiler unrolls a loop of fixed length.
+    result = f32(0)
+    for first in range(0, len(d), N_FEATURES):
+        s = splat(0)
+        for j in range(0, N_FEATURES, LANES):
+            s += load(d, first + j) * (load(d, first + j) if squares else splat(1))
+        result += total(s)
+    return result
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
