@@ -87,7 +87,7 @@ def encode(sets, sift, words):
 def kernel(sets, method, features, seed, n_words, n_levels=1, D=64):
     """Dot products of all the images with the training images."""
     if method in (KMEANS, PYRAMID):
-        words = KMeansVocabulary(n_words)
+        words = KMeansVocabulary(n_words, per_word=200)
     elif method == FISHER:
         words = FisherVectors(n_words, n_components=D, per_word=250)
     else:
@@ -115,7 +115,7 @@ def validate(data, every, **setting):
     """Cross-validate the SVM on the training images, for each C."""
     train, _ = split(data, every)
     K, dimension, *_ = kernel([train], seed=0, **setting)
-    folds = ms.RepeatedStratifiedKFold(n_repeats=2, random_state=0)
+    folds = ms.StratifiedKFold(5, shuffle=True, random_state=0)
     scores = {
         C: ms.cross_val_score(svm(C), K, train.target, cv=folds).mean()
         for C in (1, 10, 100)
@@ -175,7 +175,7 @@ FEATURES = {
     ],
 }
 TWO = [
-    dict(method=KMEANS, n_words=204),
+    dict(method=KMEANS, n_words=102),
     dict(method=FISHER, n_words=64, D=64),
 ]
 first = {data: search(data, FEATURES[data], TWO) for data in FEATURES}
@@ -187,21 +187,21 @@ features = {
 }
 # Then, for each row of the table, the best of its shapes.
 SHAPES = {
-    KMEANS: [dict(method=KMEANS, n_words=1024)],
+    KMEANS: [dict(method=KMEANS, n_words=512)],
     "small Fisher vector": [
-        dict(method=FISHER, n_words=W, D=512 // W) for W in (8, 16, 32)
+        dict(method=FISHER, n_words=W, D=256 // W) for W in (8, 16)
     ],
     "small pyramid": [
         dict(method=PYRAMID, n_words=W, n_levels=n)
-        for W, n in [(204, 2), (48, 3)]
+        for W, n in [(102, 2), (24, 3)]
     ],
     FISHER: [
         dict(method=FISHER, n_words=W, D=D)
-        for W, D in [(64, 64), (128, 64), (64, 128)]
+        for W, D in [(64, 64), (64, 128)]
     ],
     PYRAMID: [
         dict(method=PYRAMID, n_words=W, n_levels=n)
-        for W, n in [(204, 3), (1024, 2), (1024, 3)]
+        for W, n in [(102, 3), (512, 2), (512, 3)]
     ],
 }
 second, chosen = {}, {}
