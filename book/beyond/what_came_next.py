@@ -6,6 +6,8 @@ from scipy.special import softmax
 from scipy.stats import norm
 from sklearn import model_selection as ms
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
 from lmvlib import (
@@ -37,6 +39,7 @@ SEEDS = range(1 if QUICK else 3)
 EVERY = 4 if QUICK else 1  # uses one image in so many
 KMEANS, PAPER, START = "k-means", "the paper's model", "per-class start"
 FISHER, PYRAMID = "Fisher vector", "pyramid"
+FULL, BOTH = "per-class start, full size", "pyramid of Fisher vectors"
 
 
 # @CODE
@@ -124,18 +127,32 @@ def validate(data, every, **setting):
     return {"accuracy": 100 * scores[C], "C": C, "dimension": dimension}
 
 
+def larger(sets, method, features, seed, n_words, D=64):
+    """`kernel` for the two larger models, straight from the files."""
+    start, sift = process_time(), DenseSIFT(**features)
+    if method == BOTH:
+        words = FisherVectors(n_words, n_components=D, per_word=250)
+        model = SpatialPyramid(sift, words, 2, random_state=seed)
+    else:
+        words = LatentMixtureVocabulary(n_words, random_state=seed)
+        root = Normalizer("l1"), FunctionTransformer(np.sqrt)
+        model = make_pipeline(sift, words, *root)
+    X = model.fit_transform(sets[0].paths, sets[0].target)
+    K = np.vstack([X @ X.T, model.transform(sets[1].paths) @ X.T])
+    return K, X.shape[1], 0, process_time() - start
+
+
 def score(data, every, C, timed=True, **setting):
     train, test = sets = split(data, every)
-    K, dimension, describing, encoding = kernel(sets, **setting)
+    make = larger if setting["method"] in (BOTH, FULL) else kernel
+    K, dimension, describing, encoding = make(sets, **setting)
     start, n = process_time(), len(train)
-    right = (
-        svm(C).fit(K[:n], train.target).predict(K[n:]) == test.target
-    )
-    cpu = encoding + process_time() - start
-    recall = np.bincount(test.target, right) / np.bincount(test.target)
+    guess = svm(C).fit(K[:n], train.target).predict(K[n:])
+    cpu = describing + encoding + process_time() - start
+    right, y = guess == test.target, test.target
     return {
         "accuracy": 100 * right.mean(),
-        "recall": 100 * recall,
+        "recall": 100 * np.bincount(y, right) / np.bincount(y),
         "right": "".join(np.where(right, "1", "0")),
         "dimension": dimension,
     } | ({"cpu": cpu, "sift_cpu": describing} if timed else {})
@@ -212,3 +229,47 @@ for data in FEATURES:
         chosen[data, row] = best["size"] | {"C": int(best.C)}
     for row in PAPER, START:
         chosen[data, row] = chosen[data, KMEANS] | {"method": row}
+chosen["birds", FULL] = dict(method=FULL, n_words=1000, C=10)
+chosen["scenes", BOTH] = chosen["scenes", FISHER] | {"method": BOTH}
+
+# The data set, the set that its settings come from, and descriptors.
+COLUMNS = {
+    "Birds, grey": ("birds", "birds", {}),
+    "Birds, colour": ("birds", "birds", features["birds"]),
+    "Butterflies, grey": ("butterflies", "birds", {}),
+    "Butterflies, colour": ("butterflies", "birds", features["birds"]),
+    "15 scenes": ("scenes_more", "scenes", features["scenes"]),
+}
+ROWS = [KMEANS, PAPER, START, *list(SHAPES)[1:]]
+CELLS = [(row, column) for column in COLUMNS for row in ROWS]
+CELLS += [(FULL, "Birds, colour"), (BOTH, "15 scenes")]
+
+
+def setting(row, column, seed):
+    data, source, sift = COLUMNS[column]
+    fixed = dict(data=data, every=EVERY, features=sift, seed=seed)
+    return fixed | chosen[source, row]
+
+
+def cost(row, column, seed):
+    slow = row in (PAPER, START)
+    rank = (
+        2
+        if row in (FULL, BOTH)
+        else slow * (1 + 2 * (column == "15 scenes"))
+    )
+    return seed > 0, rank * (seed > 0), seed
+
+
+wanted = sorted(
+    ((*c, s) for c in CELLS for s in SEEDS), key=lambda w: cost(*w)
+)
+SMALL = TINY | dict(method=PYRAMID, n_levels=2, every=8, C=10)
+SMALL |= dict(seed=0, timed=False)
+runs = records.run(
+    "next_accuracy",
+    score,
+    [SMALL] + [setting(*w) for w in wanted],
+    check=SMALL,
+    tolerance={"accuracy": 15, "dimension": 0},
+)
