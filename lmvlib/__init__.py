@@ -3,6 +3,7 @@
 from lmvlib import _old_paths as _old_paths
 from lmvlib import datasets as datasets
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.dino import DinoPatches
 from lmvlib.features.extractor import Extractor
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.images import read_image
@@ -18,6 +19,7 @@ from lmvlib.segmenter import Segmenter
 
 __all__ = [
     "DenseSIFT",
+    "DinoPatches",
     "Extractor",
     "GibbsLDA",
     "KMeansVocabulary",

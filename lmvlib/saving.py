@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.dino import DinoPatches
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.archive import read_archive, write_archive
 from lmvlib.models.documents.estimator import MultiDocumentModel
@@ -18,6 +19,7 @@ from lmvlib.segmenter import Segmenter
 _CLASSES = (
     *(DenseSIFT, PatchFeatures, KMeansVocabulary, LatentMixtureVocabulary),
     *(NormalWishart, GibbsLDA, ThemeModel, MultiDocumentModel, Segmenter),
+    DinoPatches,
 )
 
 
