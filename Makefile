@@ -15,7 +15,7 @@ SUPPORTED := -c 'import platform, sys; \
 	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
 	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
-.PHONY: book test test-pages test-install test-deep lint refresh reproduce accept check bench data lab clean
+.PHONY: book test test-pages test-install test-deep deep lint refresh reproduce accept check bench data lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going
@@ -31,8 +31,10 @@ test-pages: .venv/test-tools
 test-install: .venv/test-tools
 	$(BIN)/pytest tests/checks/test_install.py
 
-test-deep: .venv/test-tools
+deep: .venv/installed
 	$(INSTALL) ".[deep]"
+
+test-deep: .venv/test-tools deep
 	$(BIN)/pytest tests/checks/test_deep.py
 
 lint: .venv/test-tools

@@ -159,9 +159,10 @@ def _network(weights: str, revision: str, device: str | None) -> Any:
         from transformers import Dinov2Model
     except ImportError as error:
         raise ImportError(
-            f"DinoPatches needs torch and transformers ({error}). Install lmvlib with "
-            'its extra `deep`: in the repository, pip install ".[deep]". Without a '
-            "GPU, first install the CPU build of torch, which is far smaller."
+            f"DinoPatches needs torch and transformers ({error}). Install the extra "
+            "`deep`: in the repository, run `make deep`, or in an environment of your "
+            'own, pip install ".[deep]". Without a GPU, first install the CPU build of '
+            "torch, which is far smaller."
         ) from error
     try:
         # Neither a pickle nor code is fetched, whatever a saved model names.
@@ -170,6 +171,7 @@ def _network(weights: str, revision: str, device: str | None) -> Any:
             revision=revision,
             dtype=torch.float32,
             use_safetensors=True,
+            attn_implementation="sdpa",
             output_loading_info=True,
         )
     except OSError as error:
