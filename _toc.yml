@@ -37,6 +37,7 @@ parts:
     chapters:
       - file: book/beyond/clean_test
       - file: book/beyond/together
+      - file: book/beyond/learnt_features
       - file: book/beyond/own_images
       - file: book/beyond/speed
   - caption: Inside the library
