@@ -13,7 +13,9 @@ from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
 from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.fisher import FisherVectors
 from lmvlib.models.words.kmeans import KMeansVocabulary
+from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
@@ -21,6 +23,7 @@ __all__ = [
     "DenseSIFT",
     "DinoPatches",
     "Extractor",
+    "FisherVectors",
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
@@ -28,6 +31,7 @@ __all__ = [
     "NormalWishart",
     "PatchFeatures",
     "Segmenter",
+    "SpatialPyramid",
     "ThemeModel",
     "load",
     "read_image",
