@@ -6,7 +6,6 @@
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import jaccard_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -20,10 +19,10 @@ from lmvlib import (
     GibbsLDA,
     KMeansVocabulary,
     LatentMixtureVocabulary,
+    MultiDocumentModel,
     Segmenter,
 )
 from lmvlib.datasets import split_birds, split_graz, voc_boxes, voc_mask
-from lmvlib.features.extractor import extract_in_batches
 from lmvlib.features.maps import pixel_map
 from lmvlib.io.regions import list_regions
 from lmvlib.study import metrics, records
@@ -106,90 +105,99 @@ def group(data, held_out, method, option, seed, every=1):
 
 
 # %%
-class Tokens:
-    """`DinoPatches(784, extent=3)`, with its tokens kept on disk."""
-
-    needs_color = True
-
-    def extract(self, image):
-        frames = DinoPatches(784, extent=3).frames(image.shape)
-        return tokens([image], 784)[0], frames
+def patches(path):
+    """An image's tokens, their frames, and its shape."""
+    shape = voc_mask(path).shape
+    frames = DinoPatches(784, extent=3).frames(shape)
+    return tokens([path], 784)[0], frames, shape
 
 
 def supervise(paths, given):
     """The training images, and what is said of each."""
-    known = dict(masks=None, boxes=None, labels=None)
+    said = dict(masks=None, boxes=None, labels=None)
     if given == "masks":
-        return paths, known | {given: list(map(voc_mask, paths))}
+        return paths, said | {given: list(map(voc_mask, paths))}
     if given == "boxes":
-        return paths, known | {given: [voc_boxes(p)[0] for p in paths]}
-    others = (
-        split_graz(n, "validation")[0] for n in ("cars", "people")
-    )
-    images = paths + [p for o in others for p in o[: len(paths) // 2]]
-    return images, known | {given: [p in paths for p in images]}
-
-
-def by_topics(images, known, test, seed, n_words, sift=False):
-    features = None if sift else Tokens()  # None is the default SIFT
-    fitted = Segmenter(n_words, features=features, random_state=seed)
-    words = fitted.fit(images, **known).describe(test)
-    return lambda **settings: [
-        (w.frames, fitted.set_params(**settings).patch_proba(w))
-        for w in words
+        return paths, said | {given: [voc_boxes(p)[0] for p in paths]}
+    others = [
+        split_graz(c, "validation")[0] for c in ("cars", "people")
     ]
+    images = paths + [p for o in others for p in o[: len(paths) // 2]]
+    return images, said | {given: [p in paths for p in images]}
 
 
-def by_regression(images, known, test, seed, C):
+def by_topics(seen, y, sure, new, seed, n_words):
+    words = LatentMixtureVocabulary(
+        n_words, init="kmeans", random_state=seed
+    ).fit([bag[::2] for bag, *_ in seen], [t[::2] for t in y])
     seen, new = (
-        sum(extract_in_batches(Tokens(), paths), [])
-        for paths in (images, test)
+        [(words.assign([bag])[0], *place) for bag, *place in images]
+        for images in (seen, new)
     )
-    regions = list_regions(len(images), **known)
-    y = [r.at(*patches[1:]) for r, patches in zip(regions, seen)]
-    fitted = LogisticRegression(C=C, max_iter=1000)
-    fitted.fit(np.vstack([bag for bag, *_ in seen]), np.hstack(y))
-    found = [(f, fitted.predict_proba(bag)[:, 1]) for bag, f, _ in new]
-    return lambda: found
+    model = MultiDocumentModel(n_words, random_state=seed)
+    model.fit(seen, y if sure else [-t for t in y])  # -1 is free
+    return lambda **more: model.set_params(**more).predict_proba(new)
+
+
+def by_regression(seen, y, sure, new, seed, C):
+    model = LogisticRegression(C=C, max_iter=1000)
+    model.fit(np.vstack([bag for bag, *_ in seen]), np.hstack(y))
+    return lambda: [model.predict_proba(bag)[:, 1] for bag, *_ in new]
 
 
 def segment(data, held_out, given, model, variants, seed, n=None):
-    """Fit once. Each variant is a `spread` and further settings."""
-    train, test = (p[:n] for p in split_graz("bikes", held_out))
+    """Fit once. A variant is a `spread`, and settings to change."""
+    train, test = (paths[:n] for paths in split_graz("bikes", held_out))
+    images, said = supervise(train, given)
+    seen, new = list(map(patches, images)), list(map(patches, test))
+    regions = list_regions(len(images), **said)
+    y = [r.at(*place) for r, (_, *place) in zip(regions, seen)]
     fit = by_regression if "C" in model else by_topics
-    predict = fit(*supervise(train, given), test, seed, **model)
-    masks = [voc_mask(path)[2::4, 2::4] for path in test]
-    rows = []
-    for spread, settings in variants:
+    predict = fit(seen, y, given == "masks", new, seed, **model)
+    masks, rows = [voc_mask(path)[2::4, 2::4] for path in test], []
+    for spread, more in variants:
         maps = [
             pixel_map(frames / 4, p, mask.shape, spread)
-            for (frames, p), mask in zip(predict(**settings), masks)
+            for (_, frames, _), p, mask in zip(
+                new, predict(**more), masks
+            )
         ]
         rows.append(
             measure(maps, masks, (held_out, seed) == ("test", 0))
         )
-    files = [path.name for path in test[5:36:10]]
-    return {k: [row[k] for row in rows] for k in rows[0]} | {
-        "files": files
-    }
+    return stack(rows, test)
+
+
+def segment_sift(data, seed, n=None, **settings):
+    """Labels alone, with the default `Segmenter`."""
+    train, test = (paths[:n] for paths in split_graz("bikes"))
+    images, said = supervise(train, "labels")
+    model = Segmenter(random_state=seed, **settings).fit(images, **said)
+    maps = [model.predict_proba([p])[0][2::4, 2::4] for p in test]
+    masks = [voc_mask(path)[2::4, 2::4] for path in test]
+    return stack([measure(maps, masks, seed == 0)], test)
 
 
 # %% tags=["hide-input"]
 def measure(maps, masks, pictured):
-    """Each image's rate, two pooled measures, and four small maps."""
+    """Each image's rate, the pooled overlap, and four small maps."""
     true, p = ([a.ravel() for a in arrays] for arrays in (masks, maps))
     rate = 100 * np.array([*map(metrics.equal_error_accuracy, true, p)])
-    true, p = np.hstack(true), np.hstack(p)
+    true, found = np.hstack(true), np.hstack(p) > 0.5
     kept = maps[5:36:10] if pictured else []
     return {
         "rate": rate.round(2),
         "mean": rate.mean(),
-        "precision": 100 * metrics.break_even_precision(true, p),
-        "overlap": 100 * jaccard_score(true, p > 0.5),
+        "overlap": 100 * np.sum(true & found) / np.sum(true | found),
         "maps": [
             np.rint(100 * m[1::3, 1::3]).astype(int) for m in kept
         ],
     }
+
+
+def stack(rows, test):
+    files = {"files": [path.name for path in test[5:36:10]]}
+    return {key: [row[key] for row in rows] for key in rows[0]} | files
 
 
 # %%
@@ -231,4 +239,35 @@ group_search = records.run(
     search(GROUPERS),
     check=FEW | dict(method="whole-image start", option=12),
     tolerance={"matched": 17},
+)
+GIVEN, SPREADS = ["masks", "boxes", "labels"], [0.1, 0.17, 0.3]
+DOCUMENTS = [
+    {"method": "multi-document", "document_sizes": sizes}
+    for sizes in ([11, 22], [22, 44, 88])
+]
+TUNE = dict(data="voc2005", held_out="validation", given=GIVEN, seed=0)
+segment_search = records.run(
+    "learnt_segment_search",
+    segment,
+    records.grid(
+        **TUNE,
+        model=records.grid(n_words=[30, 100, 300]),
+        variants=[
+            [
+                [s, v]
+                for v in [*DOCUMENTS, {"method": "patch"}]
+                for s in SPREADS
+            ]
+        ],
+    )
+    + records.grid(
+        **TUNE,
+        model=records.grid(C=[0.001, 0.01, 0.1, 1]),
+        variants=[[[s, {}] for s in SPREADS]],
+    ),
+    check=TUNE
+    | dict(
+        given="masks", model={"n_words": 10}, variants=[[0.17, {}]], n=3
+    ),
+    tolerance={"mean": 3},
 )
