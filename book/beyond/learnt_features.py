@@ -251,7 +251,7 @@ segment_search = records.run(
     segment,
     records.grid(
         **TUNE,
-        model=records.grid(n_words=[30, 100, 300]),
+        model=records.grid(n_words=[10, 30, 100, 300]),
         variants=[
             [
                 [s, v]
@@ -262,7 +262,7 @@ segment_search = records.run(
     )
     + records.grid(
         **TUNE,
-        model=records.grid(C=[0.001, 0.01, 0.1, 1]),
+        model=records.grid(C=[1e-4, 0.001, 0.01, 0.1, 1, 10]),
         variants=[[[s, {}] for s in SPREADS]],
     ),
     check=TUNE
