@@ -27,6 +27,7 @@ from lmvlib.features.maps import pixel_map
 from lmvlib.io.regions import list_regions
 from lmvlib.study import metrics, records
 from lmvlib.study.storage import cached
+from lmvlib.study.tables import pick
 
 
 # %%
@@ -270,4 +271,77 @@ segment_search = records.run(
         given="masks", model={"n_words": 10}, variants=[[0.17, {}]], n=3
     ),
     tolerance={"mean": 3},
+)
+
+
+def best(runs, key, scores):
+    """The value of `key`, and the column, with the best mean score."""
+    means = [
+        np.mean([scores(run) for run in pick(runs, **{key: v}).iloc], 0)
+        for v in runs[key]
+    ]
+    row, column = divmod(np.argmax(np.round(means, 6)), means[0].size)
+    return runs[key].iloc[row], column, np.max(means)
+
+
+CLASSIFY, GROUP, SEGMENT, tuned = [], [], [], {}
+for method in CLASSIFIERS:
+    runs = pick(classify_search, method=method)
+    option, k, top = best(runs, "option", lambda r: np.mean(r.right, 1))
+    CLASSIFY.append(dict(method=method, option=option, Cs=(CS[k],)))
+    tuned["classify", method] = f"{option}; C = {CS[k]}", top
+for method in GROUPERS:
+    runs = pick(group_search, method=method)
+    option, _, top = best(runs, "option", lambda r: [r.matched])
+    GROUP.append(dict(method=method, option=option))
+    tuned["group", method] = option, top
+for given in GIVEN:
+    runs = pick(segment_search, given=given)
+    linear = runs.model.map(lambda model: "C" in model)
+    model, k, top = best(
+        runs[~linear], "model", lambda r: r["mean"][:6]
+    )
+    run = pick(runs, model=model).iloc[0]
+    alone = 6 + np.argmax(run["mean"][6:])
+    variants = run.variants[k], run.variants[alone]
+    SEGMENT.append(dict(given=given, model=model, variants=variants))
+    tuned[given, "documents"] = model["n_words"], top
+    model, k, top = best(runs[linear], "model", lambda r: r["mean"])
+    variants = ([SPREADS[k], {}],)
+    SEGMENT.append(dict(given=given, model=model, variants=variants))
+    tuned[given, "regression"] = f"C = {model['C']}", top
+print(CLASSIFY, GROUP, SEGMENT, tuned, flush=True)
+
+
+def on_test(data, chosen):
+    """Three seeds of each setting, or one if nothing is random."""
+    return [
+        dict(data=data, held_out="test", seed=seed) | setting
+        for setting in chosen
+        for seed in range(3)
+        if seed == 0 or "C" not in setting.get("model", {})
+    ]
+
+
+classified = records.run(
+    "learnt_classify",
+    classify,
+    on_test("birds", CLASSIFY),
+    check=FEW | dict(method="mean token", option="none", Cs=[10]),
+    tolerance={"size": 1e-5, "right": 0},
+)
+grouped = records.run(
+    "learnt_group",
+    group,
+    on_test("birds", GROUP),
+    check=FEW | dict(method="mean token", option="unit length"),
+    tolerance={"matched": 9},
+)
+TINY = TUNE | dict(variants=[[0.17, {}]], n=3)
+segmented = records.run(
+    "learnt_segment",
+    segment,
+    on_test("voc2005", SEGMENT),
+    check=TINY | dict(given="labels", model={"C": 0.1}),
+    tolerance={"mean": 0.5},
 )
