@@ -310,7 +310,6 @@ for given in GIVEN:
     variants = ([SPREADS[k], {}],)
     SEGMENT.append(dict(given=given, model=model, variants=variants))
     tuned[given, "regression"] = f"C = {model['C']}", top
-print(CLASSIFY, GROUP, SEGMENT, tuned, flush=True)
 
 
 def on_test(data, chosen):
@@ -344,4 +343,11 @@ segmented = records.run(
     on_test("voc2005", SEGMENT),
     check=TINY | dict(given="labels", model={"C": 0.1}),
     tolerance={"mean": 0.5},
+)
+sift_labels = records.run(
+    "learnt_sift_labels",
+    segment_sift,
+    records.grid(data="voc2005", seed=range(3)),
+    check=dict(data="voc2005", seed=1, n=2, n_words=10, n_sweeps=5),
+    tolerance={"mean": 5},
 )
