@@ -3,6 +3,7 @@
 from lmvlib import _old_paths as _old_paths
 from lmvlib import datasets as datasets
 from lmvlib.features.dense import DenseSIFT
+from lmvlib.features.dino import DinoPatches
 from lmvlib.features.extractor import Extractor
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.io.images import read_image
@@ -12,13 +13,17 @@ from lmvlib.models.lda.estimator import GibbsLDA
 from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
 from lmvlib.models.mixture.full_covariance import NormalWishart
 from lmvlib.models.themes.estimator import ThemeModel
+from lmvlib.models.words.fisher import FisherVectors
 from lmvlib.models.words.kmeans import KMeansVocabulary
+from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
 __all__ = [
     "DenseSIFT",
+    "DinoPatches",
     "Extractor",
+    "FisherVectors",
     "GibbsLDA",
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
@@ -26,6 +31,7 @@ __all__ = [
     "NormalWishart",
     "PatchFeatures",
     "Segmenter",
+    "SpatialPyramid",
     "ThemeModel",
     "load",
     "read_image",

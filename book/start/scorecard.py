@@ -142,7 +142,10 @@ number(
     "two guesses", "two guesses", "fp/top_two", scenes.top.str[1], ""
 )
 accuracies(
-    "Figure 7", "scenes-figure-7", "two guesses", "Within two guesses."
+    "Figure 7",
+    "scenes-two-guesses",
+    "two guesses",
+    "Within two guesses.",
 )
 number(
     "natural",
@@ -318,7 +321,7 @@ most = max(
 )
 passes(
     "Section 5.3.1",
-    "topics-table-1",
+    "topics-rules-agree",
     "TOPIC-BAYES and TOPIC-SVM do equally well.",
     f"They differ by at most {most:.1f} points. We allow 3.",
     most <= 3,
@@ -364,7 +367,7 @@ lead = {
 }
 for data in *ANIMALS, "voc2005":
     part, pascal = f"{TITLE[data]}, by words", data == "voc2005"
-    label = "boxes-verdict" if pascal else "words-table-2"
+    label = "boxes-table-2" if pascal else "words-table-2"
     sizes = WORDS[:3] if pascal else WORDS
     for W, m in product(sizes, METHODS):
         key = f"lj/words/{data}/{W}/{m.lower()}" + "/mean" * pascal
@@ -373,7 +376,7 @@ for data in *ANIMALS, "voc2005":
     accuracies(f"Table 2, {TITLE[data]}", label, part)
     beats(
         f"Table 2, {TITLE[data]}",
-        label,
+        "boxes-verdict" if pascal else "words-gain",
         "Learnt words beat k-means words.",
         [
             gain(words[data, W, LEARNT], words[data, W, KMEANS])
@@ -400,7 +403,7 @@ for n, m in product([8, 176], MODELS):
     )
 accuracies(
     "Section 5.3.2",
-    "remarks-words-topics",
+    "remarks-eth80",
     "ETH-80, by words",
     'On ETH-80, with "a few" labels: we try 8 and 176.',
 )
@@ -491,7 +494,7 @@ chains = runs("gibbs_convergence", stops=[1, 5, 10, 20, 50, 150, 400])
 rise = gain(chains.trace.str[-1], chains.trace.str[sweeps - 1])
 passes(
     "Section 5.2",
-    "ch-convergence",
+    "gibbs-rise",
     f'The sampler "converges" within {sweeps} sweeps.',
     f"The log probability rises by another {rise[0]:.2f} a patch. We ask for no clear rise.",
     rise[1] <= 0,
@@ -524,7 +527,9 @@ masks, _, few_masks, boxed, _, few_boxes = rates = list(
     map(rate, SUPERVISION.values())
 )
 for k, (name, ours) in enumerate(zip(SUPERVISION, rates), 1):
-    number("Graz bikes", name, f"lj/segment/sup{k}", ours, "gap-graz")
+    number(
+        "Graz bikes", name, f"lj/segment/sup{k}", ours, "gap-graz-table"
+    )
 accuracies("Table 4", "supervision-table-4", "Graz bikes")
 rivals = [
     rate([1, 0], (17, 24, 34, 48), method=m)
@@ -535,12 +540,12 @@ beats(
     "supervision-masks",
     "Many documents beat single patches, and a single document.",
     [gain(masks, rival) for rival in rivals],
-    "With small patches, {ref}`documents win <gap-graz>`.",
+    "With small patches, {ref}`documents win <gap-graz-documents>`.",
 )
 theirs = [published(f"lj/segment/sup{k}") for k in (1, 4)]
 row(
     "Figure 11",
-    "supervision-figure-10",
+    "supervision-figure-11",
     "{:.0f}% with masks, and {:.0f}% with boxes.".format(*theirs),
     f"{spread(masks)}% and {spread(boxed)}%: the runs of Table 4.",
     tally(map(match, [masks, boxed], theirs)),
@@ -667,11 +672,11 @@ draw_rows("Fei-Fei and Perona")
 # %% [markdown]
 # | nothing to measure | this book |
 # |---|---|
-# | {ref}`Figure 1 <scenes-figure-1>`<br>The 13 categories. | **illustration**<br>Shown if built with the data. |
+# | {ref}`Figure 1 <scenes-figure-1>`<br>The 13 categories. | **illustration**<br>Mean images, or photographs on request. |
 # | {ref}`Figure 2 <theme-models-figure-2>`<br>A flow chart. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 3 <theme-models-figure-3>`<br>Three graphs. | **illustration**<br>Redrawn from the text. |
 # | {ref}`Figure 4 <scenes-figure-4>`<br>Codewords look like simple orientations. | **illustration**<br>Ours, to judge by eye. |
-# | {ref}`Figure 8 <scenes-figure-5>`<br>The forest's themes look like foliage. | **illustration**<br>Ours, to judge by eye. |
+# | {ref}`Figure 8 <scenes-figure-8>`<br>The forest's themes look like foliage. | **illustration**<br>Ours, to judge by eye. |
 # | {ref}`Figure 10b, c <what-matters-figure-10>`<br>Accuracy against themes and codewords. | **illustration**<br>The text draws nothing from them. |
 # | {ref}`Figure 11a <what-matters-figure-11a>`<br>Significant codewords soon level off. | **illustration**<br>So do random codewords. |
 #
@@ -689,10 +694,10 @@ draw_rows("Larlus and Jurie")
 # | nothing to measure | this book |
 # |---|---|
 # | {ref}`Figure 1 <generative-layers>`<br>The model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 2 <ch-documents>`<br>Bikes and masks. | **illustration**<br>Shown if built with the data. |
-# | {ref}`Figure 3 <ch-documents>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 4 <ch-documents>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Shown if built with the data. |
+# | {ref}`Figure 2 <documents-figure-2>`<br>Bikes and masks. | **illustration**<br>Our maps, with photographs and masks on request. |
+# | {ref}`Figure 3 <documents-figure-3>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
+# | {ref}`Figure 4 <documents-figure-4>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
+# | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Mean images, or photographs on request. |
 # | {ref}`Figure 7 <animals-figure-7>`<br>Maps find animals roughly. | **illustration**<br>Learnt from our model-labelled boxes. The mean box does better. |
 # | {ref}`Figure 8 <supervision-figure-8>`<br>Maps of bikes. | **illustration**<br>Our maps. |
 # | {ref}`Figure 10 <supervision-figure-10>`<br>Maps under each supervision. | **illustration**<br>Table 4 scores them. |
@@ -730,7 +735,7 @@ for name, part in numbers.groupby(
             (
                 n.name,
                 n.theirs,
-                spread(n.ours).replace(" ", "&nbsp;"),
+                spread(n.ours),
                 why(n),
             )
             for n in part.itertuples()
