@@ -18,12 +18,11 @@ SUPPORTED := -c 'import platform, sys; \
 	(sys.platform, platform.machine()) != ("darwin", "x86_64") or sys.exit("The pinned Numba has \
 	no wheel for Intel Macs. On Apple silicon, use an arm64 Python.")'
 
-.PHONY: book test test-pages test-install test-deep deep lint refresh reproduce accept check bench data photos lab clean
+.PHONY: book pdf serve test test-pages test-install test-deep deep lint refresh reproduce accept check bench data photos lab clean
 
 book: .venv/installed
 	$(BIN)/jupyter-book build . --all -W -n --keep-going --path-output $(OUT)
 
-.PHONY: pdf serve
 pdf: book
 	$(INSTALL) ".[browser]"
 	$(BIN)/python -m tools.pdf $(OUT)/_build/html $(OUT)/_build/book.pdf
@@ -37,7 +36,7 @@ test: .venv/test-tools
 
 test-pages: .venv/test-tools
 	$(INSTALL) ".[browser]"
-	$(BIN)/pytest -n 2 --dist loadgroup tests/checks --ignore tests/checks/test_install.py
+	$(BIN)/pytest -n 2 --dist loadgroup tests/checks --ignore tests/checks/test_install.py --ignore tests/checks/test_deep.py
 
 test-install: .venv/test-tools
 	LMV_ALL=$(ALL) $(BIN)/pytest tests/checks/test_install.py
@@ -77,9 +76,8 @@ lab: .venv/installed
 	$(BIN)/jupyter lab book
 
 clean:
-	rm -rf _build dist .cache/work .cache/executed
+	rm -rf _build student/_build dist .cache/work .cache/executed
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
-	rm -rf student/_build
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) $(SUPPORTED)

@@ -9,7 +9,6 @@
 import warnings
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
@@ -67,13 +66,6 @@ def mean_images(data, side):
     return {"means": means, "files": files}
 
 
-def as_scored(name, **settings):
-    """The test's one scoring, which the sections below explain."""
-    found = map(records.read, (records.RESULTS / name).glob("*.json"))
-    runs = pd.DataFrame(r["settings"] | r["result"] for r in found)
-    return tables.pick(runs, **settings)
-
-
 unseen = records.run(
     "clean_means",
     mean_images,
@@ -85,12 +77,16 @@ Y = np.repeat(range(4), 205)  # ETH-80's images, in the order of classes
 shares = {}
 for objects in "old", "new":
     cell = dict(method="LDA-VOC", n_labels=176, n_words=200)
-    runs = as_scored("clean_eth", objects=objects, **cell)
+    runs = tables.pick(
+        records.preview("clean_eth"), objects=objects, **cell
+    )
     votes = np.array([list(v) for v in runs.votes]).T.reshape(4, -1)
     shares[objects] = [
         np.mean(v[v != "-"] == str(c)) for c, v in enumerate(votes)
     ]
-runs = as_scored("clean_scenes", data="scenes_more", method="ML")
+runs = tables.pick(
+    records.preview("clean_scenes"), data="scenes_more", method="ML"
+)
 counts = np.sum(runs.confusion.tolist(), axis=0)
 right = counts.diagonal() / counts.sum(axis=1)
 shares["old"] += 2 * [right[:13].mean()]

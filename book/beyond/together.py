@@ -30,17 +30,11 @@ from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import interval, live, show, subplots
 
-# The book's own runs of the experiment below.
-folder = records.RESULTS / "together_accuracy"
-found = map(records.read, folder.glob("*.json"))
-found = [r for r in found if r["settings"]["n_train"] == 100]
+found = records.preview("together_accuracy").query("n_train == 100")
 names = ["Theme Model 1", "with fixed precision", "no themes", "SVM"]
 fig, ax = subplots(figsize=(7, 2.3))
 for words, marker in zip(["k-means", "unlabelled", "labelled"], "os^"):
-    own = [
-        r["result"] for r in found if r["settings"]["words"] == words
-    ]
-    means = np.mean([result["accuracy"] for result in own], axis=0)
+    means = np.mean([*found[found.words == words].accuracy], axis=0)
     label = words if words == "k-means" else f"learnt, {words}"
     ax.plot(means, names, marker, label=label)
 ax.set(xlabel="accuracy on 13 scenes (%)", ylim=(3.5, -0.5))

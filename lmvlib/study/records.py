@@ -42,7 +42,7 @@ from lmvlib.study.syntax import digest
 from lmvlib.study.versions import VERSIONS
 from lmvlib.study.workers import Experiment, make_record, repeatable
 
-__all__ = ["FORMAT", "grid", "is_stale", "load", "read", "run", "write"]
+__all__ = ["FORMAT", "grid", "is_stale", "load", "preview", "read", "run", "write"]
 
 RESULTS = BOOK / "results"
 LOCAL = CACHE / "results"
@@ -142,9 +142,7 @@ def run(
 
 def load(name: str) -> pd.DataFrame:
     """All the book's records of one experiment, as `run` returns them."""
-    records = [read_named(path) for path in sorted((RESULTS / name).glob("*.json"))]
-    if not records:
-        raise FileNotFoundError(f"there is no record in book/results/{name}")
+    records = _all(name)
     if stale := next(filter(is_stale, records), None):
         edited = fingerprints.library_changes(stale.get("code") or {})
         raise Stale(
@@ -153,6 +151,18 @@ def load(name: str) -> pd.DataFrame:
             "again with `make data` and `make reproduce`."
         )
     return _table(records)
+
+
+def preview(name: str) -> pd.DataFrame:
+    """`load`, even if stale, for a picture above the `run` that would renew them."""
+    return _table(_all(name))
+
+
+def _all(name: str) -> list[Record]:
+    records = [read_named(path) for path in sorted((RESULTS / name).glob("*.json"))]
+    if not records:
+        raise FileNotFoundError(f"there is no record in book/results/{name}")
+    return records
 
 
 def is_stale(record: Mapping[str, Any]) -> bool:

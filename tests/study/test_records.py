@@ -119,6 +119,14 @@ def test_versions_are_still_accepted(run, monkeypatch):
     assert run("", [2], noise=3, uses=["sift"]).y[0] == 7
 
 
+def test_a_preview_shows_stale_records(run, monkeypatch):
+    run("missing", [2])
+    monkeypatch.setattr(records, "is_stale", lambda record: True)
+    with pytest.raises(records.Stale):
+        records.load("sq")
+    assert records.preview("sq").y.tolist() == [4]
+
+
 def test_a_check_fails_beyond_its_tolerance(run):
     run("missing", [2], **CHECK)
     run("check", [2], noise=2, **CHECK)
