@@ -106,6 +106,8 @@ def test_every_experiment_stands_in_a_chapter():
     "chapter", list(filter(experiments, chapters())), ids=lambda p: p.stem
 )
 def test_every_experiment_has_a_check_that_comes_out_again(chapter, capfd):
+    if chapter.stem == "learnt_features":
+        pytest.skip("needs torch and the network, so `make test-deep` checks it")
     need_data(chapter)
     assert execute(chapter, "check") == 0
     checked = re.findall(r"Checked a record of (\w+)", capfd.readouterr().out)
