@@ -2,17 +2,17 @@
 # (ch-own)=
 # # Your own images
 #
-# This chapter is a template in three parts. It classifies photographs
-# that you have sorted, groups those that you have not, and segments from
-# a few masks. Each part needs only the cells above the first of them, so
-# run just the one you want. A part without a folder runs on a demo, and
-# says so.
+# Will these models work on your photographs? Name a folder below, and find out. This template
+# **classifies** photographs that you have sorted, **groups** those that you have not, and
+# **segments** from a few masks. Run the cells above "Classify", and then the part that you want.
+# A part without a folder runs on a demo, made from the photographs that come with scikit-image.
 
 # %%
 PHOTOS = None  # sorted by class, for example "~/Pictures/trees"
 EXTRA = None  # optional: more of those classes, with no labels
 UNSORTED = None  # any folder of images, to be grouped
 OUTLINES = None  # images and masks, for example "~/Pictures/my cat"
+FEATURES = "grey"  # or "colour", or "DINOv2"
 
 # %% [markdown]
 # ```text
@@ -25,13 +25,16 @@ OUTLINES = None  # images and masks, for example "~/Pictures/my cat"
 #                           garden.png
 # ```
 #
-# `PHOTOS` has a subfolder for each class, with at least 5 images and
-# better 30. `OUTLINES` has at least 3 masks, each with its image's name and
-# size, black where the object is not. {ref}`ref-files` has the other
-# layouts and formats. Colour is discarded here, as in both papers, so
-# classes that differ only in colour will fail.
+# `PHOTOS` has a subfolder for each class, with at least 5 images and better 30. `OUTLINES` has at
+# least 3 masks, each with its image's name and size, black where the object is not.
+# {ref}`ref-files` has the other layouts and formats.
+#
+# `FEATURES` chooses how a patch is described. Grey SIFT is the papers' choice, and the quickest.
+# Colour SIFT takes about three times as long, and is for classes that differ in colour.
+# {ref}`DINOv2 <ch-learnt>` is a neural network, and by far the best on the book's birds and
+# bicycles. It needs `make deep`, and downloads {ref}`its weights <ref-weights>` once.
 
-# %%
+# %% tags=["hide-input"]
 import subprocess
 import sys
 from pathlib import Path
@@ -41,20 +44,15 @@ import numpy as np
 from PIL import Image
 from skimage.feature import daisy
 from skimage.transform import rescale
+from sklearn import model_selection as ms
 from sklearn.metrics import confusion_matrix
-from sklearn.model_selection import (
-    GroupKFold,
-    StratifiedKFold,
-    cross_val_predict,
-    cross_val_score,
-    train_test_split,
-)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
 
 from lmvlib import (
     DenseSIFT,
+    DinoPatches,
     KMeansVocabulary,
     LatentMixtureVocabulary,
     Segmenter,
@@ -74,18 +72,25 @@ from lmvlib.features.maps import pixel_map
 from lmvlib.study.bags import crop
 from lmvlib.study.claims import claim
 from lmvlib.study.page import live, show, subplots
-from lmvlib.study.plots import (
-    draw_confusion,
-    draw_map,
-    gallery,
-)
+from lmvlib.study.plots import draw_confusion, draw_map, gallery
 
+if FEATURES not in ("grey", "colour", "DINOv2"):
+    raise ValueError('FEATURES must be "grey", "colour" or "DINOv2"')
 scratch = TemporaryDirectory()
 demo = Path(scratch.name)
 
 
 def whose(folder):
     return "Your images" if folder else "Demo"
+
+
+# %%
+def extractor(n_patches, verbose=False, **sift):
+    if FEATURES == "DINOv2":  # its patches are dearer, and say more
+        n = min(max(n_patches // 6, 36), 784)
+        return DinoPatches(n, extent=2, verbose=verbose)
+    color = {"grey": None, "colour": "opponent"}[FEATURES]
+    return DenseSIFT(n_patches, color=color, verbose=verbose, **sift)
 
 
 def keep(model, name, own):
@@ -101,8 +106,8 @@ def keep(model, name, own):
 
 
 # %% [markdown]
-# `keep` never replaces a file: a second run saves `classifier-2.npz`. The
-# folded cell writes the demo's images, and defines a figure.
+# `keep` never replaces a file: a second run saves `classifier-2.npz`. The next cell
+# writes the demo's images, and defines a figure.
 
 
 # %% tags=["hide-input"]
@@ -122,7 +127,11 @@ for m in range(5):
         write(pixels, f"outlines/{part}/{m}.png")
 
 
-def draw_topics(sift, vocabulary, paths, bags, names):
+def picture(path):
+    return np.uint8(255 * read_image(path, color=FEATURES != "grey"))
+
+
+def draw_topics(features, vocabulary, paths, bags, names):
     """Each topic's most telling word: its patches, and its map."""
     n = vocabulary.word_counts_ + 5  # so that rare words cannot win
     telling = (n / n.sum(axis=1, keepdims=True)).argmax(axis=0)
@@ -135,13 +144,13 @@ def draw_topics(sift, vocabulary, paths, bags, names):
         uses = np.array([np.sum(w == word) for w in words])
         best = np.argsort(-uses, kind="stable")[:6]
         for k, m in enumerate(best[uses[best] > 0]):
-            image = read_image(paths[m])
-            frames, here = sift.frames(image.shape), words[m] == word
+            image, here = picture(paths[m]), words[m] == word
+            frames = features.frames(image.shape[:2])
             row[k].imshow(crop(image, frames[here][uses[m] // 2], 32))
             if k == 0:
                 step = max(image.shape) // 200 + 1
                 p = pixel_map(frames, here, image.shape, spread=1)
-                row[6].imshow(image[::step, ::step], vmin=0, vmax=1)
+                row[6].imshow(image[::step, ::step], vmin=0, vmax=255)
                 draw_map(row[7], p[::step, ::step] / p.max())
     for k, title in (0, "patches"), (6, "image"), (7, "map"):
         axes[0, k].set_title(title)
@@ -156,7 +165,7 @@ def draw_topics(sift, vocabulary, paths, bags, names):
 # %%
 data = load_folder(PHOTOS or demo / "photos")
 names = np.array(data.target_names)[data.target]
-paths, new_paths, y, new_y = train_test_split(
+paths, new_paths, y, new_y = ms.train_test_split(
     data.paths, names, test_size=0.2, stratify=names, random_state=0
 )
 print(f"{whose(PHOTOS)}: {len(paths)} training images of")
@@ -164,10 +173,10 @@ print(", ".join(data.target_names))
 
 # %% [markdown]
 # The classifier is that of {ref}`ch-words`, as a scikit-learn `Pipeline`:
-# descriptors, word counts, the square roots of their frequencies, and a
-# linear SVM (here one for each class, not each pair). More patches and
-# words are slower and usually better. The book's results use 1,500 and
-# 1,000.
+# descriptors, word counts, the square roots of their frequencies, and a linear SVM (here one for
+# each class, not each pair). More patches and words are slower and usually better. The book's
+# results with SIFT use 1,500 and 1,000. The first step learns nothing, so we run it once and fit
+# the rest, `model[1:]`. The whole pipeline is saved to {ref}`one file <ref-saving>`.
 
 # %%
 N_PATCHES, N_WORDS = (1500, 200) if PHOTOS else (100, 20)
@@ -175,7 +184,7 @@ N_PATCHES, N_WORDS = (1500, 200) if PHOTOS else (100, 20)
 
 def pipeline(vocabulary):
     return make_pipeline(
-        DenseSIFT(N_PATCHES, verbose=bool(PHOTOS)),
+        extractor(N_PATCHES, bool(PHOTOS)),
         vocabulary(N_WORDS, random_state=0, verbose=bool(PHOTOS)),
         Normalizer("l1"),
         FunctionTransformer(np.sqrt),
@@ -184,13 +193,6 @@ def pipeline(vocabulary):
 
 
 model = pipeline(LatentMixtureVocabulary)
-
-# %% [markdown]
-# SIFT learns nothing, so we run that step once and fit the rest,
-# `model[1:]`. The whole pipeline is saved at once, to
-# {ref}`one file <ref-saving>`.
-
-# %%
 bags = model[0].transform(paths)
 model[1:].fit(bags, y)
 classifier_file = keep(model, "classifier", PHOTOS)
@@ -203,9 +205,9 @@ classifier_file = keep(model, "classifier", PHOTOS)
 # so words fitted to all the images would leak the answers.
 
 # %%
-folds = StratifiedKFold(3, shuffle=True, random_state=0)
+folds = ms.StratifiedKFold(3, shuffle=True, random_state=0)
 guesses = {
-    name: cross_val_predict(steps[1:], bags, y, cv=folds)
+    name: ms.cross_val_predict(steps[1:], bags, y, cv=folds)
     for name, steps in {
         "k-means words": pipeline(KMeansVocabulary),
         "learnt words": model,
@@ -242,15 +244,14 @@ show(
     patches, the image that uses it most, and its map on that image,
     yellow where it is densest. If a row shows a background or a
     watermark, the classifier has found a short cut.""",
-    alt="For each class, six grey patches, an image and a map.",
+    alt="For each class, six patches, an image and a map.",
     photo=True,
 )
 
 # %% [markdown]
 # ### Use it elsewhere
 #
-# A new Python process loads the file, and labels the images that we put
-# aside.
+# A new Python process loads the file, and labels the images that we put aside.
 
 # %%
 LABEL = """
@@ -259,13 +260,7 @@ from lmvlib import load
 for label in load(sys.argv[1]).predict(sys.argv[2:]):
     print(label)
 """
-command = [
-    sys.executable,
-    "-Xutf8",
-    "-c",
-    LABEL,
-    classifier_file,
-]
+command = [sys.executable, "-Xutf8", "-c", LABEL, classifier_file]
 labels = subprocess.check_output(
     [*command, *new_paths[:50]], encoding="utf-8"
 ).splitlines()
@@ -273,14 +268,17 @@ labels = subprocess.check_output(
 assert labels == model.predict(new_paths[:50]).tolist()
 
 # %% tags=["hide-input"]
-titles = [
-    a if a == b else f"{a}\n(is {b})" for a, b in zip(labels, new_y)
-]
-fig, _ = gallery([*map(read_image, new_paths[:5])], titles, 5)
+fig, axes = subplots(1, 5, figsize=(7, 1.8))
+for ax in axes:
+    ax.set_axis_off()
+for ax, path, a, b in zip(axes, new_paths, labels, new_y):
+    ax.imshow(picture(path), vmin=0, vmax=255)
+    ax.set_title(a if a == b else f"{a}\n(is {b})")
 show(
     fig,
-    f"**{whose(PHOTOS)}: new images**, as the saved model labels them.",
-    alt="Up to five grey images, each under its predicted class.",
+    f"""**{whose(PHOTOS)}: new images**, as the saved model labels them.
+    Under a wrong label, the right one follows in brackets.""",
+    alt="Up to five images, each under its predicted class.",
     photo=True,
 )
 
@@ -320,7 +318,7 @@ if EXTRA or not PHOTOS:
 N_GROUPS = 4
 
 files = image_files(UNSORTED or demo / "unsorted")
-sift = DenseSIFT(1500 if UNSORTED else 100, verbose=bool(UNSORTED))
+features = extractor(1500 if UNSORTED else 100, bool(UNSORTED))
 topics = LatentMixtureVocabulary(
     200 if UNSORTED else 20,
     n_topics=N_GROUPS,
@@ -328,20 +326,20 @@ topics = LatentMixtureVocabulary(
     random_state=0,
     verbose=bool(UNSORTED),
 )
-described = sift.transform(files)
+described = features.transform(files)
 topics.fit(described)
-keep(make_pipeline(sift, topics), "groups", UNSORTED)
+keep(make_pipeline(features, topics), "groups", UNSORTED)
 group = topics.theta_.argmax(axis=1)  # of each of the files
 
 # %% tags=["hide-input"]
 sizes = np.bincount(group, minlength=N_GROUPS)
 headings = [f"group {t}\n{n} images" for t, n in enumerate(sizes)]
 show(
-    draw_topics(sift, topics, files, described, headings),
+    draw_topics(features, topics, files, described, headings),
     f"""**{whose(UNSORTED)}: each topic's most telling word**, with
-    an image and the word's map on it. A group follows texture, which
-    need not be what you would call a class.""",
-    alt="For each group, six grey patches, an image and a map.",
+    an image and the word's map on it. A group follows what the patches look like,
+    which need not be what you would call a class.""",
+    alt="For each group, six patches, an image and a map.",
     photo=True,
 )
 
@@ -362,9 +360,10 @@ outlines = load_masks(OUTLINES or demo / "outlines", figure=FIGURE)
 *masks, new_mask = outlines.masks
 
 # The demo's collages are fine textures, and need little.
-segmenter = Segmenter(30, features=DenseSIFT(2000, sizes=(9, 13)))
+segmenter = Segmenter(30, features=extractor(2000, sizes=(9, 13)))
 if OUTLINES:
-    segmenter = Segmenter(200, verbose=True)
+    dense = extractor(10_000, sizes=(12, 17, 24, 34))
+    segmenter = Segmenter(200, features=dense, verbose=True)
 segmenter.set_params(random_state=0).fit(images, masks)
 
 segmenter_file = keep(segmenter, "segmenter", OUTLINES)
@@ -386,11 +385,11 @@ show(
 )
 
 # %% [markdown]
-# ## Other descriptors
+# ## Optional: descriptors of your own
 #
 # The models never see SIFT as such. A *bag* is any array with a row for
-# each patch, of any width: colour histograms, a neural network's features,
-# even frames of sound. `Segmenter` also needs to know where each patch is,
+# each patch, of any width: colour histograms, or even frames of sound.
+# `Segmenter` also needs to know where each patch is,
 # so it takes an object whose `extract` returns the bag and a row of $x$,
 # $y$ and size for each patch. Here is scikit-image's DAISY, with 40
 # numbers a patch.
@@ -419,6 +418,17 @@ claim("DAISY works too", iou > 0.3)
 # own. For many images, feature extraction can run on
 # {ref}`a cluster <ref-cluster>`.
 #
+# ## Summary
+#
+# - One switch changes the descriptors. Everything after them stays the same.
+# - The words are learnt from the labels, so cross-validate the vocabulary with the classifier.
+# - Look at the telling words before you trust an accuracy: they may show the background.
+#
+# ## Further reading
+#
+# - {cite:t}`chatfield2011` measure how much each detail of such a pipeline matters.
+# - {cite:t}`vandesande2010` compare colour descriptors, and the changes of light that each ignores.
+#
 # ## Exercises
 #
 # ```{exercise} How sure is that accuracy? (easy)
@@ -436,6 +446,7 @@ claim("DAISY works too", iou > 0.3)
 # %%
 errors = 2 * np.sqrt(0.9 * 0.1 / np.array([40, 900]))
 assert np.array_equal(errors.round(2), [0.09, 0.02])
+print("With 40 and 900 images: ±", (100 * errors).round(), "points")
 
 # %% [markdown]
 # ```{solution-end}
@@ -467,12 +478,13 @@ coin = rng.permutation(np.arange(20) % 2)[burst]
 steps = make_pipeline(
     KMeansVocabulary(60, random_state=0), Normalizer(), LinearSVC(C=10)
 )
-shuffled = StratifiedKFold(3, shuffle=True, random_state=0)
-leaky = cross_val_score(steps, copies, coin, cv=shuffled)
-fair = cross_val_score(
-    steps, copies, coin, groups=burst, cv=GroupKFold(3)
+shuffled = ms.StratifiedKFold(3, shuffle=True, random_state=0)
+leaky = ms.cross_val_score(steps, copies, coin, cv=shuffled)
+fair = ms.cross_val_score(
+    steps, copies, coin, groups=burst, cv=ms.GroupKFold(3)
 )
 claim("groups stop the leak", leaky.mean() > 0.8, fair.mean() < 0.7)
+live(f"Shuffled: {leaky.mean():.0%}. By bursts: {fair.mean():.0%}.")
 
 # %% [markdown]
 # ```{solution-end}
@@ -501,7 +513,9 @@ weak.fit(horses + bare, labels=[True] * 4 + [False] * 4)
 
 image, mask = make_collage(0, "test")
 [p] = weak.predict_proba([image])
-claim("the horse stands out", p[mask].mean() > p[~mask].mean() + 0.25)
+on, off = p[mask].mean(), p[~mask].mean()
+claim("the horse stands out", on > off + 0.25)
+live(f"p(figure) averages {on:.2f} on the horse, and {off:.2f} off it.")
 
 # %% [markdown]
 # ```{solution-end}
