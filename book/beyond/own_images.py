@@ -31,7 +31,7 @@ FEATURES = "grey"  # or "colour", or "DINOv2"
 #
 # `FEATURES` chooses how a patch is described. Grey SIFT is the papers' choice, and the quickest.
 # Colour SIFT takes about three times as long, and is for classes that differ in colour.
-# {ref}`DINOv2 <ch-learnt>` is a neural network, and by far the best on the book's birds and
+# {ref}`DINOv2 <ch-learnt>` is a neural network, and the best on the book's birds and
 # bicycles. It needs `make deep`, and downloads {ref}`its weights <ref-weights>` once.
 
 # %% tags=["hide-input"]
@@ -363,7 +363,8 @@ outlines = load_masks(OUTLINES or demo / "outlines", figure=FIGURE)
 segmenter = Segmenter(30, features=extractor(2000, sizes=(9, 13)))
 if OUTLINES:
     dense = extractor(10_000, sizes=(12, 17, 24, 34))
-    segmenter = Segmenter(200, features=dense, verbose=True)
+    n_words = 30 if FEATURES == "DINOv2" else 200
+    segmenter = Segmenter(n_words, features=dense, verbose=True)
 segmenter.set_params(random_state=0).fit(images, masks)
 
 segmenter_file = keep(segmenter, "segmenter", OUTLINES)
