@@ -79,7 +79,7 @@ class DinoPatches(Extractor):
 
     @property
     def needs_color(self) -> bool:
-        """True: the network takes red, green and blue."""
+        """Always true, since the network takes red, green and blue."""
         return True
 
     def grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
@@ -112,7 +112,8 @@ class DinoPatches(Extractor):
     def transform(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
         """A bag for each path or array, computed `batch_size` images at a time."""
         check_integer("batch_size", self.batch_size)
-        images, bags = list_images(images), {}
+        images = list_images(images)
+        bags: dict[int, np.ndarray] = {}
         with tqdm(total=len(images), disable=not self.verbose, unit="image") as bar:
             for rows in blocks(len(images), self.batch_size):
                 inputs = map_images(
@@ -132,7 +133,8 @@ class DinoPatches(Extractor):
         rows, columns = self.grid(image.shape)
         size, bicubic = (_CELL * columns, _CELL * rows), Image.Resampling.BICUBIC
         planes = [
-            Image.fromarray(image[..., c]).resize(size, bicubic) for c in range(3)
+            np.asarray(Image.fromarray(image[..., c]).resize(size, bicubic))
+            for c in range(3)
         ]
         return ((np.dstack(planes).clip(0, 1) - _MEAN) / _STD).transpose(2, 0, 1)
 
