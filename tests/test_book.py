@@ -99,6 +99,17 @@ def test_redoing_everything_is_remembered_until_it_ends(tmp_path, monkeypatch):
     assert not redone.exists()
 
 
+@pytest.mark.parametrize("torch", [False, True])
+def test_all_the_checks_run_that_can(monkeypatch, capsys, torch):
+    ran = []
+    monkeypatch.setattr(sys, "argv", ["", "check"])
+    monkeypatch.setattr(tools.chapters, "find_spec", lambda name: torch)
+    monkeypatch.setattr(tools.chapters, "execute", lambda c, mode: ran.append(c.stem))
+    tools.chapters.main()
+    assert "by_words" in ran and ("learnt_features" in ran) == torch
+    assert ("make deep" in capsys.readouterr().out) != torch
+
+
 def need_data(chapter):
     text = chapter.read_text(encoding="utf-8")
     try:
@@ -118,7 +129,7 @@ def test_every_experiment_stands_in_a_chapter():
     "chapter", list(filter(experiments, chapters())), ids=lambda p: p.stem
 )
 def test_every_experiment_has_a_check_that_comes_out_again(chapter, capfd):
-    if chapter.stem == "learnt_features":
+    if chapter.stem == tools.chapters.DEEP:
         pytest.skip("needs torch and the network, so `make test-deep` checks it")
     need_data(chapter)
     assert execute(chapter, "check") == 0

@@ -9,6 +9,7 @@ import sys
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import jupytext
@@ -20,6 +21,7 @@ from lmvlib.study.records import REDONE
 from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 NO_DATA = str(CACHE / "no-data")
+DEEP = "learnt_features"  # its experiments need torch
 WHEEL = f"lmvlib-{version('lmvlib')}-py3-none-any.whl"
 
 
@@ -122,6 +124,8 @@ def main() -> None:
         if args.action == "refresh":
             print(f"Refreshing {chapter.stem}", flush=True)
             refresh(chapter)
+        elif chapter.stem == DEEP and not (args.names or find_spec("torch")):
+            print(f"Skipping {DEEP}, which needs `make deep`", flush=True)
         elif experiments(chapter):
             print(f"Running {chapter.stem}", flush=True)
             if execute(chapter, mode):

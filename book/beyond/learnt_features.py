@@ -40,12 +40,9 @@ from lmvlib.study.tables import listed, pick
 
 def drawn(name, **settings):
     """The book's own record with maps, whatever has been edited."""
-    for path in sorted((records.RESULTS / name).glob("*.json")):
-        run = records.read(path)
-        fits = settings.items() <= run["settings"].items()
-        linear = "C" in run["settings"]["model"]
-        if fits and not linear and any(run["result"]["maps"]):
-            return run["result"]
+    runs = pick(records.preview(name), **settings)
+    linear = runs.model.map(lambda model: "C" in model)
+    return runs[runs.maps.map(any) & ~linear].iloc[0]
 
 
 SIFT = dict(
