@@ -160,8 +160,8 @@ records.LOCAL = Path({str(tmp_path / "local")!r})"""
 
 def test_the_readme_repeats_the_opening_pages_results():
     cells = nbformat.read(BOOK / "index.ipynb", 4).cells
-    outputs = [o.data["text/markdown"] for c in cells for o in c.get("outputs", [])]
-    tables = [text for text in outputs if text.startswith("|")]
+    outputs = [o.data for c in cells for o in c.get("outputs", [])]
+    tables = [t for o in outputs if (t := o.get("text/markdown", "")).startswith("|")]
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert tables and all(table in readme for table in tables)
 

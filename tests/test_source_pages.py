@@ -125,7 +125,8 @@ def test_a_name_that_two_modules_have_needs_its_module(tmp_path):
 
 def test_a_build_marks_the_lines_and_fails_on_what_is_stale(tmp_path):
     (tmp_path / "conf.py").write_text(
-        "extensions = ['myst_parser', 'tools.source_pages']"
+        "extensions = ['myst_parser', 'tools.source_pages']\n"
+        "source_suffix = {'.md': 'markdown'}"  # other builds change the default
     )
     (tmp_path / "index.md").write_text(
         "# Page\n{source}`renamed`\n"
