@@ -1,7 +1,17 @@
+# %% [markdown]
+# (ch-next)=
+# # What came next
+#
+# Both papers describe a grey image by counting its words. Within a few years, each of those choices
+# had a rival: colour was added, counts gave way to *Fisher vectors*, and *spatial pyramids* put
+# back the layout. Is a learnt vocabulary still worth having?
+
 # %% tags=["hide-input"]
 from time import process_time
 
 import numpy as np
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
 from scipy.special import softmax
 from scipy.stats import norm
 from sklearn import model_selection as ms
@@ -25,8 +35,9 @@ from lmvlib.datasets import (
     split_scenes15,
 )
 from lmvlib.features.extractor import extract_in_batches
+from lmvlib.models.words.fisher import fisher_gradients
 from lmvlib.models.words.pyramid import pyramid_counts
-from lmvlib.study import records, tables
+from lmvlib.study import page, plots, records, tables
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, paired_bootstrap
 from lmvlib.study.page import interval, say, show, spread, subplots
@@ -42,7 +53,6 @@ FISHER, PYRAMID = "Fisher vector", "pyramid"
 FULL, BOTH = "per-class start, full size", "pyramid of Fisher vectors"
 
 
-# @CODE
 # %% tags=["hide-input"]
 def split(data, every):
     """Training and test images, the same for every seed."""
@@ -86,7 +96,6 @@ def encode(sets, sift, words):
     return cached(([s.paths for s in sets], sift, words), compute)
 
 
-# %%
 def kernel(sets, method, features, seed, n_words, n_levels=1, D=64):
     """Dot products of all the images with the training images."""
     if method in (KMEANS, PYRAMID):
@@ -158,7 +167,6 @@ def score(data, every, C, timed=True, **setting):
     } | ({"cpu": cpu, "sift_cpu": describing} if timed else {})
 
 
-# @SEARCH
 # %% tags=["hide-input"]
 TINY = dict(data="butterflies", every=4, n_words=4)
 TINY |= dict(features=dict(n_patches=20, color="opponent"))
@@ -251,25 +259,585 @@ def setting(row, column, seed):
     return fixed | chosen[source, row]
 
 
-def cost(row, column, seed):
-    slow = row in (PAPER, START)
-    rank = (
-        2
-        if row in (FULL, BOTH)
-        else slow * (1 + 2 * (column == "15 scenes"))
-    )
-    return seed > 0, rank * (seed > 0), seed
-
-
-wanted = sorted(
-    ((*c, s) for c in CELLS for s in SEEDS), key=lambda w: cost(*w)
-)
 SMALL = TINY | dict(method=PYRAMID, n_levels=2, every=8, C=10)
-SMALL |= dict(seed=0, timed=False)
+wanted = [(*cell, seed) for seed in SEEDS for cell in CELLS]
 runs = records.run(
     "next_accuracy",
     score,
-    [SMALL] + [setting(*w) for w in wanted],
-    check=SMALL,
+    [setting(*one) for one in wanted],
+    check=SMALL | dict(seed=0, timed=False),
     tolerance={"accuracy": 15, "dimension": 0},
 )
+runs[["row", "column"]] = [one[:2] for one in wanted]
+
+
+def cell(row, column):
+    return tables.pick(runs, row=row, column=column)
+
+
+def mean(row, column, value="accuracy"):
+    return cell(row, column)[value].mean()
+
+
+# %% tags=["hide-input"]
+fig, axes = subplots(1, 3, sharey=True, figsize=(7, 3.2))
+titles = "Birds", "Butterflies", "15 scenes"
+for ax, title in zip(axes, titles):
+    for column in (c for c in COLUMNS if c.startswith(title)):
+        kind = "colour" if "colour" in column else "grey"
+        style, size = {"grey": ("ok", 7), "colour": ("DC1", 4.5)}[kind]
+        means = [mean(row, column) for row in ROWS]
+        ax.plot(means, range(len(ROWS)), style, ms=size, label=kind)
+    ax.axhspan(4.5, 6.5, color="0.92", zorder=0)
+    ax.set(title=title, xlabel="accuracy (%)", xlim=(65, 98))
+    ax.set_xticks([70, 80, 90])
+    ax.grid(axis="y", color="0.85")
+axes[0].set(yticks=range(len(ROWS)), yticklabels=ROWS, ylim=(6.5, -0.5))
+fig.legend(handles=axes[0].lines, loc="outside lower center", ncols=2)
+show(
+    fig,
+    """**Learnt words still lead on the animals, and Fisher vectors on
+    the scenes.** The unshaded rows describe an image by about 512
+    numbers, and the shaded ones by 16 to 21 times as many. Marks are
+    means over the seeds, on test images.""",
+    alt="""Accuracy of seven methods on three data sets. The two learnt
+    vocabularies are best on Birds and Butterflies, and the Fisher
+    vector on the scenes. Colour mostly helps the weaker methods.""",
+)
+
+# %% [markdown]
+# On the animals it is: 512 learnt words do as well as a Fisher vector 16 times as long. On the
+# scenes the Fisher vector wins by far. We derive the three ideas, and then compare them.
+#
+# ## Colour
+#
+# SIFT describes one channel. To describe three, first turn red, green and blue into *opponent*
+# channels {cite:p}`vandesande2010`: brightness, red against green, and yellow against blue,
+#
+# $$
+# \begin{aligned}
+# O_1 &= (R + G + B) / \sqrt 3, \\
+# O_2 &= (R - G) / \sqrt 2, \\
+# O_3 &= (R + G - 2B) / \sqrt 6.
+# \end{aligned}
+# $$ (next-opponent)
+#
+# This is a rotation, so nothing is lost. The three original channels mostly repeat one another,
+# while $O_2$ and $O_3$ hold only what grey lacks. `DenseSIFT(color="opponent")` joins the three
+# histograms into 384 numbers, and normalises them as one. Normalised apart, the noise in a nearly
+# grey patch would count as much as a real edge of colour. Every model of this book takes the longer
+# descriptor as it is.
+#
+# SIFT is made of gradients, so it sees where a colour *changes*. A red wall and a blue wall look
+# the same to it, and a red spot on a blue wall does not.
+#
+# ## The Fisher vector
+#
+# A count says that a patch was nearest to some word, and forgets where in the word it lay. Larlus
+# and Jurie answer with better words. {cite:t}`perronnin2010` keep plain words, and forget less.
+#
+# Take the {ref}`Gaussian words <ch-gibbs>` again, without topics and with diagonal covariances.
+# Word $w$ has weight $p_w$, mean $\mu_w$ and standard deviations $\sigma_w$, all fitted by EM. An
+# image's $n$ patches have the mean log likelihood
+#
+# $$
+# \mathcal L = \frac1n \sum_i \log \sum_w p_w\, \mathcal N_w(x_i).
+# $$ (next-likelihood)
+#
+# Now ask *how the words should change to fit this image better*. The answer is the gradient of
+# $\mathcal L$. It has the same length for every image, and is near zero for a typical one.
+#
+# **The gradient.** Let $\lambda$ be a parameter of word $w$. It occurs in one term of the inner
+# sum, and $\partial \mathcal N_w = \mathcal N_w\, \partial \log \mathcal N_w$, so
+#
+# $$
+# \begin{aligned}
+# \frac{\partial \mathcal L}{\partial \lambda}
+# &= \frac1n \sum_i \gamma_{iw}\,
+# \frac{\partial \log \mathcal N_w(x_i)}{\partial \lambda}, \\
+# \gamma_{iw} &= \frac{p_w\, \mathcal N_w(x_i)}{\sum_v p_v\, \mathcal N_v(x_i)}.
+# \end{aligned}
+# $$ (next-gradient)
+#
+# By Bayes' rule $\gamma_{iw}$ is the probability that patch $i$ has word $w$. A diagonal Gaussian
+# is a product over the dimensions, so take one at a time, and write
+# $u_{iw} = (x_i - \mu_w) / \sigma_w$. Then $\log \mathcal N_w = -u_{iw}^2 / 2 - \log \sigma_w$
+# plus a constant, and
+#
+# $$
+# \frac{\partial \log \mathcal N_w}{\partial \mu_w} = \frac{u_{iw}}{\sigma_w}, \quad
+# \frac{\partial \log \mathcal N_w}{\partial \sigma_w} = \frac{u_{iw}^2 - 1}{\sigma_w}.
+# $$
+#
+# **The scale.** These have units, and a narrow word would drown the others. So divide each by its
+# standard deviation over patches drawn from the mixture. That variance is the *Fisher information*,
+# hence the name. Suppose that the words hardly overlap. Then $\gamma_{iw}$ is 1 for a share $p_w$
+# of the patches and 0 for the rest, and for that share $u$ is a standard normal variable. Since
+# $\operatorname{Var} u = 1$ and $\operatorname{Var}(u^2 - 1) = 2$, the two variances are
+# $p_w / \sigma_w^2$ and $2 p_w / \sigma_w^2$. Dividing by their roots cancels $\sigma_w$:
+#
+# $$
+# \begin{aligned}
+# g^\mu_w &= \frac{1}{n \sqrt{p_w}} \sum_i \gamma_{iw}\, u_{iw}, \\
+# g^\sigma_w &= \frac{1}{n \sqrt{2 p_w}} \sum_i \gamma_{iw}\, (u_{iw}^2 - 1).
+# \end{aligned}
+# $$ (next-fisher)
+#
+# The first says which way the word's patches are shifted, and the second whether they are more
+# spread out than usual. With $W$ words in $D$ dimensions that makes $2WD$ numbers, where counting
+# gives $W$.
+
+# %% tags=["hide-input"]
+rng = np.random.default_rng(0)
+centres = np.array([[-2.6, 0], [2.6, 0]])
+noise = rng.normal(size=(2, 40, 2))
+shifts = np.array([[[0, 1.2]], [[0.9, -0.9]]])
+fig, axes = subplots(1, 2, figsize=(7, 2.2), sharey=True)
+for ax, sign, name in zip(axes, (1, -1), ("one image", "another")):
+    x = np.vstack(centres[:, None] + sign * shifts + 0.5 * noise)
+    g = fisher_gradients(x, np.full(2, 0.5), centres, np.ones((2, 2)))
+    ax.plot(*x.T, ".", ms=4, color="C5")
+    for centre, step in zip(centres, g[0] / np.sqrt(0.5)):
+        plots.draw_gaussian(ax, centre, np.eye(2), color="0.4")
+        ax.arrow(*centre, *step, width=0.07, color="C3", zorder=3)
+    ax.set(title=name, xlabel="$x_1$", aspect="equal")
+axes[0].set_ylabel("$x_2$")
+show(
+    fig,
+    r"""**The same counts, and opposite gradients.** Both images have 40
+    patches in each of two words, drawn as circles. The arrows point along
+    $g^\mu_w$.""",
+    alt="Two clouds of points in two circles, shifted opposite ways.",
+)
+
+# %% [markdown]
+# **The improvement.** A repeated texture makes a few entries huge. So take the square root of each,
+# keeping its sign, as {eq}`bof-hellinger` did for counts. Then scale the vector to length 1.
+
+
+# %%
+def fisher_vector(x, p, mu, sigma):
+    u = (x[:, None] - mu) / sigma  # (n, W, D)
+    log_N = np.sum(-(u**2) / 2 - np.log(sigma), axis=2)
+    gamma = softmax(np.log(p) + log_N, axis=1)[..., None]
+    g_mu = np.mean(gamma * u, axis=0)
+    g_sigma = np.mean(gamma * (u**2 - 1), axis=0) / np.sqrt(2)
+    g = np.ravel([g_mu, g_sigma] / np.sqrt(p)[:, None])
+    g = np.sign(g) * np.sqrt(np.abs(g))
+    return g / np.linalg.norm(g)
+
+
+# %% [markdown]
+# `FisherVectors` first projects the descriptors on their principal axes, along which diagonal
+# covariances fit better. On tiles of three bundled photographs it agrees with these lines.
+
+# %%
+tiles, y = make_tiles(n_per_class=6)
+sift = DenseSIFT(200)
+bags = sift.transform(tiles)
+fv = FisherVectors(4, n_components=8, random_state=0).fit(bags)
+mixture = fv.weights_, fv.means_, np.sqrt(fv.variances_)
+
+x = (bags[0] - fv.center_) @ fv.components_.T
+ours = fisher_vector(x, *mixture)
+assert_allclose(ours, fv.transform(bags)[0], atol=1e-4)
+
+# %% [markdown]
+# ## The spatial pyramid
+#
+# A bag also forgets where in the *image* a patch lay, though sky is mostly above and road below.
+# {cite:t}`lazebnik2006` cut the image into $2^l \times 2^l$ cells, at each level $l$ from 0 to $L$,
+# and count the words in every cell. Let $h^l$ hold the counts of level $l$, divided by $n$.
+#
+# To compare two images, pair off patches that have the same word and lie in the same cell. If one
+# image has three such patches and the other five, there are three pairs. So the share that can be
+# paired at level $l$ is
+#
+# $$ I_l = \sum_{\text{cells}} \sum_w \min(h^l, h'^l). $$
+#
+# A pair in a small cell is also a pair in the larger cell around it. The pairs that are *new* at
+# level $l$ therefore number $I_l - I_{l+1}$. Their cells are $2^{L-l}$ times as wide as the finest,
+# so we trust them that much less. Add up, and collect the terms of each $I_l$:
+#
+# $$
+# \begin{aligned}
+# k &= I_L + \sum_{l=0}^{L-1} \frac{I_l - I_{l+1}}{2^{L-l}} \\
+# &= \frac{I_0}{2^L} + \sum_{l=1}^{L} \frac{I_l}{2^{L-l+1}}.
+# \end{aligned}
+# $$ (next-pyramid)
+#
+# A positive weight can move inside a minimum. So weight each level's counts, join them in one long
+# vector, and the *pyramid match kernel* $k$ is the sum of two such vectors' minima. With $L = 2$
+# the weights are $\frac14, \frac14, \frac12$, and there are $21 W$ numbers.
+
+
+# %%
+def pyramid(words, frames, shape, W, L):
+    places = np.c_[frames[:, 1], frames[:, 0], words]
+    limits = [(0, shape[0]), (0, shape[1]), (0, W)]
+    parts = []
+    for level in range(L + 1):
+        h, _ = np.histogramdd(places, (2**level, 2**level, W), limits)
+        weight = 1 / 2 ** (L - max(level, 1) + 1)
+        parts.append(weight * h.ravel() / len(words))
+    return np.concatenate(parts)
+
+
+model = SpatialPyramid(sift, KMeansVocabulary(10), n_levels=3)
+rows = model.set_params(random_state=0).fit_transform(tiles)
+
+bag, frames = sift.extract(tiles[0])
+[words] = model.vocabulary_.assign([bag])
+ours = pyramid(words, frames, tiles[0].shape, W=10, L=2)
+assert_allclose(ours, rows[0], atol=1e-6)
+
+# %% [markdown]
+# We take square roots of this vector and use a linear SVM, as for every other count in the book.
+# That replaces $\min(h, h')$ by $\sqrt{h h'}$, which also rewards what two images share, and makes
+# the kernel a matrix product.
+#
+# (next-table)=
+# ## The comparison
+#
+# Every method gets the same descriptors and the same linear SVM, one for each class against the
+# rest. Each vocabulary learns from at most 150,000 training descriptors. The animals are split as
+# in {ref}`ch-words`, and the 15 scenes into 100 training images a class and the rest. There is one
+# split, so a seed changes only the words. Four photographs of birds occur on both of its sides.
+# This function, from the hidden cells at the top, is the whole difference between the methods.
+
+# %% tags=["remove-input"]
+page.listing(kernel)
+
+
+# %% tags=["hide-input"]
+def entry(row, column):
+    if (row, column) not in CELLS:
+        return ""
+    accuracy = spread(cell(row, column).accuracy).replace(" ", "\u00a0")
+    return f"{accuracy}<br>{mean(row, column, 'cpu'):.0f} s"
+
+
+def length(row):
+    lengths = np.unique(tables.pick(runs, row=row).dimension)
+    return " or ".join(f"{n:,}" for n in lengths)
+
+
+sift_cpu = [mean(KMEANS, column, "sift_cpu") for column in COLUMNS]
+tables.listed(
+    ["method", "dimension", *COLUMNS],
+    [
+        [row, length(row), *(entry(row, c) for c in COLUMNS)]
+        for row in [*ROWS, FULL, BOTH]
+    ]
+    + [["SIFT alone", "", *(f"{s:.0f} s" for s in sift_cpu)]],
+    caption=f"""Test accuracy (%), as the mean ± standard deviation of
+    {len(SEEDS)} seeds, and the time from files to predictions, in CPU
+    seconds on one thread of a busy machine. The first five rows are at
+    equal dimension. "Full size" fits all the patches, for 50 sweeps in
+    place of 30. The pyramid of Fisher vectors has two levels.""",
+)
+
+
+# %% tags=["hide-input"]
+def hits(row, column):
+    """(seeds, images): 100 where the class was right, or 0."""
+    right = cell(row, column).right
+    return 100 * np.array([list(map(int, r)) for r in right])
+
+
+ANIMALS, SCENES = list(COLUMNS)[:4], "15 scenes"
+SMALL_FISHER, SMALL_PYRAMID = ROWS[3:5]
+PAIRS = [
+    (PAPER, KMEANS),
+    (PAPER, SMALL_FISHER),
+    (PAPER, FISHER),
+    (PYRAMID, KMEANS),
+    (SMALL_PYRAMID, KMEANS),
+]
+leads = {
+    (a, b, c): paired_bootstrap(hits(a, c), hits(b, c))
+    for a, b in PAIRS
+    for c in COLUMNS
+}
+by_colour = {
+    (row, grey): paired_bootstrap(hits(row, colour), hits(row, grey))
+    for row in ROWS
+    for grey, colour in (ANIMALS[:2], ANIMALS[2:])
+}
+
+
+def span(a, b):
+    """The least and the greatest lead on the animals."""
+    gains = [leads[a, b, column][0] for column in ANIMALS]
+    return f"{min(gains):+.1f} to {max(gains):+.1f}"
+
+
+def on_scenes(a, b):
+    return interval(*leads[a, b, SCENES])
+
+
+def verdicts(a, b):
+    return [judge(*leads[a, b, column]) for column in COLUMNS]
+
+
+def coloured(row):
+    return " and ".join(
+        interval(*by_colour[row, c]) for c in ANIMALS[::2]
+    )
+
+
+say(f"""**At equal dimension, learnt words win on the animals and lose on
+    the scenes.** Over the four columns of animals, the paper's model
+    leads the small Fisher vector by {span(PAPER, SMALL_FISHER)} points.
+    On the scenes its lead is {on_scenes(PAPER, SMALL_FISHER)}. Brackets
+    hold the 95% interval when the test images are drawn again. Against
+    the long Fisher vector the leads are {span(PAPER, FISHER)}, and
+    {on_scenes(PAPER, FISHER)}. The Fisher vector takes less time, and
+    needs no labels to learn its words.""")
+say(f"""**The pyramid pays where there is a layout.** With the same 512
+    words it adds {on_scenes(PYRAMID, KMEANS)} points to k-means on the
+    scenes, and {span(PYRAMID, KMEANS)} on the animals. At equal dimension the cells must be paid
+    for in words. That changes the accuracy by
+    {on_scenes(SMALL_PYRAMID, KMEANS)} on the scenes, and by
+    {span(SMALL_PYRAMID, KMEANS)} on the animals.""")
+say(f"""**Colour helps the weaker methods.** On Birds and on Butterflies
+    it adds {coloured(KMEANS)} points to k-means, but {coloured(START)}
+    to our per-class start. Describing the birds in colour takes
+    {sift_cpu[1] / sift_cpu[0]:.1f} times as long.""")
+LEARNT = PAPER, START
+claim(
+    "learnt words lead on the animals, and Fisher vectors on the scenes",
+    verdicts(PAPER, KMEANS) == 5 * ["holds"],
+    verdicts(PAPER, SMALL_FISHER) == 4 * ["holds"] + ["fails"],
+    "fails" not in verdicts(PAPER, FISHER)[:4],
+    verdicts(PAPER, FISHER)[4] == "fails",
+    all(
+        max(ROWS, key=lambda row: mean(row, c)) in LEARNT
+        for c in ANIMALS
+    ),
+    all(
+        mean(FISHER, c, "cpu") < mean(PAPER, c, "cpu") for c in COLUMNS
+    ),
+)
+claim(
+    "the pyramid helps most on the scenes, and colour helps k-means",
+    max(COLUMNS, key=lambda c: leads[PYRAMID, KMEANS, c]) == SCENES,
+    all(
+        by_colour[KMEANS, c][0] > max(by_colour[START, c][0], 2)
+        and judge(*by_colour[START, c]) == "inconclusive"
+        for c in ANIMALS[::2]
+    ),
+)
+
+# %% [markdown]
+# ### Two aims
+#
+# Before any run we set two aims: 95% on Birds with colour SIFT, and 80% on the 15 scenes with a
+# pyramid. The table's two larger models were added for them, before a test image was scored.
+
+
+# %% tags=["hide-input"]
+def by_minima(data, every, features, seed, n_words, n_levels, C):
+    """The pyramid's accuracy with the kernel that we derived."""
+    train, test = sets = split(data, every)
+    sift, n = DenseSIFT(**features), len(train)
+    words = KMeansVocabulary(n_words, per_word=200, random_state=seed)
+    X = [
+        pyramid_counts(w, sift.frames(s), s, n_words, n_levels)
+        for w, s in zip(*encode(sets, sift, words)[:2])
+    ]
+    known = np.transpose(X[:n]).copy()
+    K = [np.minimum(known[x > 0], x[x > 0, None]).sum(0) for x in X]
+    guess = svm(C).fit(K[:n], train.target).predict(K[n:])
+    return {"accuracy": 100 * np.mean(guess == test.target)}
+
+
+again = [setting(PYRAMID, SCENES, seed) for seed in SEEDS]
+minima = records.run(
+    "next_minima",
+    by_minima,
+    [{k: v for k, v in s.items() if k != "method"} for s in again],
+    check=TINY | dict(every=8, n_levels=2, C=10, seed=0),
+    tolerance={"accuracy": 15},
+).accuracy
+
+COLOUR = "Birds, colour"
+best = max([*ROWS, FULL], key=lambda row: mean(row, COLOUR))
+found = hits(best, COLOUR)
+_, low, high = paired_bootstrap(found, 0 * found)
+change = found.mean(axis=0) - hits(best, "Birds, grey").mean(axis=0)
+mended, spoilt = np.clip([change, -change], 0, None).sum(axis=1) / 100
+say(f"""**Birds: missed.** The best row in colour is "{best}", with
+    {mean(best, COLOUR):.1f}% and an interval from {low:.1f} to
+    {high:.1f}%. Against grey, colour puts about {mended:.0f} of the 300
+    images right and {spoilt:.0f} wrong. A larger model does not close
+    the gap. In the search below, neither more weight on colour nor more
+    principal axes helped the Fisher vector. We did not try describing
+    the colours themselves, which SIFT cannot see.""")
+say(f"""**Scenes: missed with counts, and met with Fisher vectors.** The
+    pyramid of counts scores {mean(PYRAMID, SCENES):.1f}%, and that of
+    Fisher vectors {mean(BOTH, SCENES):.1f}%. We then tried the kernel
+    {{eq}}`next-pyramid` itself in place of square roots, and got
+    {spread(minima)}%. So the kernel does not explain the miss. Counting
+    does: with no cells at all, the Fisher vector of the same descriptors
+    has {mean(FISHER, SCENES):.1f}%.""")
+claim(
+    "the aims came out as the text says",
+    mean(best, COLOUR) < 95,
+    first["birds"].query("method == @FISHER").accuracy.argmax() == 0,
+    second["birds", FISHER].accuracy.diff().iloc[1] < 0.5,
+    max(mean(PYRAMID, SCENES), minima.mean()) < 80,
+    80 < mean(FISHER, SCENES) < mean(BOTH, SCENES),
+)
+
+# %% [markdown]
+# ## How the settings were chosen
+#
+# The search saw only training images: those of Birds, and half of those of the 13 older scenes. It
+# learnt words from them without labels, and cross-validated the SVM in five folds for $C$ = 1, 10
+# and 100. It chose the descriptors first, and then each method's shape. Butterflies and the grey
+# Birds take the settings of the Birds in colour. The learnt vocabularies were not searched again:
+# they take the $C$ of k-means, and the library's priors.
+
+
+# %% tags=["hide-input"]
+def best_first(labels, values):
+    """Each candidate and its accuracy, with the winner in bold."""
+    marks = [
+        "**" * int(k == np.argmax(values)) for k in range(len(values))
+    ]
+    return "<br>".join(
+        f"{m}{label}: {value:.1f}{m}"
+        for m, label, value in zip(marks, labels, values)
+    )
+
+
+def shape_name(size):
+    more = {"D": "axes", "n_levels": "levels"}
+    rest = [
+        f"{size[k]} {name}" for k, name in more.items() if k in size
+    ]
+    return ", ".join([f"{size['n_words']} words", *rest])
+
+
+labels = {
+    "birds": [
+        f"colour × {f['color_weight']}" for f in FEATURES["birds"]
+    ],
+    "scenes": [f"sizes {f['sizes']}" for f in FEATURES["scenes"]],
+}
+lines = [["descriptors"], *([row] for row in SHAPES)]
+for data in FEATURES:
+    pairs = first[data].accuracy.to_numpy().reshape(-1, 2)
+    lines[0].append(best_first(labels[data], pairs.mean(axis=1)))
+    for line, (row, sizes) in zip(lines[1:], SHAPES.items()):
+        values = second[data, row].accuracy.to_numpy()
+        line.append(best_first(map(shape_name, sizes), values))
+tables.listed(
+    ["choice", "Birds, colour", "13 scenes"],
+    lines,
+    caption="""Cross-validated accuracy (%) at the best $C$, with one
+    seed. The choices are in bold. Descriptors are judged by the mean of
+    a small k-means and a Fisher vector. Differences of a point or two
+    are noise.""",
+)
+
+# %% [markdown]
+# ## Summary
+#
+# - Opponent SIFT adds two channels of colour, and sees only where colour changes. It helps k-means,
+#   and adds little to learnt words.
+# - A Fisher vector is the scaled gradient of an image's log likelihood under Gaussian words. It
+#   records how the patches differ from each word.
+# - A pyramid counts words in ever finer cells. It helps most where classes have a layout.
+# - On the animals, learnt words are the best short description, and as good as the long ones. On
+#   the scenes, start with Fisher vectors.
+#
+# ## Further reading
+#
+# - {cite:t}`sanchez2013` give the Fisher vector in full, with the argument for the approximate
+#   Fisher information, and its compression for large collections.
+# - {cite:t}`chatfield2011` compare encodings on equal terms, and show how much the details of the
+#   descriptors matter.
+# - {cite:t}`vandesande2010` sort colour descriptors by the changes of light that they ignore.
+# - {cite:t}`lazebnik2006` introduce the pyramid, and the 15 scenes.
+#
+# ## Exercises
+#
+# ```{exercise} Upside down (easy)
+# :label: next-turned
+# An image is all word 0 in its top half and all word 1 in its bottom half. Another is the reverse.
+# What is their pyramid match kernel, for $L = 0$ to 3?
+# ```
+#
+# ```{solution-start} next-turned
+# :class: dropdown
+# ```
+# As bags they are the same, so $I_0 = 1$. At every finer level no cell shares a word, so $I_l = 0$,
+# and {eq}`next-pyramid` gives $2^{-L}$. A pyramid pays for its knowledge of layout whenever a
+# class has no fixed layout.
+
+# %%
+spots = np.argwhere(np.ones((8, 8))) + 0.5
+below = spots[:, 1] > 4
+for L in range(4):
+    a, b = (pyramid(w, spots, (8, 8), 2, L) for w in (below, ~below))
+    print(f"L = {L}: k = {np.minimum(a, b).sum():.3f}")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Which tints can it see? (medium)
+# :label: next-tint
+# Colour a grey photograph in two ways: add a constant to its red channel, or multiply that channel
+# by a constant. Which of the two changes its opponent SIFT?
+# ```
+#
+# ```{solution-start} next-tint
+# :class: dropdown
+# ```
+# Adding a constant shifts each channel of {eq}`next-opponent`, and a gradient ignores a shift.
+# Multiplying makes $R - G$ a copy of the photograph, with all its edges. Coloured light multiplies,
+# so this descriptor is not invariant to it.
+
+# %%
+grey = np.dstack([tiles[0] / 2] * 3)
+tinted = {"added": grey + [0.4, 0, 0], "multiplied": grey * [2, 1, 1]}
+for name, image in tinted.items():
+    bag, _ = DenseSIFT(50, color="opponent").extract(image)
+    share = np.sum(bag[:, 128:] ** 2) / np.sum(bag**2)
+    print(f"{name}: {share:.0%} of the squared length is colour")
+
+# %% [markdown]
+# ```{solution-end}
+# ```
+#
+# ```{exercise} Where did the counts go? (hard)
+# :label: next-weights
+# We left out the gradient by the weights. Write $p_w = e^{a_w} / \sum_v e^{a_v}$, so that they sum
+# to 1, and find $\partial \mathcal L / \partial a_w$. What is it, in the terms of {ref}`ch-bof`?
+# ```
+#
+# ```{solution-start} next-weights
+# :class: dropdown
+# ```
+# A patch's log likelihood is $\log \sum_v e^{a_v} \mathcal N_v(x_i) - \log \sum_v e^{a_v}$. The
+# first term has the derivative $\gamma_{iw}$, and the second $p_w$. So
+#
+# $$ \frac{\partial \mathcal L}{\partial a_w} = \frac1n \sum_i \gamma_{iw} - p_w. $$
+#
+# This is the word's share of the image, counted softly, less its usual share. The bag of features
+# is the part of the gradient that belongs to the weights. We check it on one patch at 0.5, between
+# two words at $-1$ and 1.
+
+# %%
+N, a = norm.pdf(0.5, [-1, 1]), np.zeros(2)
+p = softmax(a)
+slope = approx_fprime(a, lambda a: np.log(softmax(a) @ N))
+print("by the formula:", np.round(p * N / (p @ N) - p, 4))
+print("numerically:   ", np.round(slope, 4))
+
+# %% [markdown]
+# ```{solution-end}
+# ```
