@@ -296,13 +296,13 @@ axes[0].set(yticks=range(len(ROWS)), yticklabels=ROWS, ylim=(6.5, -0.5))
 fig.legend(handles=axes[0].lines, loc="outside lower center", ncols=2)
 show(
     fig,
-    """**Learnt words still lead on the animals, and Fisher vectors on
-    the scenes.** The unshaded rows describe an image by about 512
-    numbers, and the shaded ones by 16 to 21 times as many. Marks are
-    means over the seeds, on test images.""",
+    """**Learnt words hold their own on the animals, and Fisher vectors
+    win on the scenes.** The unshaded rows describe an image by about
+    512 numbers, and the shaded ones by 16 to 21 times as many. Marks
+    are means over the seeds, on test images.""",
     alt="""Accuracy of seven methods on three data sets. The two learnt
-    vocabularies are best on Birds and Butterflies, and the Fisher
-    vector on the scenes. Colour mostly helps the weaker methods.""",
+    vocabularies and the Fisher vector are best on the animals, and the
+    Fisher vector alone on the scenes. Colour helps the others.""",
 )
 
 # %% [markdown]
@@ -604,17 +604,13 @@ say(f"""**Colour helps the weaker methods.** On Birds and on Butterflies
     it adds {coloured(KMEANS)} points to k-means, but {coloured(START)}
     to our per-class start. Describing the birds in colour takes
     {sift_cpu[1] / sift_cpu[0]:.1f} times as long.""")
-LEARNT = PAPER, START
 claim(
-    "learnt words lead on the animals, and Fisher vectors on the scenes",
+    "learnt words match Fisher vectors, except on the scenes",
     verdicts(PAPER, KMEANS) == 5 * ["holds"],
     verdicts(PAPER, SMALL_FISHER) == 4 * ["holds"] + ["fails"],
     "fails" not in verdicts(PAPER, FISHER)[:4],
     verdicts(PAPER, FISHER)[4] == "fails",
-    all(
-        max(ROWS, key=lambda row: mean(row, c)) in LEARNT
-        for c in ANIMALS
-    ),
+    all(mean(PAPER, c) > mean(FISHER, c) - 1 for c in ANIMALS),
     all(
         mean(FISHER, c, "cpu") < mean(PAPER, c, "cpu") for c in COLUMNS
     ),
@@ -678,15 +674,15 @@ say(f"""**Scenes: missed with counts, and met with Fisher vectors.** The
     pyramid of counts scores {mean(PYRAMID, SCENES):.1f}%, and that of
     Fisher vectors {mean(BOTH, SCENES):.1f}%. We then tried the kernel
     {{eq}}`next-pyramid` itself in place of square roots, and got
-    {spread(minima)}%. So the kernel does not explain the miss. Counting
-    does: with no cells at all, the Fisher vector of the same descriptors
-    has {mean(FISHER, SCENES):.1f}%.""")
+    {spread(minima)}%. So our square roots explain most of the miss.
+    Counting costs far more: with no cells at all, the Fisher vector of
+    the same descriptors has {mean(FISHER, SCENES):.1f}%.""")
 claim(
     "the aims came out as the text says",
     mean(best, COLOUR) < 95,
     first["birds"].query("method == @FISHER").accuracy.argmax() == 0,
     second["birds", FISHER].accuracy.diff().iloc[1] < 0.5,
-    max(mean(PYRAMID, SCENES), minima.mean()) < 80,
+    (mean(PYRAMID, SCENES) + 80) / 2 < minima.mean() < 80,
     80 < mean(FISHER, SCENES) < mean(BOTH, SCENES),
 )
 
@@ -739,7 +735,8 @@ tables.listed(
     caption="""Cross-validated accuracy (%) at the best $C$, with one
     seed. The choices are in bold. Descriptors are judged by the mean of
     a small k-means and a Fisher vector. Differences of a point or two
-    are noise.""",
+    are noise, and both choices of descriptor are at the edge of the
+    range tried.""",
 )
 
 # %% [markdown]
