@@ -405,8 +405,8 @@ axes[0].set_ylabel("$x_2$")
 show(
     fig,
     r"""**The same counts, and opposite gradients.** Both images have 40
-    patches in each of two words, drawn as circles. The arrows point along
-    $g^\mu_w$.""",
+    patches in each of two words, drawn as circles. The arrows point
+    along $g^\mu_w$.""",
     alt="Two clouds of points in two circles, shifted opposite ways.",
 )
 
@@ -586,8 +586,8 @@ def coloured(row):
     )
 
 
-say(f"""**At equal dimension, learnt words win on the animals and lose on
-    the scenes.** Over the four columns of animals, the paper's model
+say(f"""**At equal dimension, learnt words win on the animals and lose
+    on the scenes.** Over the four columns of animals, the paper's model
     leads the small Fisher vector by {span(PAPER, SMALL_FISHER)} points.
     On the scenes its lead is {on_scenes(PAPER, SMALL_FISHER)}. Brackets
     hold the 95% interval when the test images are drawn again. Against
@@ -596,8 +596,9 @@ say(f"""**At equal dimension, learnt words win on the animals and lose on
     needs no labels to learn its words.""")
 say(f"""**The pyramid pays where there is a layout.** With the same 512
     words it adds {on_scenes(PYRAMID, KMEANS)} points to k-means on the
-    scenes, and {span(PYRAMID, KMEANS)} on the animals. At equal dimension the cells must be paid
-    for in words. That changes the accuracy by
+    scenes, and {span(PYRAMID, KMEANS)} on the animals. At equal
+    dimension the cells must be paid for in words. That changes the
+    accuracy by
     {on_scenes(SMALL_PYRAMID, KMEANS)} on the scenes, and by
     {span(SMALL_PYRAMID, KMEANS)} on the animals.""")
 say(f"""**Colour helps the weaker methods.** On Birds and on Butterflies
