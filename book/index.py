@@ -81,6 +81,8 @@ show(
 #    small.**
 # 4. **With few labelled images, the fit gets stuck.** Likelier and more
 #    accurate fits exist than those that it finds, so try several starts.
+# 5. **With a modern neural network's patches, every result improves**, and
+#    simple baselines match or beat the papers' models.
 #
 # {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
 # <ch-scorecard>` a verdict for every published result.

@@ -8,7 +8,7 @@
 #
 # Both sides get the same input and the same number of threads, in one
 # process on an otherwise idle machine, and we compare the quality of
-# their results too. Trust the ratios more than the seconds, which depend
+# their results too. Trust the ratios more than the seconds, though both depend
 # on the processor. `make bench` measures everything again on yours, with
 # the code in `benchmarks/`. It needs {ref}`Birds, the scenes and VOC
 # <ref-data>`, and VLFeat comes from your system (`libvlfeat-dev` on
@@ -35,9 +35,6 @@ say(f"""**The machine:** {m["cores"]} cores of an {m["processor"]}
 
 # %% [markdown]
 # ## The comparisons
-#
-# The ratio is the peer's time divided by ours, so above 1 we are faster.
-# The target is the ratio that we set out to reach.
 
 
 # %% tags=["remove-input"]
@@ -88,7 +85,12 @@ for r in themes:
 a, b = part(list(kmeans.lmvlib), 0), part(list(kmeans.faiss), 0)
 lines += [("k-means", kmeans.threads[0], a, "faiss", b, 0.67)]
 heads = "job", "threads", "ours", "peer", "ratio", "target"
-listed(heads, (compare(*line) for line in lines))
+listed(
+    heads,
+    (compare(*line) for line in lines),
+    caption="""The ratio is the peer's time divided by ours, so above 1 we
+    are faster. The target is the ratio that we set out to reach.""",
+)
 
 # %% [markdown]
 # ### What each line measures
@@ -151,6 +153,7 @@ listed(
     zip(
         grown.descriptors.map("{:,}".format), grown.fit, grown.gigabytes
     ),
+    caption="Fitting the vocabulary to ever more descriptors.",
 )
 few, many = rows("bench_streaming", "n_images")
 say(f"""The first row is the fit timed above. For it,
@@ -191,6 +194,7 @@ listed(
         memory[:, 0],
         larger,
     ),
+    caption="Time and memory, and their factors for ten times the input.",
 )
 claim(
     "only the sparse fit's time and LDA's memory grow over twelvefold",
@@ -231,6 +235,7 @@ listed(
         [r["threads"], *(duration(r[step]) for step in steps)]
         for r in rows("bench_segment")
     ),
+    caption="The time of each step of one image's segmentation.",
 )
 
 # %% [markdown]
@@ -274,8 +279,19 @@ total = sum(hours.values()) - bench
 claim("the benchmarks take under an hour", bench < 1)
 say(f"""Each record holds the time of its run. Those of the experiments
 add up to {total:.1f} hours. Two run at a time on two cores, so
-`make reproduce ALL=1` should take **about {total / 2:.1f} hours**, where
-our target was 4. That is an estimate, and probably a high one, since many
+`make reproduce ALL=1` should take **about {total / 2:.1f} hours**. That is an estimate, and probably a high one, since many
 runs shared their core with another. `make reproduce CHAPTER=...` does one
 chapter, and {{ref}}`a cluster <ref-cluster>` divides the time. The
 benchmarks take a further {60 * bench:.0f} minutes.""")
+
+# %% [markdown]
+# ## Summary
+#
+# - Compare at equal threads and equal quality, and within one run.
+# - Most costs grow in step with the input, so a small trial predicts a large job.
+# - The first use compiles the kernels. Time the second.
+#
+# ## Further reading
+#
+# - {ref}`ch-fast` derives the savings that the vocabulary's time rests on.
+# - {cite:t}`yao2009` speed up LDA's sampler through the sparsity of its counts.

@@ -503,6 +503,7 @@ assert_allclose(ours, rows[0], atol=1e-6)
 # rest. Each vocabulary learns from at most 150,000 training descriptors. The animals are split as
 # in {ref}`ch-words`, and the 15 scenes into 100 training images a class and the rest. There is one
 # split, so a seed changes only the words. Four photographs of birds occur on both of its sides.
+# The SVM and the sizes are not those of that chapter, so compare only within this table.
 # This function, from the hidden cells at the top, is the whole difference between the methods.
 
 # %% tags=["remove-input"]
