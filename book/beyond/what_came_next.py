@@ -524,12 +524,12 @@ def length(row):
 
 sift_cpu = [mean(KMEANS, column, "sift_cpu") for column in COLUMNS]
 tables.listed(
-    ["method", "dimension", *COLUMNS],
+    ["method (dimension)", *COLUMNS],
     [
-        [row, length(row), *(entry(row, c) for c in COLUMNS)]
+        [f"{row} ({length(row)})", *(entry(row, c) for c in COLUMNS)]
         for row in [*ROWS, FULL, BOTH]
     ]
-    + [["SIFT alone", "", *(f"{s:.0f} s" for s in sift_cpu)]],
+    + [["SIFT alone", *(f"{s:.0f} s" for s in sift_cpu)]],
     caption=f"""Test accuracy (%), as the mean ± standard deviation of
     {len(SEEDS)} seeds, and the time from files to predictions, in CPU
     seconds on one thread of a busy machine. The first five rows are at
@@ -629,7 +629,7 @@ claim(
 # %% [markdown]
 # ### Two aims
 #
-# Before any run we set two aims: 95% on Birds with colour SIFT, and 80% on the 15 scenes with a
+# We set two aims in advance: 95% on Birds with colour SIFT, and 80% on the 15 scenes with a
 # pyramid. The table's two larger models were added for them, before a test image was scored.
 
 
