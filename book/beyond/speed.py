@@ -279,7 +279,8 @@ total = sum(hours.values()) - bench
 claim("the benchmarks take under an hour", bench < 1)
 say(f"""Each record holds the time of its run. Those of the experiments
 add up to {total:.1f} hours. Two run at a time on two cores, so
-`make reproduce ALL=1` should take **about {total / 2:.1f} hours**. That is an estimate, and probably a high one, since many
+`make reproduce ALL=1` should take **about {total / 2:.1f} hours**.
+That is an estimate, and probably a high one, since many
 runs shared their core with another. `make reproduce CHAPTER=...` does one
 chapter, and {{ref}}`a cluster <ref-cluster>` divides the time. The
 benchmarks take a further {60 * bench:.0f} minutes.""")
