@@ -26,6 +26,7 @@ from lmvlib import (
     KMeansVocabulary,
     LatentMixtureVocabulary,
     SpatialPyramid,
+    read_image,
 )
 from lmvlib.datasets import (
     make_tiles,
@@ -686,6 +687,72 @@ claim(
     second["birds", FISHER].accuracy.diff().iloc[1] < 0.5,
     (mean(PYRAMID, SCENES) + 80) / 2 < minima.mean() < 80,
     80 < mean(FISHER, SCENES) < mean(BOTH, SCENES),
+)
+
+
+# %% tags=["hide-input"]
+def mean_colours(path, sift):
+    """(n, 2) means of the two colour channels over each patch."""
+    R, G, B = np.moveaxis(read_image(path, color=True), 2, 0)
+    both = np.dstack([(R - G) / 2**0.5, (R + G - 2 * B) / 6**0.5])
+    sums = np.pad(both, [(1, 0), (1, 0), (0, 0)]).cumsum(0, float)
+    sums, (x, y, size) = sums.cumsum(1), sift.frames(R.shape).T
+    (a, b), (c, d) = (
+        np.rint([v - size / 2, v + size / 2]).clip(0, n).astype(int)
+        for v, n in zip((y, x), R.shape)
+    )
+    total = sums[b, d] - sums[a, d] - sums[b, c] + sums[a, c]
+    return total / ((b - a) * (d - c))[:, None]
+
+
+def vary_colour(data, every, features, n_words, D, tint, seed):
+    """The per-class start on the validation images of Birds."""
+    train, sift = split(data, every)[0], DenseSIFT(**features)
+    bags, y = describe(train.paths, sift)[0], train.target
+    if tint:
+        more = (tint * mean_colours(p, sift) for p in train.paths)
+        bags = list(map(np.hstack, zip(bags, more)))
+    bags = [np.float32(bag) for bag in bags]
+    known = np.isin(train.paths, split_birds("validation")[0].paths)
+    words = LatentMixtureVocabulary(
+        n_words, n_components=D, n_sweeps=30, random_state=seed
+    ).fit([bag for bag, k in zip(bags, known) if k], y[known])
+    X = np.sqrt(Normalizer("l1").transform(words.transform(bags)))
+    K = X @ X[known].T
+    guess = svm(10).fit(K[known], y[known]).predict(K[~known])
+    return {"accuracy": 100 * np.mean(guess == y[~known])}
+
+
+OPPONENT = features["birds"]
+VARIANTS = {
+    "grey SIFT": ({}, 48, 0),
+    "colour SIFT": (OPPONENT, 48, 0),
+    "colour SIFT, colour weighted 4 times as much": (
+        OPPONENT | {"color_weight": 2},
+        48,
+        0,
+    ),
+    "colour SIFT, 96 axes in place of 48": (OPPONENT, 96, 0),
+    "grey SIFT and each patch's mean colour": ({}, 48, 1),
+}
+varied = (
+    records.run(
+        "next_colour",
+        vary_colour,
+        [
+            dict(data="birds", every=EVERY, n_words=200, seed=seed)
+            | dict(zip(("features", "D", "tint"), variant))
+            for variant in VARIANTS.values()
+            for seed in SEEDS
+        ],
+        check=dict(
+            data="birds", every=5, n_words=6, D=8, tint=1, seed=0
+        )
+        | dict(features=dict(n_patches=20)),
+        tolerance={"accuracy": 15},
+    )
+    .accuracy.to_numpy()
+    .reshape(len(VARIANTS), -1)
 )
 
 # %% [markdown]
