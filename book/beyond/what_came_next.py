@@ -755,6 +755,29 @@ varied = (
     .reshape(len(VARIANTS), -1)
 )
 
+
+def more_axes(data, every, features, n_words, D, seed):
+    """The table's per-class start, with D principal axes."""
+    train, test = sets = split(data, every)
+    words = LatentMixtureVocabulary(
+        n_words, n_components=D, n_sweeps=30, random_state=seed
+    )
+    found = encode(sets, DenseSIFT(**features), words)[0]
+    X = np.sqrt([np.bincount(w, None, n_words) / len(w) for w in found])
+    K, n = X @ X[: len(train)].T, len(train)
+    guess = svm(10).fit(K[:n], train.target).predict(K[n:])
+    return {"accuracy": 100 * np.mean(guess == test.target)}
+
+
+WIDE = dict(features=OPPONENT, n_words=512, D=96)
+wider = records.run(
+    "next_axes",
+    more_axes,
+    records.grid(data="birds", every=EVERY, **WIDE, seed=SEEDS),
+    check=TINY | dict(every=8, n_words=7, D=8, seed=0),
+    tolerance={"accuracy": 15},
+).accuracy
+
 # %% [markdown]
 # ## How the settings were chosen
 #
