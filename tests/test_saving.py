@@ -114,6 +114,7 @@ def test_format_1_opens_and_predicts_as_it_did(name):
 def test_every_public_estimator_is_covered():
     public = {name for name in lmvlib.__all__ if hasattr(getattr(lmvlib, name), "fit")}
     public.remove("Extractor")  # only a base class
+    public.remove("DinoPatches")  # needs torch, so checks/test_deep.py saves it
     assert public <= {type(kind[0]).__name__ for kind in KINDS.values()}
 
 
