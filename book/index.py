@@ -81,7 +81,7 @@ show(
 #    small.**
 # 4. **With few labelled images, the fit gets stuck.** Likelier and more
 #    accurate fits exist than those that it finds, so try several starts.
-# 5. **With a modern neural network's patches, every result improves**, and
+# 5. **With a modern neural network's patches, accuracy jumps**, and
 #    simple baselines match or beat the papers' models.
 #
 # {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
