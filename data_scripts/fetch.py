@@ -6,10 +6,11 @@ them. When all are there they are laid out in a folder, which one rename publish
 
 import hashlib
 import shutil
+import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from data_scripts.download import Downloader
 from lmvlib.io.atomic import replacing
 
 ORIGINAL = "original"  # the downloaded archive's name in the store
+INTERRUPTED = 130  # the exit status after Ctrl-C
 RETRIES = 2  # for each file of a mirror
 MAX_BYTES = 50_000_000  # a larger member of an archive is none of our files
 
@@ -107,6 +109,22 @@ def fetch_files(data: DataSet, home: Path) -> None:
             with replacing(folder / path) as temporary:
                 shutil.copyfile(store / lacking[path], temporary)
         shutil.rmtree(store, ignore_errors=True)
+
+
+def fetch_each(sets: Iterable[DataSet], one: Callable[[DataSet], None]) -> int:
+    """Call `one` on every set, reporting failures, and return a command's status."""
+    pooch.get_logger().setLevel("WARNING")  # it would log a line for each file
+    status = 0
+    for data in sets:
+        try:
+            one(data)
+        except (OSError, ValueError) as error:
+            print(f"{data.name}: {error}", file=sys.stderr)
+            status = 1
+        except KeyboardInterrupt:
+            print("\nInterrupted. Run the command again to resume.", file=sys.stderr)
+            return INTERRUPTED
+    return status
 
 
 def _check_names(data: DataSet, folder: Path) -> None:

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import nbformat
-import pooch
 
-from data_scripts.fetch import fetch_files
+from data_scripts.fetch import INTERRUPTED, DataSet, fetch_each, fetch_files
 from data_scripts.photos import subsets
 from lmvlib.datasets import data_home, has_data
 from lmvlib.study.photos import FETCHED
@@ -25,21 +24,17 @@ def main(notebooks: Iterable[Path]) -> int:
     """Fetch what the notebooks' stored figures name, and return the exit status."""
     outputs = (html for notebook in notebooks for html in html_outputs(notebook))
     names = {name for html in outputs for name in photo_names(html)}
-    folder, status = data_home() / FETCHED, 0
-    pooch.get_logger().setLevel("WARNING")  # it would log a line for each file
-    print(f"The figures name {len(names):,} photographs")
-    for data in subsets(names):
+    folder = data_home() / FETCHED
+
+    def fetch_lacking(data: DataSet) -> None:
         if has_data(data.name):
             print(f"{data.name}: the whole set is in {data_home() / data.name}")
-            continue
-        try:
+        else:
             fetch_files(data, folder)
-        except (OSError, ValueError) as error:
-            print(f"{data.name}: {error}", file=sys.stderr)
-            status = 1
-        except KeyboardInterrupt:
-            print("\nInterrupted. Run the command again to resume.", file=sys.stderr)
-            return 130
+
+    print(f"The figures name {len(names):,} photographs")
+    if (status := fetch_each(subsets(names), fetch_lacking)) == INTERRUPTED:
+        return status
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
     print(f"{size / 1e6:.1f} MB in {folder}")
     return status
