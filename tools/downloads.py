@@ -18,7 +18,7 @@ from nbformat.v4 import new_code_cell
 from lmvlib.study.storage import ROOT
 from tools.chapters import WHEEL
 from tools.links import LOCAL, link
-from tools.numbering import Labels
+from tools.numbering import page_labels
 from tools.plain import plain_cells
 from tools.solutions import unsolved
 
@@ -77,8 +77,7 @@ def write_folder(app: Any, error: Exception | None) -> None:
             # The committed file: what the build executed may show photographs.
             notebook = nbformat.read(app.env.doc2path(page), 4)
             cells = unsolved(notebook.cells) if app.config.student else notebook.cells
-            chapter = app.env.toc_secnumbers.get(page, {}).get("")
-            labels = Labels(chapter[0]) if chapter else None
+            labels = page_labels(app, page)
             cells = plain_cells(cells, partial(link, app, page), labels)
             notebook.cells = [first_cell(app.config.site), *cells]
             nbformat.write(notebook, folder / name)

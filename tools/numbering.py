@@ -7,23 +7,14 @@ are not counted. Sphinx numbers equations, exercises and algorithms in the same 
 """
 
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
-import yaml
 from docutils import nodes
 from sphinx_exercise.nodes import solution_node
 
 FIGURE = '<img class="book-figure"'
 TABLE = "**Table.**"
 WORDS = {"fig": "Fig.", "table": "Table"}
-
-
-def chapter_numbers(toc: Path) -> dict[str, int]:
-    """The number of each page in a numbered part, as in {"book/foundations/lda": 3}."""
-    parts = yaml.safe_load(toc.read_text(encoding="utf-8"))["parts"]
-    pages = [c["file"] for p in parts if p.get("numbered") for c in p["chapters"]]
-    return {page: number for number, page in enumerate(pages, 1)}
 
 
 class Labels:
@@ -40,10 +31,15 @@ class Labels:
         return f"{WORDS[kind]} {chapter}.{count}", f"{kind}-{chapter}-{count}"
 
 
+def page_labels(app: Any, page: str) -> Labels | None:
+    """Fresh labels for a page, or None if it has no chapter number."""
+    chapter = app.env.toc_secnumbers.get(page, {}).get("")
+    return Labels(chapter[0]) if chapter else None
+
+
 def number_page(app: Any, tree: nodes.document, page: str) -> None:
     """Join each figure to its caption, and label the captions."""
-    chapter = app.env.toc_secnumbers.get(page, {}).get("")
-    labels = Labels(chapter[0]) if chapter else None
+    labels = page_labels(app, page)
     for node in list(tree.findall(nodes.Element)):
         if not (kind := _kind(node)):
             continue

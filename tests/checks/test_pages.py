@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 import lmvlib
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import chapters
-from tools.numbering import chapter_numbers
 
 SITE = ROOT / "_build" / "html"
 NAMES = [
@@ -42,6 +41,13 @@ WIDE_EQUATIONS = """() => [...document.querySelectorAll('div.math:has(.eqno)')]
   .filter((e) => [e, e.querySelector('mjx-container')]
     .some((box) => box.scrollWidth > box.clientWidth + 2))
   .map((e) => e.id)"""
+
+
+def chapter_numbers(toc):
+    """The number of each page in a numbered part, as in {"book/foundations/lda": 3}."""
+    parts = yaml.safe_load(toc.read_text(encoding="utf-8"))["parts"]
+    pages = [c["file"] for p in parts if p.get("numbered") for c in p["chapters"]]
+    return {page: number for number, page in enumerate(pages, 1)}
 
 
 @cache
