@@ -150,3 +150,17 @@ _lane_by_lane(operator.add, "fadd")
 _lane_by_lane(operator.iadd, "fadd")
 _lane_by_lane(operator.sub, "fsub")
 _lane_by_lane(operator.mul, "fmul")
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask for `array.flat[offset]` to be brought into the cache. Any offset is safe."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args, ir.IntType(8))
+        hints = [cgutils.int32_t(n) for n in (0, 3, 1)]  # to read, soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(h.type for h in hints)])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [address, *hints])
+
+    return types.none(array, types.intp), code

@@ -6,7 +6,16 @@ from hypothesis.extra.numpy import arrays
 from numba import TypingError, njit
 from numpy.testing import assert_array_equal
 
-from lmvlib._support.simd import LANES, at_most, load, padded, splat, store, total
+from lmvlib._support.simd import (
+    LANES,
+    at_most,
+    load,
+    padded,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 # Small whole numbers, so that float32 is exact in any order of summation.
 vectors = arrays(np.float32, LANES, elements=st.integers(-1000, 1000))
@@ -57,6 +66,16 @@ def test_load_and_store_move_16_values_at_any_alignment(dtype, start, offset):
 def test_other_types_and_strides_do_not_compile(source, target):
     with pytest.raises(TypingError):
         copy(source, 0, target, 0)
+
+
+@pytest.mark.parametrize("offset", [0, -5, 2**40])
+def test_prefetch_is_harmless_at_any_offset(offset):
+    @njit
+    def first(array):
+        prefetch(array, offset)
+        return array[0]
+
+    assert first(np.array([7, 8], np.int32)) == 7
 
 
 @given(st.integers(0, 10_000))

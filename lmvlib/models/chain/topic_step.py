@@ -17,7 +17,7 @@ for 16 patches at a time, and is the one that the models call.
 import numpy as np
 from numba import njit
 
-from lmvlib._support.simd import LANES, at_most, load, splat, store
+from lmvlib._support.simd import LANES, at_most, load, prefetch, splat, store
 
 f32 = np.float32
 u32 = np.uint32  # an unsigned index spares Numba its test for a negative one
@@ -150,6 +150,10 @@ def topic_step(
                 word[k], label[k], taken[v] = v, c, True
                 for t in range(T):
                     by_word[t, k] = (f32(n_wt[v, t]) + beta) * allowed[c, t]
+            # The processor cannot foresee so many lanes' reads, so send for them.
+            prefetch(w, i + LANES)
+            prefetch(z, i + LANES)
+            prefetch(labels, i + LANES)
             count(k, u32(z[i]), -1)  # n_t is shared, so it waits for stage 4
             # The first 24 bits of the next u, which are what a float32 holds exactly.
             fraction[k] = f32(np.int32(u[u32(used + n)] * 2**24)) * f32(2.0**-24)

@@ -16,6 +16,7 @@ from numba import njit
 from scipy.special import multigammaln
 
 from lmvlib._support.checks import check_positive, check_prior
+from lmvlib._support.simd import LANES, prefetch
 from lmvlib._support.threads import blocks, thread_map
 from lmvlib.models.mixture.gaussians import Gaussians, group_by_word
 
@@ -162,6 +163,8 @@ def _moments(
             continue
         Y = np.empty((len(rows), D))
         for r, i in enumerate(rows):
+            for j in range(0, D, LANES):  # a word's rows lie all over X
+                prefetch(X, rows[min(r + 8, len(rows) - 1)] * D + j)
             for j in range(D):
                 Y[r, j] = X[i, j]
                 mean[j] += X[i, j]

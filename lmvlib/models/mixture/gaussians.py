@@ -12,7 +12,9 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from lmvlib._support.simd import LANES, load, padded, splat, total
+from lmvlib._support.simd import LANES, load, padded, prefetch, splat, total
+
+u64 = np.uint64  # an unsigned index spares Numba its test for a negative one
 
 
 class Gaussians:
@@ -54,43 +56,60 @@ class Gaussians:
             raise ValueError(f"words must lie between 0 and {W - 1}")
         X = np.ascontiguousarray(X, np.float32)
         words = np.ascontiguousarray(words, np.int32)
-        return _log_density(X, words, self._packed, self._constant)
+        out = np.empty(words.shape, np.float32)
+        _log_density(X, *group_by_word(words, W), self._packed, self._constant, out)
+        return out
 
 
-@njit(cache=True, nogil=True)
 def group_by_word(words: np.ndarray, W: int) -> tuple[np.ndarray, np.ndarray]:
     """Counting sort of (n, K) words: word w is at pairs[starts[w]:starts[w + 1]].
 
     A pair is a row and a column.
     """
-    starts = np.zeros(W + 2, np.int64)
+    pairs, starts = np.empty((words.size, 2), np.uint32), np.zeros(W + 2, np.int64)
+    _counting_sort(words, pairs, starts)
+    return pairs, starts[:-1]
+
+
+@njit(cache=True, nogil=True)
+def _counting_sort(words: np.ndarray, pairs: np.ndarray, starts: np.ndarray) -> None:
     for w in words.flat:
         starts[w + 2] += 1
-    for w in range(W):
-        starts[w + 2] += starts[w + 1]
-    pairs = np.empty((words.size, 2), np.uint32)
+    for w in range(2, len(starts)):
+        starts[w] += starts[w - 1]
     for i in range(words.shape[0]):
         for k in range(words.shape[1]):
             place = starts[words[i, k] + 1]
             pairs[place, 0], pairs[place, 1] = i, k
             starts[words[i, k] + 1] = place + 1
-    return pairs, starts[:-1]
 
 
 @njit(cache=True, nogil=True)
 def _log_density(
-    X: np.ndarray, words: np.ndarray, packed: np.ndarray, constant: np.ndarray
-) -> np.ndarray:
+    X: np.ndarray,
+    pairs: np.ndarray,
+    starts: np.ndarray,
+    packed: np.ndarray,
+    constant: np.ndarray,
+    out: np.ndarray,
+) -> None:
     """Word by word, so that each matrix is fetched once for all who want it."""
     W, D, width = len(packed), X.shape[1], packed.shape[2]
-    pairs, starts = group_by_word(words, W)
-    out = np.empty(words.shape, np.float32)
+    rows = pairs[:, 0]
     for w in range(W):
-        U, last = packed[w], starts[w + 1] - 1
+        U, last, ahead = packed[w], starts[w + 1] - 1, (D + 1) * width
         for p in range(starts[w], last + 1, 6):  # six rows at a time, in registers
-            i0, i1 = pairs[p, 0], pairs[min(p + 1, last), 0]
-            i2, i3 = pairs[min(p + 2, last), 0], pairs[min(p + 3, last), 0]
-            i4, i5 = pairs[min(p + 4, last), 0], pairs[min(p + 5, last), 0]
+            i0, i1 = rows[u64(p)], rows[u64(min(p + 1, last))]
+            i2, i3 = rows[u64(min(p + 2, last))], rows[u64(min(p + 3, last))]
+            i4, i5 = rows[u64(min(p + 4, last))], rows[u64(min(p + 5, last))]
+            # Send for the next six rows, and for a piece of the next word's U.
+            for q in range(6, 12):
+                i = rows[u64(min(p + q, len(rows) - 1))]
+                for line in range(3):
+                    prefetch(X, i * D + line * LANES)
+            for _ in range(8):
+                prefetch(U, ahead)
+                ahead += LANES
             s0 = s1 = s2 = s3 = s4 = s5 = splat(0)  # each row's y^2, summed by lane
             for column in range(0, width, LANES):
                 # Sixteen entries of y = x U - mean U, for each of the six.
@@ -103,6 +122,6 @@ def _log_density(
                 s0, s1, s2 = s0 + y0 * y0, s1 + y1 * y1, s2 + y2 * y2
                 s3, s4, s5 = s3 + y3 * y3, s4 + y4 * y4, s5 + y5 * y5
             squares = (total(s0), total(s1), total(s2), total(s3), total(s4), total(s5))
-            for q in range(min(6, last + 1 - p)):
-                out[pairs[p + q, 0], pairs[p + q, 1]] = constant[w] - squares[q] / 2
-    return out
+            for q in range(6):  # rows that only fill up the six repeat the last
+                place = u64(min(p + q, last))
+                out[rows[place], pairs[place, 1]] = constant[w] - squares[q] / 2

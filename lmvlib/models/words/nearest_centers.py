@@ -104,7 +104,8 @@ def _smallest(
         values[c] = score[words[c]]
     store(values, n, splat(np.inf))
 
-    out[:] = -1
+    for place in range(k):
+        out[place] = -1
     for c in range(n):
         place = _rank(values, n, c)
         while place < k and out[place] >= 0:
@@ -115,7 +116,7 @@ def _smallest(
         out[place] = out[place] if out[place] >= 0 else place
 
 
-@njit(forceinline=True)
+@njit(inline="always")
 def _rank(values: np.ndarray, n: int, c: int) -> int:
     """How many of the first n values lie below values[c]."""
     below = 0
