@@ -9,7 +9,6 @@
 import warnings
 
 import numpy as np
-from PIL import Image
 from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from sklearn.exceptions import ConvergenceWarning
@@ -31,13 +30,12 @@ from lmvlib.datasets import (
     load_eth80_more,
     load_eth80_ten,
     load_scenes_more,
-    read_image,
     split_scenes,
     split_scenes15,
 )
 from lmvlib.datasets.scenes import CATEGORIES
 from lmvlib.study import page, records, tables
-from lmvlib.study.bags import describe, patch_bags
+from lmvlib.study.bags import describe, mean_image, patch_bags
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import (
     judge,
@@ -57,9 +55,7 @@ def mean_images(data, side):
     images, means, files = load(), [], []
     for c in np.unique(images.target):
         paths = images.subset(images.target == c).paths
-        grey = (Image.fromarray(read_image(path)) for path in paths)
-        mean = np.mean([im.resize((side, side)) for im in grey], axis=0)
-        means.append(np.rint(255 * mean).astype(int))
+        means.append(mean_image(paths, side))
         files.append(
             "/".join([data, *paths[len(paths) // 2].parts[-2:]])
         )

@@ -124,6 +124,12 @@ def svm(C):
     return OneVsRestClassifier(SVC(C=C, kernel="precomputed"))
 
 
+def guess(K, train, C):
+    """Classify the rows of K that follow the training images'."""
+    n = len(train)
+    return svm(C).fit(K[:n], train.target).predict(K[n:])
+
+
 def validate(data, every, **setting):
     """Cross-validate the SVM on the training images, for each C."""
     train, _ = split(data, every)
@@ -156,10 +162,9 @@ def score(data, every, C, timed=True, **setting):
     train, test = sets = split(data, every)
     make = larger if setting["method"] in (BOTH, FULL) else kernel
     K, dimension, describing, encoding = make(sets, **setting)
-    start, n = process_time(), len(train)
-    guess = svm(C).fit(K[:n], train.target).predict(K[n:])
+    start, y = process_time(), test.target
+    right = guess(K, train, C) == y
     cpu = describing + encoding + process_time() - start
-    right, y = guess == test.target, test.target
     return {
         "accuracy": 100 * right.mean(),
         "recall": 100 * np.bincount(y, right) / np.bincount(y),
@@ -647,8 +652,8 @@ def by_minima(data, every, features, seed, n_words, n_levels, C):
     ]
     known = np.transpose(X[:n]).copy()
     K = [np.minimum(known[x > 0], x[x > 0, None]).sum(0) for x in X]
-    guess = svm(C).fit(K[:n], train.target).predict(K[n:])
-    return {"accuracy": 100 * np.mean(guess == test.target)}
+    right = guess(K, train, C) == test.target
+    return {"accuracy": 100 * right.mean()}
 
 
 again = [setting(PYRAMID, SCENES, seed) for seed in SEEDS]
@@ -716,8 +721,8 @@ def vary_colour(data, every, features, n_words, D, tint, seed):
     ).fit([bag for bag, k in zip(bags, known) if k], y[known])
     X = np.sqrt(Normalizer("l1").transform(words.transform(bags)))
     K = X @ X[known].T
-    guess = svm(10).fit(K[known], y[known]).predict(K[~known])
-    return {"accuracy": 100 * np.mean(guess == y[~known])}
+    model = svm(10).fit(K[known], y[known])
+    return {"accuracy": 100 * model.score(K[~known], y[~known])}
 
 
 OPPONENT = features["birds"]
@@ -761,9 +766,8 @@ def more_axes(data, every, features, n_words, D, seed):
     )
     found = encode(sets, DenseSIFT(**features), words)[0]
     X = np.sqrt([np.bincount(w, None, n_words) / len(w) for w in found])
-    K, n = X @ X[: len(train)].T, len(train)
-    guess = svm(10).fit(K[:n], train.target).predict(K[n:])
-    return {"accuracy": 100 * np.mean(guess == test.target)}
+    right = guess(X @ X[: len(train)].T, train, 10) == test.target
+    return {"accuracy": 100 * right.mean()}
 
 
 WIDE = dict(features=OPPONENT, n_words=512, D=96)

@@ -13,7 +13,6 @@
 import warnings
 
 import numpy as np
-from PIL import Image
 from scipy.cluster import hierarchy
 from sklearn import model_selection
 from sklearn.exceptions import ConvergenceWarning
@@ -27,7 +26,7 @@ from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel, datasets
 from lmvlib.datasets import data_home, photograph, split_scenes
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.study import page, plots, records
-from lmvlib.study.bags import patch_bags
+from lmvlib.study.bags import mean_image, patch_bags
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import (
     judge,
@@ -52,17 +51,9 @@ def mean_images(data, side, n_images=None):
     scenes, means, files = datasets.load_scenes(), [], []
     for c in range(13):
         paths = scenes.subset(scenes.target == c).paths[:n_images]
-        images = (
-            Image.fromarray(datasets.read_image(p)) for p in paths
-        )
-        means.append(
-            np.mean([i.resize((side, side)) for i in images], 0)
-        )
+        means.append(mean_image(paths, side))
         files.append(f"{paths[0].parent.name}/{paths[0].name}")
-    return {
-        "means": np.rint(255 * np.array(means)).astype(int),
-        "files": files,
-    }
+    return {"means": means, "files": files}
 
 
 average = records.run(

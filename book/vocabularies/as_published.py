@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from lmvlib import GibbsLDA, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import load_birds, load_butterflies
 from lmvlib.study import plots, records, tables
-from lmvlib.study.bags import describe, split
+from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, paired_bootstrap
 from lmvlib.study.page import interval, published, say, show, subplots
@@ -164,7 +164,8 @@ def by_topics(
     shapes = dict(init="kmeans", n_components=n_components)
     if method == "LDA-VOC":
         model = LatentMixtureVocabulary(n_words, **topics, **shapes)
-        counts = model.fit_transform(bags, labels)
+        model = fit_once(model, bags, labels)
+        counts = model.transform(bags)
         theta = model.topic_proportions(bags)
     else:
         words = KMeansVocabulary(n_words, random_state=seed)
@@ -257,7 +258,8 @@ def by_words(
         words = LatentMixtureVocabulary(
             n_words, init="kmeans", random_state=seed
         )
-    counts = words.fit(bags[: len(train)], train.target).transform(bags)
+    words = fit_once(words, bags[: len(train)], train.target)
+    counts = words.transform(bags)
     y = np.r_[train.target, test.target]
     right = svm_right(counts, y, np.arange(len(y)) < len(train))
     return outcome(right, words, counts)

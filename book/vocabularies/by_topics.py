@@ -9,7 +9,6 @@
 
 # %% tags=["hide-input"]
 import numpy as np
-from PIL import Image
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
@@ -27,7 +26,13 @@ from lmvlib import (
 from lmvlib.datasets import load_birds, load_eth80, split_birds
 from lmvlib.models.labels import class_shares
 from lmvlib.study import page, plots, records, tables
-from lmvlib.study.bags import crop, describe, mean_patches
+from lmvlib.study.bags import (
+    crop,
+    describe,
+    fit_once,
+    mean_image,
+    mean_patches,
+)
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, matched_accuracy
 from lmvlib.study.page import published, say, show, subplots
@@ -40,11 +45,9 @@ def class_means(data, example, side=40, every=1):
     images, means, files = getattr(datasets, f"load_{data}")(), [], []
     for c in np.unique(images.target):
         paths = images.subset(images.target == c).paths[::every]
-        grey = (Image.fromarray(read_image(path)) for path in paths)
-        means.append(np.mean([g.resize((side, side)) for g in grey], 0))
+        means.append(mean_image(paths, side))
         name = paths[example].relative_to(datasets.data_home())
         files.append(name.with_suffix("").as_posix())
-    means = np.rint(255 * np.array(means)).astype(int)
     return dict(classes=images.target_names, means=means, files=files)
 
 
@@ -146,8 +149,8 @@ QUICK = False
 # TOPIC-BAYES again. So we infer every image's proportions afresh, with
 # its label hidden, by {eq}`gibbs-unseen`.
 #
-# Here are the models and the rules. A label of $-1$ means none, `cached`
-# keeps a result on disk, and `class_shares` adds up a class's topics, if it
+# Here are the models and the rules. A label of $-1$ means none, `fit_once` and `cached`
+# keep a fit or another result on disk, and `class_shares` adds up a class's topics, if it
 # has several. The SVM is that of {ref}`ch-bof`. For comparison we also give
 # it the counts of the *words*.
 
@@ -163,7 +166,8 @@ def fit(bags, labels, method, n_words, seed, **options):
     if method == "LDA-VOC":
         model = LatentMixtureVocabulary(
             n_words, init="kmeans", random_state=seed, **options
-        ).fit(bags, labels)
+        )
+        model = fit_once(model, bags, labels)
         theta = model.topic_proportions(bags)
         return model, theta, model.transform(bags)
     counts = kmeans_counts(bags, n_words, seed)

@@ -19,7 +19,7 @@ from sklearn.svm import SVC
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import make_tiles
 from lmvlib.study import metrics, page, plots, records, tables
-from lmvlib.study.bags import describe, split
+from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, spread
 from lmvlib.study.photos import offer_photo
@@ -162,6 +162,8 @@ assert np.abs(ours - model.transform(bags[::12])).sum() <= 2
 # official split of Butterflies could not be obtained, so `split` draws
 # the paper's 182 training and 437 test images from the seed. `describe`
 # returns the images' `DenseSIFT` bags, and keeps them on disk.
+# `fit_once(words, bags, y)` is `words.fit(bags, y)`, kept likewise, because
+# later chapters need some of the same fits.
 #
 # The test images take no part in learning the principal axes, the words
 # or the SVM. ({ref}`ch-remarks` lets them in, as the paper seems to.)
@@ -190,7 +192,8 @@ def encode(data, method, n_words, n_sweeps, every, seed, **features):
     train, test = images(data, seed, every)
     bags, new = describe(train, features), describe(test, features)
     words = vocabulary(method, n_words, n_sweeps, seed)
-    counts = words.fit_transform(bags, train.target)
+    words = fit_once(words, bags, train.target)
+    counts = words.transform(bags)
     return {
         "train": counts,
         "train_labels": train.target,

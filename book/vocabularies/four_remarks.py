@@ -18,7 +18,7 @@ from lmvlib.datasets import photograph, read_image
 from lmvlib.features.detectors import dog_frames
 from lmvlib.features.sift import sift_descriptors
 from lmvlib.study import plots, records, tables
-from lmvlib.study.bags import describe, split
+from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, paired_interval
 from lmvlib.study.page import interval, published, say, show
@@ -109,8 +109,10 @@ def with_test_images(data, features, n_words, seed, every=1, **options):
     train, test = images(data, seed, every)
     bags, new = describe(train, features), describe(test, features)
     labels = np.r_[train.target, [-1] * len(test)]
-    words = vocabulary(PAPER, n_words, seed, **options)
-    counts = words.fit(bags + new, labels).transform(bags)
+    T = len(train.target_names)
+    words = vocabulary(PAPER, n_words, seed, n_topics=T, **options)
+    words = fit_once(words, bags + new, labels)
+    counts = words.transform(bags)
     svm = classifier().fit(counts, train.target)
     accuracy = svm.score(words.transform(new), test.target)
     return {"accuracy": 100 * accuracy} | totals(words, counts)

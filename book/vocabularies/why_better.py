@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import data_home, read_image, split_birds
 from lmvlib.study import metrics, page, plots, records, tables
-from lmvlib.study.bags import describe, mean_patches, split
+from lmvlib.study.bags import describe, fit_once, mean_patches, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.photos import offer_photo
@@ -152,7 +152,7 @@ def specific_words(
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(test, features)
     model = vocabulary(method, n_words, seed, **options)
-    model.fit(bags, train.target)
+    model = fit_once(model, bags, train.target)
     n = {
         "training": by_class(model.transform(bags), train.target),
         "held out": by_class(model.transform(new), test.target),
@@ -359,16 +359,17 @@ def learn(variant, bags, y, W, seed, **options):
         covariances, topics, start = GAUSSIAN[variant]
         model = LatentMixtureVocabulary(
             W,
-            n_topics=C if topics else 1,
+            n_topics={None: 1, "free": C, "labelled": None}[topics],
             covariance_type=covariances,
             init=start,
             random_state=seed,
             **options,
         )
-        return model.fit(bags, y if topics == "labelled" else None)
+        labels = y if topics == "labelled" else None
+        return fit_once(model, bags, labels)
     words = KMeansVocabulary(W, random_state=seed)
     if variant != "k-means by class":
-        return words.fit(bags)
+        return fit_once(words, bags, y)
     centers = []
     for c, share in enumerate(np.array_split(range(W), C)):
         own = [bag for bag, label in zip(bags, y) if label == c]
@@ -509,9 +510,9 @@ def validate(data, n_words, n_patches, seed, every=1, **options):
     train, held = (s.subset(some) for s in split_birds("validation"))
     features = {"n_patches": n_patches}
     words = vocabulary(PAPER, n_words, seed, **options)
-    counts = words.fit_transform(
-        describe(train, features), train.target
-    )
+    bags = describe(train, features)
+    words = fit_once(words, bags, train.target)
+    counts = words.transform(bags)
     svm = classifier().fit(counts, train.target)
     new = words.transform(describe(held, features))
     accuracy = svm.score(new, held.target)

@@ -1,4 +1,4 @@
-"""The data sets' descriptors, kept on disk so that a second run starts at once."""
+"""The data sets' descriptors and fits, kept on disk so that a second run is quick."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from sklearn.base import clone
 
 from lmvlib.datasets import Dataset, read_image, split_birds, split_butterflies
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.patches import PatchFeatures
+from lmvlib.study.fingerprints import fingerprint
 from lmvlib.study.storage import cached
 
 
@@ -43,6 +45,18 @@ def patch_bags(features: PatchFeatures, paths: list[Path]) -> Iterator[np.ndarra
     for path in paths:
         key = path, features.get_params()
         yield cached(key, partial(describe, path))
+
+
+def fit_once(model: Any, bags: Sequence[np.ndarray], y: Any = None) -> Any:
+    """A fitted copy of a seeded `model`. Experiments share equal fits, on disk."""
+    key = fingerprint(model), bags, y
+    return cached(key, lambda: clone(model).fit(bags, y))
+
+
+def mean_image(paths: Sequence[Path], side: int) -> np.ndarray:
+    """The mean of the images, each resized to (side, side), from 0 to 255."""
+    small = [Image.fromarray(read_image(path)).resize((side, side)) for path in paths]
+    return np.rint(255 * np.mean(small, axis=0)).astype(int)
 
 
 def crop(image: np.ndarray, frame: Sequence[float], side: int) -> np.ndarray:
