@@ -42,6 +42,7 @@ JOBS = {
     "streaming": _on_birds(mixture.streaming, n_images=[300, 3000]),
     "growth": Job(growth.tenfold, grid(threads=1), None),
     "cores": _on_birds(system.cores),
+    "cluster": Job(system.cluster, grid(threads=ALL), None),
     "kmeans": _on_birds(kmeans.against_faiss, seed=range(3)),
     "sift": Job(
         sift.against_peers, grid(threads=1, sizes=[[16, 24, 36, 56], None]), None

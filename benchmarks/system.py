@@ -1,7 +1,10 @@
 """How the library uses the machine: its cores, and its cache of compiled kernels."""
 
+import os
 import subprocess
 import sys
+import tempfile
+from functools import partial
 from typing import Any
 
 import numba
@@ -12,6 +15,7 @@ from benchmarks.inputs import birds
 from benchmarks.measure import timed
 from lmvlib import DenseSIFT, LatentMixtureVocabulary
 from lmvlib.datasets import split_birds
+from lmvlib.study import workers
 
 FIRST_RESULT = """
 from time import perf_counter
@@ -29,9 +33,13 @@ print(imported - start, perf_counter() - imported)
 def startup() -> dict[str, Any]:
     """Seconds to import, then to go from images to predictions, in new processes."""
     command = [sys.executable, "-c", FIRST_RESULT]
-    runs = [subprocess.check_output(command, text=True).split() for _ in range(6)]
-    imports, results = np.array(runs[1:], float).T  # the first one fills the cache
-    return {"imports": imports, "results": results}
+    runs = []
+    for _ in range(3):
+        with tempfile.TemporaryDirectory() as cache:  # so the first of two compiles
+            env = os.environ | {"NUMBA_CACHE_DIR": cache}
+            runs += [subprocess.check_output(command, env=env).split() for _ in "12"]
+    imports, results = np.array(runs, float).T
+    return {"imports": imports, "compiling": results[::2], "results": results[1::2]}
 
 
 def cores() -> dict[str, Any]:
@@ -41,6 +49,7 @@ def cores() -> dict[str, Any]:
     jobs = {
         "DenseSIFT.transform": lambda: DenseSIFT().transform(paths),
         "LatentMixtureVocabulary.transform": lambda: model.transform(bags),
+        "LatentMixtureVocabulary.fit": lambda: model.fit(bags, y),
     }
     n, result = numba.get_num_threads(), {}
     for name, job in jobs.items():
@@ -54,3 +63,35 @@ def cores() -> dict[str, Any]:
 
     result["joblib"] = timed(lambda: fits(1), 2)[0], timed(lambda: fits(n), 2)[0]
     return result
+
+
+def _one_record(seed: int) -> dict[str, Any]:
+    X = np.random.default_rng(seed).random((40, 1000, 48))
+    model = LatentMixtureVocabulary(100, n_sweeps=20, random_state=seed).fit(X)
+    return {"log_p": model.log_probability_[-1]}
+
+
+def cluster() -> dict[str, Any]:
+    """Seconds for eight records on Dask: with one worker, and with one a core."""
+    from distributed import LocalCluster
+
+    jobs = [
+        partial(workers.make_record, workers.repeatable(_one_record), {"seed": seed})
+        for seed in range(8)
+    ]
+
+    def compute() -> list[Any]:
+        with workers.pool(jobs) as (_, results):
+            return list(results())
+
+    seconds = []
+    for n in 1, numba.get_num_threads():
+        with LocalCluster(
+            n_workers=n,
+            threads_per_worker=1,
+            dashboard_address=None,
+            env={"NUMBA_NUM_THREADS": "1"},
+        ) as local:
+            os.environ["LMV_SCHEDULER"] = local.scheduler_address
+            seconds.append(timed(compute, 2)[0])  # the first loads the kernels
+    return {"records": len(jobs), "durations": seconds}
