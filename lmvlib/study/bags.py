@@ -56,7 +56,7 @@ def fit_once(model: Any, bags: Sequence[np.ndarray], y: Any = None) -> Any:
 def mean_image(paths: Sequence[Path], side: int) -> np.ndarray:
     """The mean of the images, each resized to (side, side), from 0 to 255."""
     small = [Image.fromarray(read_image(path)).resize((side, side)) for path in paths]
-    return np.rint(255 * np.mean(small, axis=0)).astype(int)
+    return np.rint(255 * np.mean(small, axis=0)).astype(int)  # type: ignore[arg-type]
 
 
 def crop(image: np.ndarray, frame: Sequence[float], side: int) -> np.ndarray:
