@@ -83,9 +83,8 @@ def record(name: str) -> None:
 
 def record_steps() -> None:
     """Have the chapter measure its steps again."""
-    data_digest("birds")  # without the data, stop before removing the old record
-    shutil.rmtree(records.RESULTS / "bench_steps", ignore_errors=True)
-    if execute(chapters(["making_it_fast"])[0], "missing"):
+    data_digest("birds")  # without the data, stop with its message
+    if execute(chapters(["making_it_fast"])[0], "bench"):
         sys.exit("making_it_fast failed")
 
 

@@ -41,3 +41,14 @@ def test_without_the_data_old_records_are_kept(job, tmp_path, monkeypatch):
     with pytest.raises(SystemExit, match="LMV_DATA"):
         command.main()
     assert old.exists()
+
+
+def test_the_steps_chapter_still_finds_the_record_that_it_opens_with(monkeypatch):
+    def execute(chapter, mode):
+        seen.append((chapter.stem, mode, len(records.load("bench_steps"))))
+
+    seen = []
+    monkeypatch.setattr(command, "data_digest", lambda name: "")
+    monkeypatch.setattr(command, "execute", execute)
+    command.record_steps()
+    assert seen == [("making_it_fast", "bench", 1)]

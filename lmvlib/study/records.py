@@ -5,6 +5,7 @@ The environment variable LMV_RECORDS says what `run` does:
 - unset: load what this code has recorded, and compute the rest into the local cache;
 - "missing": compute what is missing or stale into book/results;
 - "all": compute everything again into book/results;
+- "bench": measure the benchmarks again into book/results, and load the rest;
 - "check": compute the `check` setting again and compare it with its record;
 - "accept": likewise, and if they agree, give stale records the new fingerprint.
 """
@@ -49,6 +50,7 @@ LOCAL = CACHE / "results"
 # While this folder exists, it notes what "all" has done, so that it can resume.
 REDONE = CACHE / "redone"
 
+_MODES = "", "missing", "all", "bench", "check", "accept"
 _reproduced: set[str] = set()  # an experiment may call `run` several times
 
 
@@ -105,7 +107,7 @@ def run(
         No longer needed. A new `version` still makes the records stale.
     """
     mode = os.environ.get("LMV_RECORDS", "")
-    check_choice("LMV_RECORDS", mode, ("", "missing", "all", "check", "accept"))
+    check_choice("LMV_RECORDS", mode, _MODES)
     if check is not None and not tolerance:
         raise ValueError("check needs a tolerance for at least one result")
     versions = {"experiment": version} | {key: VERSIONS[key] for key in uses}
@@ -121,10 +123,14 @@ def run(
     if mode == "accept":
         _accept(shelf, function, wanted, check, tolerance or {})
 
-    found = {
-        file: shelf.find(s) if mode != "all" or shelf.mark(s).exists() else None
-        for file, s in zip(map(file_name, wanted), wanted)
-    }
+    def again(s: Settings) -> bool:
+        return (
+            not shelf.mark(s).exists()
+            if mode == "all"
+            else mode == "bench" and benchmark
+        )
+
+    found = {file_name(s): None if again(s) else shelf.find(s) for s in wanted}
     todo = [s for s in wanted if found[file_name(s)] is None]
     if todo and mode in ("check", "accept"):
         raise AssertionError(f"{name}: no current record for {todo[0]}. {shelf.why()}")

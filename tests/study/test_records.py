@@ -127,6 +127,13 @@ def test_a_preview_shows_stale_records(run, monkeypatch):
     assert records.preview("sq").y.tolist() == [4]
 
 
+@pytest.mark.parametrize(("benchmark", "calls"), [(True, [2]), (False, [])])
+def test_only_a_benchmark_is_measured_again(run, benchmark, calls):
+    run("missing", [2], benchmark=benchmark)
+    run("bench", [2], benchmark=benchmark)
+    assert run.calls == calls
+
+
 def test_a_check_fails_beyond_its_tolerance(run):
     run("missing", [2], **CHECK)
     run("check", [2], noise=2, **CHECK)
