@@ -48,6 +48,7 @@ sphinx:
       - [photos.js, {defer: defer}]
     html_theme_options:
       navbar_persistent: []  # otherwise the menu is dead on a phone
+      max_navbar_depth: 1  # the menu has only pages; copying their headings for it is slow
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_merge_streams: true
