@@ -78,6 +78,17 @@ def test_records_are_current_and_used(folder):
     assert bool(codes[0]) != folder.name.startswith("bench_")
 
 
+def test_no_new_record_comes_from_uncommitted_code():
+    def unknown(commit):
+        return not isinstance(commit, str) or commit.endswith("-dirty")
+
+    every = {path: records.read(path) for path in records.RESULTS.glob("*/*.json")}
+    # Where a record is accepted, the code that accepted it is what vouches for it.
+    assert not [p for p, r in every.items() if unknown(r.get("accepted", r["commit"]))]
+    # Old records that await `make reproduce ALL=1`. This number may only fall.
+    assert sum(unknown(r["commit"]) for r in every.values()) <= 107
+
+
 def experiments(chapter):
     return {n for n in tools.chapters.experiments(chapter) if "bench_" not in n}
 
