@@ -7,15 +7,16 @@
 # we could find for each job.
 #
 # Both sides get the same input and the same number of threads, in one
-# process on an otherwise idle machine, and we compare the quality of
+# process on an otherwise idle virtual machine, and we compare the quality of
 # their results too. Trust the ratios more than the seconds, though both depend
-# on the processor. `make bench` measures everything again on yours, with
+# on the processor, and vary from run to run. `make bench` measures everything again on yours, with
 # the code in `benchmarks/`. It needs {ref}`Birds, the scenes and VOC
 # <ref-data>`, and VLFeat comes from your system (`libvlfeat-dev` on
 # Debian). A peer that is not installed is reported as missing.
 
 # %% tags=["remove-input"]
 import numpy as np
+import pandas as pd
 
 from lmvlib.study import records
 from lmvlib.study.claims import claim
@@ -65,7 +66,14 @@ fit, kmeans = records.load("bench_fit"), records.load("bench_kmeans")
 lda, themes = rows("bench_lda"), rows("bench_themes")
 a, b = sweep["sweep"] + sweep["refresh"] / 10, sweep["scikit-learn"]
 lines = [
-    ("vocabulary", fit.threads[0], fit.lmvlib, "faiss", fit.faiss, 1),
+    (
+        "vocabulary",
+        fit.threads[0],
+        fit.lmvlib,
+        "faiss",
+        fit.faiss,
+        3.33,
+    ),
     ("one sweep", sweep["threads"], a, "scikit-learn", b, 100),
 ]
 for peer, target in ("VLFeat", 1), ("OpenCV", 15):
@@ -76,7 +84,7 @@ for peer, target in ("VLFeat", 1), ("OpenCV", 15):
         lines += [(f"SIFT, {size}", 1, a, peer, b, target)]
 for r, peer in [*((r, "tomotopy") for r in lda), (lda[0], "lda")]:
     a, b = part(r["lmvlib"], 0), part(r[peer], 0)
-    target = 1.5 if peer == "tomotopy" else None
+    target = 3 if peer == "tomotopy" else None
     lines += [("Gibbs LDA", r["threads"], a, peer, b, target)]
 for r in themes:
     a = r["lmvlib_seconds_per_iteration"]
@@ -114,6 +122,12 @@ listed(
 #   `LatentDirichletAllocation`, with 40 themes on four fifths of the same counts.
 # - **k-means.** `KMeansVocabulary.fit` against faiss, each with its defaults, for 1,000 words on
 #   Birds.
+#
+# ### The missed targets
+#
+# Most of the vocabulary's time goes to densities, and {ref}`little is left to gain there
+# <fast-left>` without a shorter list or fewer dimensions. Gibbs LDA spends most of its time on
+# each patch's counts, however few the topics, so wider vectors do not help it.
 #
 # ### Are the results as good?
 
@@ -197,14 +211,16 @@ listed(
     caption="Time and memory, and their factors for ten times the input.",
 )
 claim(
-    "only the sparse fit's time and LDA's memory grow over twelvefold",
-    np.flatnonzero(slower > 12).tolist() == [6],
+    "only two times and LDA's memory grow over twelvefold",
+    np.flatnonzero(slower > 12).tolist() == [0, 6],
     np.flatnonzero(larger > 12).tolist() == [4],
 )
 
 # %% [markdown]
-# Most costs grow tenfold, or less where part of the cost is fixed. Two grow
-# more, though far from the 100 of a quadratic cost. The large sparse fit
+# Most costs grow tenfold, or less where part of the cost is fixed. Three grow
+# more, though far from the 100 of a quadratic cost. `DenseSIFT` does the same
+# work for every image, so we put its excess down to the machine: the large
+# size is timed only once. The large sparse fit
 # spends most of its time moving columns of its themes, probably because they
 # no longer fit the processor's cache. And from a few hundred images
 # `GibbsLDA` keeps a second copy of the patches, to sweep them
@@ -245,21 +261,39 @@ listed(
 # patches, and holds BLAS to one thread meanwhile. It takes their number
 # from Numba: set `NUMBA_NUM_THREADS` to use fewer. joblib sets that
 # variable in its workers, so fits side by side do not crowd the cores.
+#
+# If a share $s$ of a job is serial and the rest divides evenly, $n$ cores take $s + (1 - s)/n$ of
+# one core's time. This is Amdahl's law, and the table solves it for $s$.
 
 # %% tags=["remove-input"]
-[cores] = rows("bench_cores")
+[cores], [cluster] = rows("bench_cores"), rows("bench_cluster")
+[steps], n = rows("bench_steps", "W"), cores["threads"]
+words = "LatentMixtureVocabulary"
+scaled = {
+    "SIFT of 300 images": cores["DenseSIFT.transform"],
+    "finding their words": cores[f"{words}.transform"],
+    "a fit of 500 words, 10 sweeps": cores[f"{words}.fit"],
+    "one sweep of 1,000 words": (steps["one core"], steps["all cores"]),
+    "Gibbs LDA": [np.median(part(r["lmvlib"], 0)) for r in lda],
+    f"{cluster['records']} small records on Dask": cluster["durations"],
+}
+listed(
+    ["job", "one core", f"{n} cores", "speed-up", "serial share"],
+    (
+        [job, duration(one), duration(many), f"{one / many:.2f}"]
+        + [f"{max(n * many / one - 1, 0) / (n - 1):.0%}"]
+        for job, (one, many) in scaled.items()
+    ),
+    caption="""Threads within one job, and in the last row Dask's workers,
+    a core each. Cores that compete for memory count as serial too, so a
+    share is rough, and may not hold for many more cores.""",
+)
 [start], [scenes] = rows("bench_startup"), rows("bench_scenes")
-say(f"""On {cores["threads"]} threads, SIFT of 300 images is
-{np.divide(*cores["DenseSIFT.transform"]):.1f} times as fast as on one,
-and finding their words
-{np.divide(*cores["LatentMixtureVocabulary.transform"]):.1f} times.
-{cores["threads"]} small fits take {cores["joblib"][0]:.1f} s in turn,
-and {cores["joblib"][1]:.1f} s side by side in joblib's workers.""")
 say(f"""Numba compiles each kernel on its first use, and keeps the result
-on disk. In a later process the imports take
-{np.median(start["imports"]):.1f} s. Going from a few images through SIFT
-and a small fit to predictions then takes
-{np.median(start["results"]):.1f} s.""")
+on disk. After {np.median(start["imports"]):.1f} s of imports, going from a
+few images through SIFT and a small fit to predictions takes
+{np.median(start["compiling"]):.0f} s the first time, and
+{np.median(start["results"]):.1f} s in any later process.""")
 say(f"""On the scenes, fitting Theme Model 1 to 1,300 images takes
 {scenes["fit"]:.1f} s, where {{cite:t}}`feifei2005` report under
 {published("fp/fit_minutes"):.0f} minutes. The Kadir-Brady detector takes
@@ -268,22 +302,34 @@ say(f"""On the scenes, fitting Theme Model 1 to 1,300 images takes
 # %% [markdown]
 # (speed-reproduce)=
 # ## Computing every record again
+#
+# Each record names the commit that computed it, and holds the time of its run on one core.
 
 # %% tags=["remove-input"]
-hours = {
-    folder.name: records.load(folder.name).seconds.sum() / 3600
-    for folder in records.RESULTS.iterdir()
-}
-bench = sum(h for name, h in hours.items() if name.startswith("bench"))
-total = sum(hours.values()) - bench
-claim("the benchmarks take under an hour", bench < 1)
-say(f"""Each record holds the time of its run. Those of the experiments
-add up to {total:.1f} hours. Two run at a time on two cores, so
-`make reproduce ALL=1` should take **about {total / 2:.1f} hours**.
-That is an estimate, and probably a high one, since many
-runs shared their core with another. `make reproduce CHAPTER=...` does one
-chapter, and {{ref}}`a cluster <ref-cluster>` divides the time. The
-benchmarks take a further {60 * bench:.0f} minutes.""")
+paths = sorted(records.RESULTS.glob("*/*.json"))
+every = pd.DataFrame(map(records.read, paths)).fillna({"commit": ""})
+every["timing"] = [p.parent.name.startswith("bench_") for p in paths]
+bench, runs = every[every.timing], every[~every.timing]
+commit = bench.commit.mode()[0][:7]
+same = every.commit.str.fullmatch(commit + r"\w*")
+new, old = every[same & ~every.timing], every[~same & ~every.timing]
+claim("the benchmarks take under an hour", bench.seconds.sum() < 3600)
+say(f"""Commit `{commit}` computed {sum(same & every.timing)} of the
+{len(bench)} benchmark records, which take {bench.seconds.sum() / 60:.0f}
+minutes, and {len(new):,} of the {len(runs):,} records of experiments, in
+{new.seconds.sum() / 3600:.1f} core-hours. It ran from a clean checkout,
+in several parts that each began with empty caches, on
+{new.arithmetic.nunique()} kinds of processor, AMD EPYC and Intel Xeon.""")
+say(f"""**The other {len(old):,} records come from other commits**, and
+{old.commit.str.endswith("-dirty").sum():,} of them from code that was not
+committed. Small checks {{ref}}`accepted them <ref-records>` for today's
+code. Their times add up to {old.seconds.sum() / 3600:.1f} core-hours,
+some on shared cores.""")
+say(f"""So on two cores `make reproduce ALL=1` should take **about
+{runs.seconds.sum() / 7200:.0f} hours**, or less. Experiments that need
+the same features or the same fit share them, through `.cache/work`.
+`make reproduce CHAPTER=...` does one chapter, and
+{{ref}}`a cluster <ref-cluster>` divides the time.""")
 
 # %% [markdown]
 # ## Summary

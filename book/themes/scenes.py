@@ -1069,7 +1069,8 @@ listed(
 # test images. Both can flatter the results a little.
 #
 # The damping comes first. All methods must see the same counts, so we take the value with the best
-# mean over four of them.
+# mean over four of them and both descriptors. The choice is a close one: SIFT alone would take a
+# larger value, by a fraction of a point.
 
 
 # %% tags=["hide-input"]
@@ -1114,7 +1115,12 @@ damped = records.run(
 heads = ["descriptor", *(rf"$\epsilon$ = {e:g}" for e in damped)]
 rows = [(LABEL[d], *row) for d, row in damped.iterrows()]
 listed(heads, rows, caption="Validation accuracy (%) by damping.")
-claim("both prefer our damping", *(damped.idxmax(axis=1) == DAMPING))
+by_damping = damped.loc["sift"]
+claim(
+    "our damping is best on average, and nearly so for SIFT",
+    damped.mean().idxmax() == DAMPING < by_damping.idxmax(),
+    by_damping.max() - by_damping[DAMPING] < 1,
+)
 
 # %% [markdown]
 # Next, each method tries its options one at a time, and moves only for a gain of half a point in

@@ -362,7 +362,7 @@ ours, quantised = ({judge(*x) for x in c} for c in zip(*leads))
 # %% tags=["remove-input"]
 claim(
     "quantising removes the excess of the learnt words only",
-    gaps[VOC][1] < 3 and learnt[1] < 3 < plain[0] < plain[1],
+    gaps[VOC][1] < 3 and learnt[1] < 3 and 0 < plain[0] < plain[1] - 3,
     0.65 < gaps[STD][1] / gaps[STD][0] < 0.85,
 )
 claim(

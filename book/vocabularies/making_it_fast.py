@@ -727,6 +727,7 @@ say(f"""The last bar times the library's whole sweep. On one core that takes
 {t["one core"]:.2f} s, and its parts add up to {seconds[-2]:.2f} s.""")
 
 # %% [markdown]
+# (fast-left)=
 # ### How much is left?
 #
 # NumPy's product of two large matrices runs close to the
