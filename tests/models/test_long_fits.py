@@ -128,7 +128,8 @@ def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt(model, X, fitted, monkey
     monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
     with monkeypatch.context() as patch:
         patch.setattr(numba.core.serialize, "_unpickled_memo", Interrupted())
-        if isinstance(model, KMeansVocabulary):  # its kernel returns nothing
+        assigns = fitted and isinstance(model, LatentMixtureVocabulary)
+        if assigns or isinstance(model, KMeansVocabulary):  # kernels return nothing
             use()
         else:
             pytest.raises(KeyboardInterrupt, use)
