@@ -288,6 +288,9 @@ listed(
     a core each. Cores that compete for memory count as serial too, so a
     share is rough, and may not hold for many more cores.""",
 )
+in_turn, abreast = cores["joblib"]
+say(f"""With joblib, {n} fits of 500 words take {abreast:.1f} s side by side.
+In turn, each on all the cores, they take {in_turn:.1f} s.""")
 [start], [scenes] = rows("bench_startup"), rows("bench_scenes")
 say(f"""Numba compiles each kernel on its first use, and keeps the result
 on disk. After {np.median(start["imports"]):.1f} s of imports, going from a
@@ -310,21 +313,22 @@ paths = sorted(records.RESULTS.glob("*/*.json"))
 every = pd.DataFrame(map(records.read, paths)).fillna({"commit": ""})
 every["timing"] = [p.parent.name.startswith("bench_") for p in paths]
 bench, runs = every[every.timing], every[~every.timing]
-commit = bench.commit.mode()[0][:7]
+commit = runs.commit.mode()[0][:7]
 same = every.commit.str.fullmatch(commit + r"\w*")
-new, old = every[same & ~every.timing], every[~same & ~every.timing]
+claim(
+    "commit 47167bd computed most records, on three kinds of processor",
+    commit == "47167bd",
+    every.arithmetic[same].nunique() == 3,
+)
 claim("the benchmarks take under an hour", bench.seconds.sum() < 3600)
-say(f"""Commit `{commit}` computed {sum(same & every.timing)} of the
-{len(bench)} benchmark records, which take {bench.seconds.sum() / 60:.0f}
-minutes, and {len(new):,} of the {len(runs):,} records of experiments, in
-{new.seconds.sum() / 3600:.1f} core-hours. It ran from a clean checkout,
-in several parts that each began with empty caches, on
-{new.arithmetic.nunique()} kinds of processor, AMD EPYC and Intel Xeon.""")
-say(f"""**The other {len(old):,} records come from other commits**, and
-{old.commit.str.endswith("-dirty").sum():,} of them from code that was not
-committed. Small checks {{ref}}`accepted them <ref-records>` for today's
-code. Their times add up to {old.seconds.sum() / 3600:.1f} core-hours,
-some on shared cores.""")
+share = "all" if same.all() else f"{same.sum():,} of the"
+say(f"""**Commit `{commit}` computed {share} {len(every):,} records**, from a
+clean checkout and empty caches. The {len(runs):,} runs of experiments add
+up to {runs.seconds.sum() / 3600:.1f} core-hours, and the {len(bench)}
+benchmarks to {bench.seconds.sum() / 60:.0f} minutes. The work was
+interrupted and resumed, on two-core machines with three kinds of processor,
+AMD EPYC and Intel Xeon. A new machine filled its caches again, which
+the total includes.""")
 say(f"""So on two cores `make reproduce ALL=1` should take **about
 {runs.seconds.sum() / 7200:.0f} hours**, or less. Experiments that need
 the same features or the same fit share them, through `.cache/work`.

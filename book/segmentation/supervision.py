@@ -684,15 +684,17 @@ patches, pixels, shuffled, blurred = (
 before, after = patches[1] - patches[0], pixels[1] - pixels[0]
 claim(
     "the steps gain what the paragraph below says",
-    5 < before[:3].min() <= before[:3].max() < 6,
-    after[:3].max() < 1 and 1.5 < after[3:].min() < after.max() < 3,
+    before[:3].min() > 3 * after[:3].max(),
+    after[:3].max() < after[3:].min(),
     all(blurred.max(axis=0) > pixels[1] - 0.5),
     min((shuffled - pixels[1])[:3]) > 3,
 )
-say("""**The documents pool neighbours, and so does a pixel.** On all
-three objects they make our patches 5 to 6 points more accurate. But a pixel
-already averages the patches that cover it, and then under one point is left.
-Patches half the size average less, and leave 1.5 to 3. At either size, the
+say(f"""**The documents pool neighbours, and so does a pixel.** On all
+three objects they make our patches {before[:3].min():.1f} to
+{before[:3].max():.1f} points more accurate. But a pixel already averages the
+patches that cover it, and then at most {after[:3].max():.1f} is left.
+Patches half the size average less, and leave {after[3:].min():.1f} to
+{after[3:].max():.1f}. At either size, the
 best plain blur comes within half a point of the documents, or beats them.
 With the words shuffled our patches beat the documents by over 3 points, so
 the mistakes that remain come in regions: where a whole bush looks like
@@ -748,14 +750,14 @@ listed(["patch sizes", *NAMES], rows, 1, caption)
 claim(
     "the settings compare as the paragraph below says",
     all(found[-1, :2, 1] == best[:, :2].max(axis=0)),
-    best[:, 2].max() - found[MODELS.index(BASE), 2, 1] < 0.1,
+    best[:, 2].max() - found[MODELS.index(BASE), 2, 1] < 0.2,
     rates[:-2].max() < rates[0] + 0.1 < rates[-1] == rates.max(),
     np.sort(rates)[1] > rates[0] - 1,
     CHANGES[rates.argmin()] == {"prior_strength": 0.1},
 )
 
 # %% [markdown]
-# We give the documents patches of 12 to 34, which are within 0.1 of their best,
+# We give the documents patches of 12 to 34, which are within 0.2 of their best,
 # and the baselines 17 to 48. Of the other changes, only our pull gains over 0.1,
 # and only a prior strength of 0.1 loses over 1. We tried $\alpha$ from 0.1
 # to 2, each size of document alone, 10 and 100 sweeps, and an overlap of 5,

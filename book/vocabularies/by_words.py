@@ -51,7 +51,7 @@ show(
 )
 
 # %% [markdown]
-# The learnt words win, {ref}`by 5 to 17 points <words-gain>`. Three methods
+# The learnt words win, {ref}`by 5 to 18 points <words-gain>`. Three methods
 # get the same grey descriptors, number of words and linear SVM, and differ
 # only in how a descriptor becomes a word. BOF stands for bag of features.
 #
@@ -304,12 +304,12 @@ found = {
     if k in means
 }
 claim(
-    "learnt words gain 5 to 17, most with few words, and none is low",
+    "learnt words gain 5 to 18, most with few words, and none is low",
     *(metrics.judge(*lead) == "holds" for lead in leads.values()),
     *(leads[d, WORDS[0]][0] > leads[d, WORDS[-1]][0] for d in DATA),
     *(v == "matches" for (_, W, _), v in found.items() if W >= 1000),
     "lower" not in found.values(),
-    [round(f(leads.values())[0]) for f in (min, max)] == [5, 17],
+    [round(f(leads.values())[0]) for f in (min, max)] == [5, 18],
 )
 
 # %% [markdown]
