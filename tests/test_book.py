@@ -78,15 +78,11 @@ def test_records_are_current_and_used(folder):
     assert bool(codes[0]) != folder.name.startswith("bench_")
 
 
-def test_no_new_record_comes_from_uncommitted_code():
-    def unknown(commit):
-        return not isinstance(commit, str) or commit.endswith("-dirty")
-
-    every = {path: records.read(path) for path in records.RESULTS.glob("*/*.json")}
-    # Where a record is accepted, the code that accepted it is what vouches for it.
-    assert not [p for p, r in every.items() if unknown(r.get("accepted", r["commit"]))]
-    # Old records that await `make reproduce ALL=1`. This number may only fall.
-    assert sum(unknown(r["commit"]) for r in every.values()) <= 107
+def test_no_record_comes_from_uncommitted_code():
+    for path in records.RESULTS.glob("*/*.json"):
+        record = records.read(path)
+        for commit in record["commit"], record.get("accepted", record["commit"]):
+            assert re.fullmatch("[0-9a-f]{7,40}", str(commit)), path
 
 
 def experiments(chapter):

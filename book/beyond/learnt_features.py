@@ -246,7 +246,7 @@ claim(
     np.argmax(np.mean(after, axis=1)) == 1 and counting[1] > 0,
 )
 say(f"""**The learnt words lose their lead.** With SIFT they beat k-means by
-{before[1].mean() - before[0].mean():.1f} points. Now they gain
+{before[1].mean() - before[0].mean():.1f} points. Now the difference is
 {interval(*lead)}, where the brackets hold a 95% bootstrap interval over the
 test images. But so few errors are left that Birds can hardly rank the methods.
 Plain counts of words beat the mean token by {interval(*counting)}, perhaps
@@ -636,12 +636,13 @@ listed(
 # :class: dropdown
 # ```
 # The coin falls the same way $n$ times with probability $2 \cdot 2^{-n}$, which is below 5% from
-# $n = 6$. No method makes that many errors, so by this stricter test one run cannot rank them.
+# $n = 6$. No method makes more errors than that, so at best this stricter test separates a perfect
+# run from the worst.
 
 # %%
 errors = {method: int(sum(r[0] == 0)) for method, r in right.items()}
 print(*(f"{method}: {n}" for method, n in errors.items()), sep="\n")
-claim("no method makes six errors", max(errors.values()) < 6)
+claim("no method makes over six errors", max(errors.values()) <= 6)
 
 # %% [markdown]
 # ```{solution-end}
