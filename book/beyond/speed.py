@@ -219,8 +219,8 @@ claim(
 # %% [markdown]
 # Most costs grow tenfold, or less where part of the cost is fixed. Three grow
 # more, though far from the 100 of a quadratic cost. `DenseSIFT` does the same
-# work for every image, so we put its excess down to the machine: the large
-# size is timed only once. The large sparse fit
+# work for every image. Its excess is the system's time in handing it fresh
+# memory, and goes if the allocator is told to keep what is freed. The large sparse fit
 # spends most of its time moving columns of its themes, probably because they
 # no longer fit the processor's cache. And from a few hundred images
 # `GibbsLDA` keeps a second copy of the patches, to sweep them
