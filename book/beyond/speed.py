@@ -330,7 +330,7 @@ interrupted and resumed, on two-core machines with three kinds of processor,
 AMD EPYC and Intel Xeon. A new machine filled its caches again, which
 the total includes.""")
 say(f"""So on two cores `make reproduce ALL=1` should take **about
-{runs.seconds.sum() / 7200:.0f} hours**, or less. Experiments that need
+{runs.seconds.sum() / 7200:.1f} hours**. Experiments that need
 the same features or the same fit share them, through `.cache/work`.
 `make reproduce CHAPTER=...` does one chapter, and
 {{ref}}`a cluster <ref-cluster>` divides the time.""")
