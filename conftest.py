@@ -24,6 +24,6 @@ def pytest_runtest_setup(item: pytest.Item) -> object:
     with pytest.MonkeyPatch.context() as patch:
         if item.path.suffix == ".ipynb":
             patch.setitem(os.environ, "LMV_DATA", NO_DATA)
-            patch.setitem(os.environ, "LMV_RECORDS", "")
+            patch.setitem(os.environ, "LMV_COMMITTED", "1")
             patch.setitem(os.environ, "LMV_STRICT", "1")
         return (yield)

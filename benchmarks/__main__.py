@@ -18,8 +18,11 @@ from benchmarks import growth, kmeans, lda, mixture, segment, sift, system, them
 from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
+from lmvlib.study.record_files import file_name
 from lmvlib.study.records import grid
+from lmvlib.study.workers import make_record
 from tools.chapters import chapters, execute
+from tools.recording import commit, keep
 
 ALL = joblib.cpu_count()
 BOTH = sorted({1, min(2, ALL)})
@@ -74,9 +77,9 @@ def record(name: str) -> None:
     digest = data_digest(job.data) if job.data else None
     with tempfile.TemporaryDirectory() as new:
         for setting in job.settings:
-            records.write(
-                Path(new, name), partial(_measure, name), setting, digest=digest
-            )
+            origin = {"code": None, "data_digest": digest, "commit": commit("*.py")}
+            measured = make_record(partial(_measure, name), setting, **origin)
+            keep(Path(new, name, file_name(setting)), measured)
         shutil.rmtree(folder, ignore_errors=True)
         shutil.move(Path(new, name), folder)
 

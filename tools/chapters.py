@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import cache
 from graphlib import TopologicalSorter
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -17,8 +16,8 @@ import nbformat
 from nbclient import NotebookClient
 
 from lmvlib.io.atomic import replacing
-from lmvlib.study.records import REDONE
 from lmvlib.study.storage import BOOK, CACHE, ROOT
+from tools.recording import REDONE
 
 NO_DATA = str(CACHE / "no-data")
 DEEP = "learnt_features"  # its experiments need torch
@@ -62,7 +61,7 @@ def refresh(chapter: Path) -> None:
         record_timing=False,
         coalesce_streams=True,
         resources={"metadata": {"path": chapter.parent}},
-    ).execute(env=os.environ | {"LMV_DATA": NO_DATA, "LMV_RECORDS": ""})
+    ).execute(env=os.environ | {"LMV_DATA": NO_DATA, "LMV_COMMITTED": "1"})
     notebook.metadata = {
         "kernelspec": {
             "display_name": "Python 3",
@@ -93,19 +92,11 @@ def pair_problem(chapter: Path) -> str | None:
     return None
 
 
-@cache
-def _compile_kernels() -> None:
-    subprocess.run(
-        [sys.executable, "-m", "tools.compile_kernels"], cwd=ROOT, check=True
-    )
-
-
-def execute(chapter: Path, records: str) -> int:
-    """Run a chapter as a script with LMV_RECORDS set, and return its exit status."""
-    _compile_kernels()
-    env = os.environ | {"LMV_RECORDS": records, "MPLBACKEND": "agg"}
-    env["LMV_STRICT"] = "1" if records == "check" else ""
-    return subprocess.run([sys.executable, "-P", chapter], cwd=ROOT, env=env).returncode
+def execute(chapter: Path, action: str) -> int:
+    """Do an action of tools/recording.py for a chapter, and return the exit status."""
+    env = os.environ | {"MPLBACKEND": "agg", "LMV_COMMITTED": "1"}
+    command = [sys.executable, "-m", "tools.recording", action, str(chapter)]
+    return subprocess.run(command, cwd=ROOT, env=env).returncode
 
 
 def main() -> None:
@@ -114,23 +105,25 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="chapters; all if none is named")
     parser.add_argument("--all", action="store_true", help="redo existing records too")
     args = parser.parse_args()
-    mode = {"reproduce": "all" if args.all else "missing"}.get(args.action, args.action)
-    paths = makers_first(chapters(args.names))
-    if mode == "all":
+    action = "all" if args.all and args.action == "reproduce" else args.action
+    if action == "all":
         if REDONE.exists():
             print(f"Resuming an interrupted run. To start again, remove {REDONE}.")
         REDONE.mkdir(parents=True, exist_ok=True)
-    for chapter in paths:
-        if args.action == "refresh":
+    failed = []
+    for chapter in makers_first(chapters(args.names)):
+        if action == "refresh":
             print(f"Refreshing {chapter.stem}", flush=True)
             refresh(chapter)
         elif chapter.stem == DEEP and not (args.names or find_spec("torch")):
             print(f"Skipping {DEEP}, which needs `make deep`", flush=True)
         elif experiments(chapter):
             print(f"Running {chapter.stem}", flush=True)
-            if execute(chapter, mode):
-                sys.exit(f"{chapter.stem} failed; its finished records are kept")
-    if mode == "all":
+            if execute(chapter, action):
+                failed.append(chapter.stem)
+    if failed:
+        sys.exit(f"{', '.join(failed)} failed; finished records are kept")
+    if action == "all":
         shutil.rmtree(REDONE)
 
 

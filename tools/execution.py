@@ -20,6 +20,7 @@ from sphinx.errors import SphinxError
 from sphinx.util.logging import getLogger
 
 from lmvlib.datasets import data_home
+from lmvlib.study.library import is_edited
 from lmvlib.study.storage import BOOK, CACHE, ROOT
 
 EXECUTED = CACHE / "executed"
@@ -29,8 +30,8 @@ def surroundings() -> str:
     """A hash of the library, the records, the packages and which data is here."""
     files = [*(ROOT / "lmvlib").rglob("*"), *BOOK.glob("*.csv"), *BOOK.rglob("*.json")]
     packages = sorted({(one.name, one.version) for one in distributions()})
-    data = sorted(data_home().glob("[!.]*/**/*"))
-    digest = hashlib.sha256(repr((sys.version, packages, data)).encode())
+    data = sorted((p, p.stat().st_mtime_ns) for p in data_home().glob("[!.]*/**/*"))
+    digest = hashlib.sha256(repr((sys.version, packages, data, is_edited())).encode())
     for path in sorted(files):
         if path.is_file() and "__pycache__" not in path.parts:
             digest.update(bytes(path) + path.read_bytes())

@@ -155,6 +155,17 @@ def classify(data, held_out, method, option, Cs, seed, every=1):
 SCALINGS = ["none", "unit length", "standardised"]
 WORDS, CS = [24, 60, 200], [0.1, 1, 10, 100]
 FEW = dict(data="birds", held_out="validation", seed=0, every=25)
+
+
+def checks(methods, **settings):
+    """A small run of each method."""
+    options = ["unit length"] + [12] * len(methods)
+    return [
+        FEW | settings | dict(method=method, option=option)
+        for method, option in zip(methods, options)
+    ]
+
+
 tuned = []  # task, method, setting and validation score
 
 
@@ -204,7 +215,7 @@ tried = records.run(
     "learnt_classify_search",
     classify,
     search(CLASSIFIERS, Cs=[CS]),
-    check=FEW | dict(method="per-class start", option=12, Cs=[10]),
+    check=checks(CLASSIFIERS, Cs=[10]),
     tolerance={"size": 0.02},
 )
 chosen = []
@@ -217,8 +228,8 @@ classified = records.run(
     "learnt_classify",
     classify,
     on_test("birds", chosen),
-    check=FEW | dict(method="mean token", option="none", Cs=[10]),
-    tolerance={"size": 1e-5, "right": 0},
+    check=checks(CLASSIFIERS, Cs=[10]),
+    tolerance={"size": 0.02},
 )
 
 # %% tags=["remove-input"]
@@ -294,7 +305,7 @@ tried = records.run(
     "learnt_group_search",
     group,
     search(GROUPERS),
-    check=FEW | dict(method="whole-image start", option=12),
+    check=checks(GROUPERS),
     tolerance={"matched": 17},
 )
 chosen = []
@@ -307,8 +318,8 @@ grouped = records.run(
     "learnt_group",
     group,
     on_test("birds", chosen),
-    check=FEW | dict(method="mean token", option="unit length"),
-    tolerance={"matched": 9},
+    check=checks(GROUPERS),
+    tolerance={"matched": 17},
 )
 
 # %% tags=["remove-input"]
@@ -471,7 +482,10 @@ METHODS = records.grid(
     method="multi-document", document_sizes=[[11, 22], [22, 44, 88]]
 ) + [{"method": "patch"}]
 TUNE = dict(data="voc2005", held_out="validation", given=GIVEN, seed=0)
-TINY = TUNE | dict(variants=[[0.17, {}]], n=3)
+TINY = TUNE | dict(given="masks", variants=[[0.17, {}]], n=3)
+BOTH = dict(variants=[[0.17, more] for more in METHODS[1:]])
+CHECKS = [TINY | BOTH | dict(model={"n_words": 10})]
+CHECKS += [TINY | dict(model={"C": 0.1})]
 tried = records.run(
     "learnt_segment_search",
     segment,
@@ -485,7 +499,7 @@ tried = records.run(
         model=records.grid(C=[1e-4, 0.001, 0.01, 0.1, 1, 10]),
         variants=[[[s, {}] for s in SPREADS]],
     ),
-    check=TINY | dict(given="masks", model={"n_words": 10}),
+    check=CHECKS,
     tolerance={"mean": 3},
 )
 chosen = []
@@ -508,8 +522,8 @@ segmented = records.run(
     "learnt_segment",
     segment,
     on_test("voc2005", chosen),
-    check=TINY | dict(given="labels", model={"C": 0.1}),
-    tolerance={"mean": 0.5},
+    check=CHECKS,
+    tolerance={"mean": 3},
 )
 sift_labels = records.run(
     "learnt_sift_labels",

@@ -189,7 +189,7 @@ def search(data, features, sizes):
         "next_validation",
         validate,
         settings,
-        check=TINY | dict(method=FISHER, every=5, D=8),
+        check=TINY | dict(method=FISHER, every=5, D=8, n_levels=2),
         tolerance={"accuracy": 15, "dimension": 0},
     )
     return runs.assign(size=sizes * len(features))
@@ -265,13 +265,20 @@ def setting(row, column, seed):
     return fixed | chosen[source, row]
 
 
-SMALL = TINY | dict(method=PYRAMID, n_levels=2, every=8, C=10)
+SMALL = TINY | dict(n_words=7, every=8, C=10)
 wanted = [(*cell, seed) for seed in SEEDS for cell in CELLS]
 runs = records.run(
     "next_accuracy",
     score,
     [setting(*one) for one in wanted],
-    check=SMALL | dict(seed=0, timed=False),
+    check=[
+        SMALL | dict(method=method, seed=0, timed=False) | size
+        for method, size in [
+            *[(m, {}) for m in (KMEANS, PAPER, START, FULL)],
+            *[(m, {"D": 8}) for m in (FISHER, BOTH)],
+            (PYRAMID, {"n_levels": 2}),
+        ]
+    ],
     tolerance={"accuracy": 15, "dimension": 0},
 )
 runs[["row", "column"]] = [one[:2] for one in wanted]
@@ -750,7 +757,7 @@ varied = (
         check=dict(
             data="birds", every=5, n_words=6, D=8, tint=1, seed=0
         )
-        | dict(features=dict(n_patches=20)),
+        | dict(features=TINY["features"]),
         tolerance={"accuracy": 15},
     )
     .accuracy.to_numpy()

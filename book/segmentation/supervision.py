@@ -199,7 +199,10 @@ def stack(rows):
 FEW = dict(data="voc2005", name="bikes", n_images=12)
 TINY = dict(sizes=[12, 24], n_patches=400, words=["learnt", 10])
 CHECK = FEW | dict(held_out="validation", shares=[1, 0], model=TINY)
-CHECK |= dict(variants=[{}, {"pull": 8.0}, {"method": "patch"}], seed=0)
+NAMES = ["patch", "single-document", "multi-document"]
+VARIED = [{"pull": 8.0}, {"prior_strength": None}]
+CHECK |= dict(variants=VARIED + records.grid(method=NAMES), seed=0)
+CHECKS = [CHECK, CHECK | dict(model=TINY | {"words": ["k-means", 10]})]
 TOLERANCE = {"mean": 0.02, "mean_p": 0.015, "counts": 0}
 
 # %% [markdown]
@@ -238,7 +241,11 @@ settings = [
     )
 ]
 runs = records.run(
-    "segment_masks", segment, settings, check=CHECK, tolerance=TOLERANCE
+    "segment_masks",
+    segment,
+    settings,
+    check=CHECKS,
+    tolerance=TOLERANCE,
 )
 
 
@@ -369,7 +376,10 @@ weak = records.run(
     segment,
     records.grid(**WEAK, shares=list(SHARES.values()), model=BASE)
     + records.grid(**WEAK, shares=[BOXES], model=FILLED),
-    check=CHECK | dict(shares=[0.25, 0.5]),
+    check=[
+        CHECK | dict(shares=[0.25, 0.5], model=TINY | filled)
+        for filled in ({}, {"inside_boxes": "figure"})
+    ],
     tolerance=TOLERANCE | {"counts": 50},
 )
 
@@ -522,7 +532,6 @@ def walk(data, model, shares, training, seed, n_images=None):
     return stack(scores) | {"counts": fitted.word_counts_.sum(axis=0)}
 
 
-NAMES = ["patch", "single-document", "multi-document"]
 W = BASE["words"][1]
 SMALL = BASE | {"sizes": [6, 9, 13, 20]}
 STEPS = {
@@ -537,14 +546,18 @@ WHOLE = {"document_sizes": [1000], "overlap": 1}  # one for an image
 START = DATA | dict(shares=[MASKS], training={}, seed=0)
 END = START | dict(model=models[-1], training=[{}, WHOLE])
 less = list(SHARES.values())
+SIX = dict(data="voc2005", n_images=6, seed=0)
+CODED = TINY | {"root": False, "codes": 50}
 walked = records.run(
     "segment_walk",
     walk,
     records.grid(**START, model=models)
     + records.grid(**END | dict(shares=less[:3]))
     + records.grid(**END | dict(shares=less[3:], seed=SEEDS)),
-    check=dict(data="voc2005", n_images=6, shares=[0.25, 0.5], seed=0)
-    | dict(model=TINY | {"root": False, "codes": 50}, training=WHOLE),
+    check=[
+        SIX | dict(shares=MASKS, model=TINY, training={}),
+        SIX | dict(shares=[0.25, 0.5], model=CODED, training=WHOLE),
+    ],
     tolerance={"mean": 0.03, "counts": 100},
 )
 
@@ -729,14 +742,14 @@ search = records.run(
     "segment_search",
     segment,
     records.grid(**TUNE, model=MODELS, variants=[WIDTHS]),
-    check=CHECK | dict(model=TINY | {"words": ["k-means", 10]}),
+    check=CHECK,
     tolerance=TOLERANCE,
 )
 changes = records.run(
     "segment_settings",
     segment,
     records.grid(**TUNE, model=BASE, variants=[CHANGES]),
-    check=CHECK | dict(variants=[{"prior_strength": None}]),
+    check=CHECK,
     tolerance=TOLERANCE,
 )
 

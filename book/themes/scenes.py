@@ -36,7 +36,7 @@ from lmvlib.study.metrics import (
 )
 from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.scene_plots import draw_words
+from lmvlib.study.plots import draw_words
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
@@ -311,7 +311,7 @@ results = records.run(
         for method, options in FITS.items()
         for setting in records.grid(descriptor=DESCRIPTORS, seed=SEEDS)
     ],
-    check=CHECK,
+    check=[CHECK | dict(method=m, options=FITS[m]) for m in FITS],
     tolerance=CLOSE,
 )
 
@@ -388,7 +388,10 @@ converged = records.run(
         for setting in SPLITS
         for method in (ML, FULL)
     ],
-    check=CHECK | dict(most=200, n_rest=10),
+    check=[
+        CHECK | dict(method=m, options=FITS[m], most=200, n_rest=10)
+        for m in (ML, FULL)
+    ],
     tolerance={"accuracy": 2, "objective": 0.001},
 )
 
@@ -1101,6 +1104,7 @@ START = METHODS | {
 SEARCH = dict(data="scenes", descriptor=DESCRIPTORS) | SEARCH_SIZE
 FOLDED = dict(data="scenes", descriptor="pixels", damping=DAMPING)
 FOLDED |= dict(n_train=12, n_words=20)
+CHECKS = [FOLDED | dict(method=m, options=START[m]) for m in START]
 damped = records.run(
     "scenes_search_features",
     validate,
@@ -1109,7 +1113,7 @@ damped = records.run(
         for method in ("texton", "SVM", ML, FIXED)
         for setting in records.grid(**SEARCH, damping=DAMPINGS)
     ],
-    check=FOLDED | dict(method="SVM", options=START["SVM"]),
+    check=CHECKS,
     tolerance={"accuracy": 2, "patches": 0},
 ).pivot_table("accuracy", "descriptor", "damping")
 heads = ["descriptor", *(rf"$\epsilon$ = {e:g}" for e in damped)]
@@ -1158,8 +1162,7 @@ for method, axis in AXES.items():
                 method=method,
                 options=options,
             ),
-            check=FOLDED
-            | dict(method="texton", options=START["texton"]),
+            check=CHECKS,
             tolerance={"accuracy": 2, "patches": 0},
         )
         means = found.accuracy.to_numpy().reshape(2, -1).mean(axis=0)

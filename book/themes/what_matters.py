@@ -178,11 +178,11 @@ def settings(methods, changes=({},), **axes):
     ]
 
 
-def checked(method, change=(), tolerance=None, **axes):
+def checked(methods, tolerance=None, **axes):
     tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
     close = {"accuracy": 2, "support": 0.001, "patches": 0}
-    [check] = settings([method], [dict(change)], **tiny | axes)
-    return dict(check=check, tolerance=tolerance or close)
+    checks = settings(methods, **tiny | axes)
+    return dict(check=checks, tolerance=tolerance or close)
 
 
 # %% [markdown]
@@ -214,9 +214,8 @@ for method, options in MY_OPTIONS.items():
 # %% tags=["hide-input"]
 THREE = ["texton", "Model 2, fixed", "SVM"]
 DETECTOR_CHECK = checked(
-    FIXED,
+    [*FOUR, "Model 2, fixed"],
     tolerance={"accuracy": 2, "support": 0.005, "patches": 5},
-    detector="saliency",
     descriptor="sift",
     n_train=2,
     n_test=2,
@@ -339,7 +338,7 @@ thin = records.run(
     thinned,
     settings([ML], n_patches=[500, 150, 50], n_test=N_REST),
     **checked(
-        ML, tolerance={"accuracy": 5, "support": 0.02}, n_patches=300
+        [ML], tolerance={"accuracy": 5, "support": 0.02}, n_patches=300
     ),
 )
 
@@ -462,19 +461,19 @@ images = records.run(
     "what_matters_images",
     score,
     settings(FOUR, n_train=N_TRAIN),
-    **checked("SVM"),
+    **checked(FOUR),
 )
 themes = records.run(
     "what_matters_themes",
     score,
     settings([ML, FIXED], records.grid(n_themes=N_THEMES)),
-    **checked(FIXED, dict(n_themes=10)),
+    **checked([ML, FIXED]),
 )
 words = records.run(
     "what_matters_words",
     score,
     settings(FOUR, n_words=N_WORDS),
-    **checked("texton", n_words=30),
+    **checked(FOUR),
 )
 
 # %% [markdown]
@@ -580,7 +579,7 @@ shared = records.run(
     "what_matters_sharing",
     sharing,
     settings([ML]),
-    **checked(ML, tolerance={"union": 1, "support": 0.001}),
+    **checked([ML], tolerance={"union": 1, "support": 0.001}),
 )
 
 # %% tags=["hide-input"]
@@ -621,7 +620,7 @@ models = records.run(
     "what_matters_models",
     score,
     settings(METHODS, seed=SEEDS, **REST),
-    **checked("Model 2, fixed", descriptor="sift"),
+    **checked(METHODS),
 )
 paired = models.pivot(
     index="seed", columns=["method", "descriptor"], values="accuracy"
@@ -718,7 +717,7 @@ rescored = records.run(
     rescore,
     settings([ML, FULL], precisions=PRECISIONS, **REST),
     **checked(
-        FULL,
+        [ML, FULL],
         tolerance={"curve": 2, "support": 0.001},
         precisions=PRECISIONS,
     ),
@@ -729,7 +728,7 @@ refits = records.run(
     "what_matters_precision",
     score,
     settings([FIXED], changes, **REST),
-    **checked(FIXED, dict(precision=1000)),
+    **checked([FIXED]),
 )
 
 # %% tags=["hide-input"]
@@ -827,7 +826,8 @@ burst = records.run(
     bursts,
     settings(["texton"], seed=SEEDS, **REST),
     **checked(
-        "texton", tolerance={"accuracy": 2, "excess": 0.2, "patches": 0}
+        ["texton"],
+        tolerance={"accuracy": 2, "excess": 0.2, "patches": 0},
     ),
 ).pivot(index="seed", columns="descriptor")
 

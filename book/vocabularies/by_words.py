@@ -23,7 +23,6 @@ from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, spread
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.record_files import file_name
 
 
 def totals(words, counts):
@@ -233,7 +232,8 @@ def score(**setting):
 # ### Results (the paper's Table 2)
 
 # %% tags=["hide-input"]
-TINY = dict(data="butterflies", every=4, n_words=20, n_patches=100)
+# So few words that k-means, as at full size, samples the patches.
+TINY = dict(data="butterflies", every=4, n_words=8, n_patches=100)
 CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
 CLOSE = {"total": 0, "log_p": 0.03}
 runs = records.run(
@@ -396,11 +396,10 @@ for run in birds.itertuples():
     right[run.method] = 100 * (svm.predict(run.test) == run.test_labels)
 
 # %% tags=["hide-input"]
-rows = []
+rows, book = [], records.preview("words_accuracy")
 for run in ONE_RUN:  # the book's own record, whatever has been edited
-    path = records.RESULTS / "words_accuracy" / file_name(run)
-    method, kept = run["method"], records.read(path)["result"]
-    rows.append([method, right[method].mean(), kept["accuracy"]])
+    method, [kept] = run["method"], tables.pick(book, **run).accuracy
+    rows.append([method, right[method].mean(), kept])
 lead = metrics.paired_bootstrap(right[PAPER], right[KMEANS])
 caption = f"""Test accuracy (%) of one run on Birds. The paper's model
 leads k-means by {interval(*lead)} points, with the 95% interval over

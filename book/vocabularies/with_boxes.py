@@ -281,7 +281,7 @@ runs = records.run(
     "boxes_accuracy",
     score,
     records.grid(**TEST, seed=SEEDS),
-    check=TINY | {"models": [(PAPER, 20)]},
+    check=TINY | {"models": [(KMEANS, 20), (PAPER, 20)]},
     tolerance=EXACT | {"margin": 0.05, "log_p": 300},
 )
 # For each model, (run, class) accuracies.

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from lmvlib.datasets import Dataset, read_image, split_birds, split_butterflies
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.patches import PatchFeatures
-from lmvlib.study.fingerprints import fingerprint
+from lmvlib.study.fingerprints import Fingerprint
 from lmvlib.study.storage import cached
 
 
@@ -49,7 +49,7 @@ def patch_bags(features: PatchFeatures, paths: list[Path]) -> Iterator[np.ndarra
 
 def fit_once(model: Any, bags: Sequence[np.ndarray], y: Any = None) -> Any:
     """A fitted copy of a seeded `model`. Experiments share equal fits, on disk."""
-    key = fingerprint(model), bags, y
+    key = Fingerprint(model).parts, bags, y
     return cached(key, lambda: clone(model).fit(bags, y))
 
 

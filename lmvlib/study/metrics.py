@@ -69,11 +69,3 @@ def match(ours: Any, published: float, margin: float = 3.0) -> str:
 def judge(mean: float, low: float, high: float) -> str:
     """Judge the claim that a difference is positive, from its mean and interval."""
     return "holds" if low > 0 else "fails" if high < 0 else "inconclusive"
-
-
-def verdict(ours: Any, published: float, margin: float = 3.0) -> str:
-    """`match`, in the words "reproduced", "exceeded" and "not reproduced"."""
-    gap = float(np.mean(ours)) - published
-    if abs(gap) <= margin:
-        return "reproduced"
-    return "exceeded" if gap > 0 else "not reproduced"

@@ -13,6 +13,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from IPython import get_ipython
 from IPython.display import HTML, Markdown, display
 from matplotlib.figure import Figure
 from PIL import Image
@@ -35,6 +36,8 @@ STYLE = {
     "legend.frameon": False,
     "image.cmap": "gray",
 }
+
+_said: set[tuple[str, int | None]] = set()
 
 
 def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
@@ -106,6 +109,15 @@ def say(text: str) -> None:
     display(Markdown(" ".join(text.split())))
 
 
+def say_once(text: str, in_each_cell: bool = False) -> None:
+    """`say` what has not been said yet. A script prints it."""
+    shell = get_ipython()
+    occasion = text, shell.execution_count if shell and in_each_cell else None
+    if occasion not in _said:
+        _said.add(occasion)
+        (say if shell else print)(" ".join(text.split()))
+
+
 def live(text: str) -> None:
     """`say`, for numbers that vary between processors: the tests do not compare it."""
     say(f"**Live.** {text}")
@@ -123,8 +135,9 @@ def table(rows: pd.DataFrame | Iterable[dict[str, Any]], caption: str = "") -> N
     """
     if caption:
         say(f"**Table.** {caption}")
-    frame = pd.DataFrame(rows).astype(object).fillna("")
-    lines = [frame.columns, ["---"] * frame.shape[1], *frame.to_numpy()]
+    frame = pd.DataFrame(rows)
+    cells = np.where(frame.isna(), "", frame.astype(object))
+    lines = [frame.columns, ["---"] * frame.shape[1], *cells]
     display(Markdown("\n".join(f"| {' | '.join(map(str, r))} |" for r in lines)))
 
 

@@ -131,3 +131,16 @@ def draw_patch_rows(ax: Axes, patches: np.ndarray, names: Sequence[str]) -> None
     ax.set_yticks(range(rows), [name.replace("_", " ") for name in names])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+
+
+def draw_words(ax: Axes, words: Any, columns: int, side: int = 11) -> None:
+    """Tile (n, side * side) patches in reading order, each at full contrast."""
+    words = np.asarray(words, float)
+    words = words / np.abs(words).max(axis=1, keepdims=True).clip(1e-9)
+    rows = -(-len(words) // columns)
+    tiles = np.ones((rows * columns, side + 1, side + 1))  # with a white gap
+    tiles[: len(words), :side, :side] = words.reshape(-1, side, side)
+    grid = tiles.reshape(rows, columns, side + 1, side + 1)
+    sheet = np.hstack(list(np.hstack(list(grid))))
+    ax.imshow(sheet, cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
+    ax.set_axis_off()

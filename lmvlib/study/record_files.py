@@ -6,18 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lmvlib.io.atomic import replacing
-
-FORMAT = 2
+FORMAT = 3
 
 Settings = Mapping[str, Any]
 Record = dict[str, Any]
 
-_FIELDS = {"settings": dict, "versions": dict, "seconds": int | float, "result": dict}
-
-
-class NewerFormat(ValueError):
-    """A record that only a later release can read."""
+_FIELDS = {"settings": dict, "seconds": int | float, "result": dict}
 
 
 def read(path: Path) -> Record:
@@ -29,7 +23,7 @@ def read(path: Path) -> Record:
     if not isinstance(record, dict) or not isinstance(record.get("format"), int):
         raise ValueError(f"{path} is damaged: it holds no record")
     if record["format"] > FORMAT:
-        raise NewerFormat(f"{path} is in format {record['format']}: get a newer lmvlib")
+        raise ValueError(f"{path} is in format {record['format']}: get a newer lmvlib")
     later = {"code": dict | None} if record["format"] > 1 else {}
     for field, kind in (_FIELDS | later).items():
         if field not in record or not isinstance(record[field], kind):  # type: ignore[arg-type]
@@ -45,11 +39,19 @@ def read_named(path: Path) -> Record:
     return record
 
 
-def keep(folder: Path, record: Mapping[str, Any]) -> None:
-    """Write a record into `folder`, a field to a line."""
-    lines = [f'"{key}": {dumps(value)}' for key, value in record.items()]
-    with replacing(folder / file_name(record["settings"])) as temporary:
-        temporary.write_text("{\n" + ",\n".join(lines) + "\n}\n", newline="\n")
+def read_folder(folder: Path) -> dict[str, Record]:
+    """The records of one experiment, by their files' names."""
+    return {path.name: read_named(path) for path in sorted(folder.glob("*.json"))}
+
+
+def changed_parts(record: Record, code: Mapping[str, str] | None) -> list[str]:
+    """The parts of `code` that were edited since `record`, or that came or went."""
+    if code is None or record["format"] == 1:  # which has no fingerprint
+        return []
+    # Format 2 also has a hash of each of the library's files.
+    old = {k: v for k, v in (record["code"] or {}).items() if "/" not in k}
+    edited = [name for name in code if old.get(name, code[name]) != code[name]]
+    return edited or sorted(old.keys() ^ code.keys())
 
 
 def file_name(setting: Settings) -> str:
