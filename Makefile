@@ -76,7 +76,7 @@ lab: .venv/installed
 	$(BIN)/jupyter lab book
 
 clean:
-	rm -rf _build student/_build dist .cache/work .cache/executed
+	rm -rf _build student/_build dist .cache/work .cache/checks .cache/executed
 	find lmvlib -name __pycache__ -prune -exec rm -r {} +
 
 .venv/installed: pyproject.toml constraints.txt

@@ -19,8 +19,8 @@ from lmvlib.study.page import published, show, spread, subplots, table
 from lmvlib.study.plots import draw_frames
 
 photo = skimage.data.stereo_motorcycle()[0] / 255
-[kinds] = records.load("first_topics").query("n_words == 64").patches
-found = records.load("segment_motorcycle").query("n_images.isna()")
+[kinds] = records.load("first_topics").patches
+found = records.load("segment_motorcycle")
 [p] = found.query("given == 'masks'")["map"]
 p = resize(np.divide(p, 100), photo.shape[:2])[..., None]
 pictures = {
@@ -91,11 +91,11 @@ show(
 # mean ± standard deviation of five runs, with the *published* value in
 # brackets. The task is to name the species in a photograph. The last column
 # is our variant, whose fit starts from k-means words found in each class
-# apart. {ref}`ch-words` has the method.
+# apart. {ref}`ch-words` has the method, and these are its
+# {ref}`recorded results <ref-records>`.
 
 # %% tags=["remove-input"]
 words = records.load("words_accuracy").query("n_words == 1000")
-words = words.query("n_sweeps == 50 and every == 1")
 by = words.groupby(["data", "method"]).accuracy
 lead = by.mean()[:, "LDA-VOC-BOF"] - by.mean()[:, "KMEANS-BOF"]
 claim(

@@ -13,7 +13,8 @@ from PIL import Image
 
 import tools.chapters
 from lmvlib.datasets import data_folder, make_tiles
-from lmvlib.study import records
+from lmvlib.study import copies, records
+from lmvlib.study.record_files import read
 from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import chapters, execute, pair_problem
 
@@ -73,16 +74,28 @@ def test_records_are_current_and_used(folder):
     text = "".join(chapter.read_text(encoding="utf-8") for chapter in chapters())
     assert f'"{folder.name}"' in text
     # A chapter's run proves that the code of the records it asks for is current.
-    codes = [records.read(path).get("code") for path in folder.glob("*.json")]
+    codes = [read(path)["code"] for path in folder.rglob("*.json")]
     assert all(code == codes[0] for code in codes)
     assert bool(codes[0]) != folder.name.startswith("bench_")
 
 
 def test_no_record_comes_from_uncommitted_code():
-    for path in records.RESULTS.glob("*/*.json"):
-        record = records.read(path)
+    for path in records.RESULTS.rglob("*.json"):
+        record = read(path)
         for commit in record["commit"], record.get("accepted", record["commit"]):
             assert re.fullmatch("[0-9a-f]{7,40}", str(commit)), path
+
+
+def test_a_check_has_a_record_for_the_originals_and_one_for_the_copies():
+    found = {}
+    for path in records.RESULTS.glob("*/checks/*.json"):
+        record = read(path)
+        key = path.parent, path.name.split("-")[0], record["settings"]["data"]
+        found.setdefault(key, set()).add(record["data_digest"])
+    twice = [key for key in found if key[2] in copies.ORIGINALS]
+    assert twice
+    for key in twice:
+        assert found[key] == {copies.ORIGINALS[key[2]], copies.RE_ENCODED[key[2]]}, key
 
 
 def experiments(chapter):
@@ -119,8 +132,9 @@ def test_all_the_checks_run_that_can(monkeypatch, capsys, torch):
 
 def need_data(chapter):
     text = chapter.read_text(encoding="utf-8")
+    sets = "birds|butterflies|scenes|scenes_more|eth80|eth80_more|voc2005"
     try:
-        for name in re.findall(r'"(birds|butterflies|scenes|eth80|voc2005)"', text):
+        for name in re.findall(f'"({sets})"', text):
             data_folder(name)
     except FileNotFoundError as error:
         pytest.skip(str(error))
@@ -140,7 +154,7 @@ def test_every_experiment_has_a_check_that_comes_out_again(chapter, capfd):
         pytest.skip("needs torch and the network, so `make test-deep` checks it")
     need_data(chapter)
     assert execute(chapter, "check") == 0
-    checked = re.findall(r"Checked a record of (\w+)", capfd.readouterr().out)
+    checked = re.findall(r"Checked (\w+)", capfd.readouterr().out)
     assert set(checked) == experiments(chapter)
 
 
@@ -151,11 +165,11 @@ def test_a_reader_edits_the_birds_experiment_and_undoes_it(tmp_path):
     edited = text.replace("FunctionTransformer(np.sqrt)", "FunctionTransformer()")
 
     def run(source):
-        start = f"""from pathlib import Path; from lmvlib.study import records
-records.LOCAL = Path({str(tmp_path / "local")!r})"""
+        start = f"""from pathlib import Path; from lmvlib.study import storage
+storage.CACHE = Path({str(tmp_path / "local")!r})"""
         end = "print('\\nTABLE', runs[runs.data == 'birds'].accuracy.tolist())"
         (tmp_path / "chapter.py").write_text(f"{start}\n{source}\n{end}", "utf-8")
-        env = os.environ | {"LMV_RECORDS": "", "LMV_STRICT": "", "MPLBACKEND": "agg"}
+        env = os.environ | {"LMV_STRICT": "", "MPLBACKEND": "agg"}
         command = [sys.executable, "-Xutf8", tmp_path / "chapter.py"]
         output = subprocess.check_output(command, env=env, encoding="utf-8")
         return "words_accuracy: computing" in output, output.split("TABLE")[1]

@@ -7,8 +7,6 @@ another name.
 import argparse
 import html
 import io
-import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -22,6 +20,7 @@ from pypdf.generic import ArrayObject, Fit, NameObject
 
 from lmvlib.io.atomic import replacing
 from lmvlib.study.storage import ROOT
+from tools.chromium import find_chromium
 
 STYLE, SCRIPT = (Path(__file__).with_suffix(kind) for kind in (".css", ".js"))
 # While a page is printed its links lead here, which marks them for `_join_links`.
@@ -34,9 +33,7 @@ Parts = dict[str, list[str]]  # the pages under each part's caption
 
 def write_pdf(site: Path, parts: Parts, title: str, author: str, file: Path) -> None:
     """Print the pages of `site`, after a title page and the contents."""
-    program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    if not program:
-        sys.exit("install Chromium, or set CHROMIUM to a browser of its family")
+    program = find_chromium()
     names = [name for part in parts.values() for name in part]
     if missing := [name for name in names if not (site / f"{name}.html").exists()]:
         sys.exit(f"{site} has no {missing[0]}.html: build the book first")

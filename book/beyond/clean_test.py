@@ -25,7 +25,6 @@ from lmvlib import (
     ThemeModel,
 )
 from lmvlib.datasets import (
-    data_home,
     load_eth80,
     load_eth80_more,
     load_eth80_ten,
@@ -37,6 +36,7 @@ from lmvlib.datasets.scenes import CATEGORIES
 from lmvlib.study import page, records, tables
 from lmvlib.study.bags import describe, mean_image, patch_bags
 from lmvlib.study.claims import claim
+from lmvlib.study.copies import digest_here
 from lmvlib.study.metrics import (
     judge,
     match,
@@ -46,6 +46,7 @@ from lmvlib.study.metrics import (
 )
 from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.photos import offer_photo
+from lmvlib.study.settings import LDA, PATCHES, THEMES, VOCABULARY
 from lmvlib.study.storage import cached
 
 
@@ -141,7 +142,7 @@ if QUICK:
 def encode(data, seed, n_train, n_test, n_words):
     """(counts, labels) to train, and to test."""
     split = split_scenes if data == "scenes" else split_scenes15
-    sift = PatchFeatures(descriptor="sift", damping=0.03)
+    sift = PatchFeatures(**PATCHES | {"descriptor": "sift"})
 
     def compute():
         train, test = split(seed, n_train)
@@ -155,17 +156,17 @@ def encode(data, seed, n_train, n_test, n_words):
         ]
 
     key = data, seed, n_train, n_test, n_words, sift.get_params()
-    return cached((data_home(), key), compute)
+    return cached((digest_here(data), key), compute)
 
 
 def score_scenes(method, seed, **setting):
     train, (counts, y) = encode(seed=seed, **setting)
     # EM stops after 100 iterations on purpose.
     warnings.simplefilter("ignore", ConvergenceWarning)
-    em = dict(n_themes=40, max_iter=100, n_steps=1, random_state=seed)
+    em = THEMES | {"random_state": seed}
     model = {
-        "ML": ThemeModel(precision=None, smoothing=0.01, **em),
-        "fixed": ThemeModel(precision=300, smoothing=0.1, **em),
+        "ML": ThemeModel(**em | dict(precision=None, smoothing=0.01)),
+        "fixed": ThemeModel(**em | dict(precision=300, smoothing=0.1)),
         "SVM": make_pipeline(
             FunctionTransformer(np.sqrt),
             Normalizer(),
@@ -310,11 +311,11 @@ def fit(bags, labels, method, n_words, seed, **options):
     """The model, and each image's proportions without its label."""
     options |= dict(n_topics=4, random_state=seed)
     if method == "LDA-VOC":
-        lmv = LatentMixtureVocabulary(n_words, init="kmeans", **options)
+        lmv = LatentMixtureVocabulary(n_words, **VOCABULARY | options)
         return lmv.fit(bags, labels), lmv.topic_proportions(bags)
     words = KMeansVocabulary(n_words, random_state=seed)
     counts = cached((bags, words), lambda: words.fit_transform(bags))
-    lda = GibbsLDA(**options).fit(counts, labels)
+    lda = GibbsLDA(**LDA | options).fit(counts, labels)
     return lda, lda.transform(counts)
 
 

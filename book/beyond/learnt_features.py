@@ -18,6 +18,7 @@ from sklearn.preprocessing import (
 from sklearn.svm import SVC
 
 from lmvlib import (
+    DenseSIFT,
     DinoPatches,
     GibbsLDA,
     KMeansVocabulary,
@@ -34,6 +35,13 @@ from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import judge, paired_bootstrap
 from lmvlib.study.page import interval, say, show, subplots
 from lmvlib.study.plots import draw_confusion
+from lmvlib.study.settings import (
+    DOCUMENTS,
+    FINE_SIFT,
+    LDA,
+    SEGMENTER,
+    VOCABULARY,
+)
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import listed, pick
 
@@ -99,7 +107,9 @@ def tokens(images, n_patches=256):
     """The images' bags, kept on disk for the next run."""
     return cached(
         (images, n_patches),
-        lambda: DinoPatches(n_patches).transform(images),
+        lambda: DinoPatches(n_patches, normalize=True).transform(
+            images
+        ),
     )
 
 
@@ -142,7 +152,8 @@ def classify(data, held_out, method, option, Cs, seed, every=1):
         words = KMeansVocabulary(option)
         if method != "KMEANS-BOF":
             init = "kmeans" if method == "LDA-VOC-BOF" else "per-class"
-            words = LatentMixtureVocabulary(option, init=init)
+            words = LatentMixtureVocabulary(option, **VOCABULARY)
+            words.set_params(init=init)
         words.set_params(random_state=seed)
         words.fit([b for b, k in zip(bags, known) if k], y[known])
         X = np.sqrt(Normalizer("l1").transform(words.transform(bags)))
@@ -282,13 +293,14 @@ def group(data, held_out, method, option, seed, every=1):
         theta = np.eye(6)[found]
     elif method == "STD-LDA":
         words = KMeansVocabulary(option, random_state=seed)
-        model = GibbsLDA(6, random_state=seed)
+        model = GibbsLDA(6, random_state=seed, **LDA)
         theta = model.fit(words.fit_transform(bags)).theta_
     else:
         start = "random" if method == "LDA-VOC" else "images"
         model = LatentMixtureVocabulary(
-            option, n_topics=6, topic_init=start, random_state=seed
+            option, n_topics=6, random_state=seed, **VOCABULARY
         )
+        model.set_params(topic_init=start)
         theta = model.fit(bags).theta_
     if held_out == "test":  # the others have chosen the settings
         theta, y = theta[~known], y[~known]
@@ -405,13 +417,13 @@ def supervise(paths, given):
 
 def by_topics(seen, y, sure, new, seed, n_words):
     words = LatentMixtureVocabulary(
-        n_words, init="kmeans", random_state=seed
+        n_words, random_state=seed, **VOCABULARY
     ).fit([bag[::2] for bag, *_ in seen], [t[::2] for t in y])
     seen, new = (
         [(words.assign([bag])[0], *place) for bag, *place in images]
         for images in (seen, new)
     )
-    model = MultiDocumentModel(n_words, random_state=seed)
+    model = MultiDocumentModel(n_words, random_state=seed, **DOCUMENTS)
     model.fit(seen, y if sure else [-t for t in y])  # -1 is free
     return lambda **more: model.set_params(**more).predict_proba(new)
 
@@ -446,10 +458,15 @@ def segment(data, held_out, given, model, variants, seed, n=None):
 
 
 def segment_sift(data, seed, n=None, **settings):
-    """Labels alone, with the default `Segmenter`."""
+    """Labels alone, with SIFT and the paper's model."""
     train, test = (paths[:n] for paths in split_graz("bikes"))
     images, said = supervise(train, "labels")
-    model = Segmenter(random_state=seed, **settings).fit(images, **said)
+    model = Segmenter(
+        features=DenseSIFT(**FINE_SIFT),
+        random_state=seed,
+        **SEGMENTER | settings,
+    )
+    model.fit(images, **said)
     maps = [model.predict_proba([p])[0][2::4, 2::4] for p in test]
     masks = [voc_mask(path)[2::4, 2::4] for path in test]
     return stack([measure(maps, masks, seed == 0)], test)

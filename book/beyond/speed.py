@@ -21,6 +21,7 @@ import pandas as pd
 from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.page import published, say
+from lmvlib.study.record_files import read
 from lmvlib.study.tables import listed
 
 
@@ -310,25 +311,19 @@ say(f"""On the scenes, fitting Theme Model 1 to 1,300 images takes
 
 # %% tags=["remove-input"]
 paths = sorted(records.RESULTS.glob("*/*.json"))
-every = pd.DataFrame(map(records.read, paths)).fillna({"commit": ""})
-every["timing"] = [p.parent.name.startswith("bench_") for p in paths]
-bench, runs = every[every.timing], every[~every.timing]
-commit = runs.commit.mode()[0][:7]
-same = every.commit.str.fullmatch(commit + r"\w*")
-claim(
-    "commit 47167bd computed most records, on three kinds of processor",
-    commit == "47167bd",
-    every.arithmetic[same].nunique() == 3,
-)
+every = pd.DataFrame(map(read, paths))
+timing = every.code.isna()
+bench, runs = every[timing], every[~timing]
 claim("the benchmarks take under an hour", bench.seconds.sum() < 3600)
-share = "all" if same.all() else f"{same.sum():,} of the"
-say(f"""**Commit `{commit}` computed {share} {len(every):,} records**, from a
-clean checkout and empty caches. The {len(runs):,} runs of experiments add
-up to {runs.seconds.sum() / 3600:.1f} core-hours, and the {len(bench)}
-benchmarks to {bench.seconds.sum() / 60:.0f} minutes. The work was
-interrupted and resumed, on two-core machines with three kinds of processor,
-AMD EPYC and Intel Xeon. A new machine filled its caches again, which
-the total includes.""")
+commits = ", ".join(
+    f"{n:,} from commit `{commit}`"
+    for commit, n in every.commit.value_counts().items()
+)
+say(f"""The book has {len(every):,} records: {commits}. The
+{len(runs):,} runs of experiments add up to
+{runs.seconds.sum() / 3600:.1f} core-hours on AMD EPYC and Intel Xeon
+processors, and the {len(bench)} benchmarks to
+{bench.seconds.sum() / 60:.0f} minutes.""")
 say(f"""So on two cores `make reproduce ALL=1` should take **about
 {runs.seconds.sum() / 7200:.1f} hours**. Experiments that need
 the same features or the same fit share them, through `.cache/work`.

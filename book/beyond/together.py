@@ -29,8 +29,9 @@ from lmvlib.study import plots, records, tables
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import interval, live, show, subplots
+from lmvlib.study.settings import PATCHES, THEMES, VOCABULARY
 
-found = records.preview("together_accuracy").query("n_train == 100")
+found = records.preview("together_accuracy")
 names = ["Theme Model 1", "with fixed precision", "no themes", "SVM"]
 fig, ax = subplots(figsize=(7, 2.3))
 for words, marker in zip(["k-means", "unlabelled", "labelled"], "os^"):
@@ -109,16 +110,16 @@ show(
 # %%
 def classifiers(seed):
     warnings.simplefilter("ignore", ConvergenceWarning)
-    themes = dict(n_themes=40, max_iter=100, random_state=seed)
+    themes = THEMES | {"random_state": seed}
     return {
         "Theme Model 1, as in the paper": ThemeModel(
-            precision=None, smoothing=0.01, **themes
+            **themes | dict(precision=None, smoothing=0.01)
         ),
         "Theme Model 1, our fixed precision": ThemeModel(
-            precision=300, smoothing=0.1, **themes
+            **themes | dict(precision=300, smoothing=0.1)
         ),
         "texton model": ThemeModel(
-            1, share_themes=False, smoothing=0.1, random_state=seed
+            **themes | dict(n_themes=1, share_themes=False)
         ),
         "linear SVM": make_pipeline(
             FunctionTransformer(np.sqrt),
@@ -132,7 +133,7 @@ def combine(data, words, n_words, n_train, seed, n_test=50):
     """Each classifier's accuracy on one split, with one vocabulary."""
     train, test = split_scenes(seed, n_train)
     test = test.subset(test.ranks(seed) < n_test)
-    features = PatchFeatures("grid", "sift")
+    features = PatchFeatures(**PATCHES | {"descriptor": "sift"})
     bags = features.transform(train.paths)
 
     half = np.flatnonzero(train.ranks(seed) < n_train / 2)
@@ -140,7 +141,7 @@ def combine(data, words, n_words, n_train, seed, n_test=50):
         model = KMeansVocabulary(n_words, random_state=seed)
     else:
         model = LatentMixtureVocabulary(
-            n_words, n_topics=13, init="kmeans", random_state=seed
+            n_words, n_topics=13, random_state=seed, **VOCABULARY
         )
     labels = train.target[half] if words == "labelled" else None
     model.fit([bags[m] for m in half], labels)

@@ -42,6 +42,7 @@ from lmvlib.study import page, plots, records, tables
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, paired_bootstrap
 from lmvlib.study.page import interval, say, show, spread, subplots
+from lmvlib.study.settings import SIFT, VOCABULARY
 from lmvlib.study.storage import cached
 
 # %%
@@ -52,6 +53,8 @@ EVERY = 4 if QUICK else 1  # uses one image in so many
 KMEANS, PAPER, START = "k-means", "the paper's model", "per-class start"
 FISHER, PYRAMID = "Fisher vector", "pyramid"
 FULL, BOTH = "per-class start, full size", "pyramid of Fisher vectors"
+PER_CLASS = VOCABULARY | {"init": "per-class"}
+GAUSSIANS = {"n_iter": 20, "per_word": 250}  # of a Fisher vector
 
 
 # %% tags=["hide-input"]
@@ -102,11 +105,12 @@ def kernel(sets, method, features, seed, n_words, n_levels=1, D=64):
     if method in (KMEANS, PYRAMID):
         words = KMeansVocabulary(n_words, per_word=200)
     elif method == FISHER:
-        words = FisherVectors(n_words, n_components=D, per_word=250)
+        words = FisherVectors(n_words, n_components=D, **GAUSSIANS)
     else:
         init = "per-class" if method == START else "kmeans"
-        words = LatentMixtureVocabulary(n_words, n_sweeps=30, init=init)
-    sift = DenseSIFT(**features)
+        words = LatentMixtureVocabulary(n_words, **VOCABULARY)
+        words.set_params(n_sweeps=30, init=init)
+    sift = DenseSIFT(**SIFT | features)
     words.set_params(random_state=seed)
     X, shapes, (describing, encoding) = encode(sets, sift, words)
     start = process_time()
@@ -145,12 +149,15 @@ def validate(data, every, **setting):
 
 def larger(sets, method, features, seed, n_words, D=64):
     """`kernel` for the two larger models, straight from the files."""
-    start, sift = process_time(), DenseSIFT(**features)
+    start, sift = process_time(), DenseSIFT(**SIFT | features)
     if method == BOTH:
-        words = FisherVectors(n_words, n_components=D, per_word=250)
-        model = SpatialPyramid(sift, words, 2, random_state=seed)
+        words = FisherVectors(n_words, n_components=D, **GAUSSIANS)
+        model = SpatialPyramid(
+            sift, words, 2, max_descriptors=200_000, random_state=seed
+        )
     else:
-        words = LatentMixtureVocabulary(n_words, random_state=seed)
+        words = LatentMixtureVocabulary(n_words, **PER_CLASS)
+        words.set_params(random_state=seed)
         root = Normalizer("l1"), FunctionTransformer(np.sqrt)
         model = make_pipeline(sift, words, *root)
     X = model.fit_transform(sets[0].paths, sets[0].target)
@@ -651,7 +658,7 @@ claim(
 def by_minima(data, every, features, seed, n_words, n_levels, C):
     """The pyramid's accuracy with the kernel that we derived."""
     train, test = sets = split(data, every)
-    sift, n = DenseSIFT(**features), len(train)
+    sift, n = DenseSIFT(**SIFT | features), len(train)
     words = KMeansVocabulary(n_words, per_word=200, random_state=seed)
     X = [
         pyramid_counts(w, sift.frames(s), s, n_words, n_levels)
@@ -716,16 +723,16 @@ def mean_colours(path, sift):
 
 def vary_colour(data, every, features, n_words, D, tint, seed):
     """The per-class start on the validation images of Birds."""
-    train, sift = split(data, every)[0], DenseSIFT(**features)
+    train, sift = split(data, every)[0], DenseSIFT(**SIFT | features)
     bags, y = describe(train.paths, sift)[0], train.target
     if tint:
         more = (tint * mean_colours(p, sift) for p in train.paths)
         bags = list(map(np.hstack, zip(bags, more)))
     bags = [np.float32(bag) for bag in bags]
     known = np.isin(train.paths, split_birds("validation")[0].paths)
-    words = LatentMixtureVocabulary(
-        n_words, n_components=D, n_sweeps=30, random_state=seed
-    ).fit([bag for bag, k in zip(bags, known) if k], y[known])
+    words = LatentMixtureVocabulary(n_words, **PER_CLASS)
+    words.set_params(n_components=D, n_sweeps=30, random_state=seed)
+    words.fit([bag for bag, k in zip(bags, known) if k], y[known])
     X = np.sqrt(Normalizer("l1").transform(words.transform(bags)))
     K = X @ X[known].T
     model = svm(10).fit(K[known], y[known])
@@ -768,10 +775,9 @@ varied = (
 def more_axes(data, every, features, n_words, D, seed):
     """The table's per-class start, with D principal axes."""
     train, test = sets = split(data, every)
-    words = LatentMixtureVocabulary(
-        n_words, n_components=D, n_sweeps=30, random_state=seed
-    )
-    found = encode(sets, DenseSIFT(**features), words)[0]
+    words = LatentMixtureVocabulary(n_words, **PER_CLASS)
+    words.set_params(n_components=D, n_sweeps=30, random_state=seed)
+    found = encode(sets, DenseSIFT(**SIFT | features), words)[0]
     X = np.sqrt([np.bincount(w, None, n_words) / len(w) for w in found])
     right = guess(X @ X[: len(train)].T, train, 10) == test.target
     return {"accuracy": 100 * right.mean()}

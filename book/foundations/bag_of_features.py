@@ -21,7 +21,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.page import show, subplots
 from lmvlib.study.plots import draw_confusion, draw_curves, draw_image
 
-scenes = records.load("first_topics").query("n_words == 64").iloc[0]
+scenes = records.load("first_topics").iloc[0]
 image, means = photograph("camera"), np.divide(scenes.patches, 255)
 frames = [
     (u + 8, v + 8, 16) for v, u in 16 * np.argwhere(np.ones((32, 32)))

@@ -20,16 +20,18 @@ from lmvlib.study.claims import claim
 from lmvlib.study.page import play, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_image, draw_patch_rows
+from lmvlib.study.settings import LDA, SIFT
 
 
 def first_topics(data, n_words, step):
     """Words and four topics of every `step`-th scene, with no labels."""
     paths = load_scenes().paths[::step]
-    sift = DenseSIFT(300, sizes=(16, 24, 32), reference=None)
+    sift = DenseSIFT(**SIFT)
+    sift.set_params(n_patches=300, sizes=(16, 24, 32), reference=None)
     bags = sift.transform(paths)
     words = KMeansVocabulary(n_words, random_state=0).fit(bags)
     counts = words.transform(bags)
-    lda = GibbsLDA(4, n_sweeps=200, alpha=0.5, beta=0.1, random_state=0)
+    lda = GibbsLDA(4, random_state=0, **LDA | {"n_sweeps": 200})
     richest = np.argsort(-lda.fit(counts).theta_.T)[:, :20]
     small = np.array([resize(read_image(p), (48, 48)) for p in paths])
     w, every = words.assign(bags), np.arange(n_words)

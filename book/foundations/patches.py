@@ -32,7 +32,7 @@ rng = np.random.default_rng(0)
 some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
 big = [ndimage.zoom(crop(image, f), 64 / f[2], order=1) for f in some]
 sheet = montage(big, fill=1, padding_width=6)
-[words] = records.load("first_topics").query("n_words == 64").patches
+[words] = records.load("first_topics").patches
 words = montage(np.divide(words, 255), fill=1, padding_width=2)
 titles = "an image", "its bag", "64 kinds of patch"
 fig, axes = gallery([image, sheet, words], titles, 3, 2.6)

@@ -38,6 +38,7 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_map
+from lmvlib.study.settings import FINE_SIFT, SEGMENTER, VOCABULARY
 from lmvlib.study.storage import BOOK
 from lmvlib.study.tables import listed
 
@@ -48,12 +49,12 @@ QUICK = False
 N_WORDS, N_KEPT = (200, 300) if QUICK else (2000, 1000)
 
 # %% tags=["hide-input"]
-BOXES = pd.read_csv(BOOK / "animal_boxes.csv", comment="#")
+BOXES = BOOK / "animal_boxes.csv"
 
 
 def boxed(images, step=1):
     """The images that have boxes, and those boxes in pixels."""
-    percent = BOXES.set_index("image")
+    percent = pd.read_csv(BOXES, comment="#", index_col="image")
     paths = [p for p in images.paths if p.stem in percent.index][::step]
     pictures = list(map(read_image, paths))
     return pictures, [
@@ -66,14 +67,19 @@ def find_animals(data, n_words, n_kept, seed, step=1):
     """Learn and score on every `step`-th image."""
     train, test = split(data, 0)
     # The words see each image's class, and no box.
-    sift = DenseSIFT(n_kept, sizes=(12, 17, 24, 34))
+    sift = DenseSIFT(**FINE_SIFT | {"n_patches": n_kept})
     words = LatentMixtureVocabulary(
-        n_words, n_sweeps=50, init="kmeans", random_state=seed
+        n_words, random_state=seed, **VOCABULARY
     )
     words.fit(sift.transform(train.paths[::step]), train.target[::step])
     # The two topics see the boxes, and no class.
     images, boxes = boxed(train, step)
-    model = Segmenter(vocabulary=words, random_state=seed)
+    model = Segmenter(
+        vocabulary=words,
+        features=DenseSIFT(**FINE_SIFT),
+        random_state=seed,
+        **SEGMENTER,
+    )
     model.fit(images, boxes=boxes)
     usual = np.mean(
         [

@@ -33,13 +33,18 @@ from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import live, play, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_map
+from lmvlib.study.settings import FINE_SIFT, SEGMENTER
 
 
 def find_motorcycle(data, given, n_images=None, **settings):
     """Train on the bicycles' masks or boxes; keep small maps in %."""
     train, test = (paths[:n_images] for paths in split_graz("bikes"))
     read = voc_mask if given == "masks" else lambda p: voc_boxes(p)[0]
-    model = Segmenter(random_state=0, **settings)
+    model = Segmenter(
+        features=DenseSIFT(**FINE_SIFT),
+        random_state=0,
+        **SEGMENTER | settings,
+    )
     model.fit(train, **{given: list(map(read, train))})
     test = test[5:40:10]  # the four that the next chapter shows
     p, *maps = model.predict_proba(

@@ -33,15 +33,17 @@ from lmvlib.io.masks import box_mask
 from lmvlib.models.documents import Words
 from lmvlib.study import metrics, records
 from lmvlib.study.claims import claim
+from lmvlib.study.copies import digest_here
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.plots import draw_map
+from lmvlib.study.settings import DOCUMENTS, SEGMENTER, SIFT, VOCABULARY
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
 RULE = "{{ref}}`{} <scorecard-rule>`".format  # links a verdict
-shown = records.load("segment_motorcycle").query("n_images.isna()")
+shown = records.load("segment_motorcycle")
 shown = shown.set_index("given").loc[["masks", "boxes"]]
 fig, (first, *axes) = subplots(1, 3, figsize=(7, 1.7))
 first.imshow(skimage.data.stereo_motorcycle()[0])
@@ -147,11 +149,12 @@ def learn(train, shares, seed, sizes, n_patches, words, **settings):
     kinds = np.digitize(rank / len(train), np.cumsum(shares))
     kind, W = words
     return Segmenter(
-        W,
         vocabulary=KMeansVocabulary(W) if kind == "k-means" else None,
-        features=DenseSIFT(n_patches, sizes=sizes),
+        features=DenseSIFT(
+            **SIFT | dict(n_patches=n_patches, sizes=sizes)
+        ),
         random_state=seed,
-        **settings,
+        **SEGMENTER | settings | {"n_words": W},
     ).fit(
         train,
         [voc_mask(p) if k == 0 else None for p, k in zip(train, kinds)],
@@ -484,10 +487,11 @@ def find_words(n_images, sizes, n_patches, words, root=True, codes=0):
     """The bikes' words, learnt from three objects' image labels."""
     sets = [split(name, "test", n_images)[0] for name in OBJECTS]
     y = np.repeat(range(3), list(map(len, sets)))
-    sift = DenseSIFT(n_patches, sizes=sizes, root=root)
+    sift = DenseSIFT(**SIFT)
+    sift.set_params(n_patches=n_patches, sizes=sizes, root=root)
     sparse = copy(sift).set_params(n_patches=10 * n_patches // len(y))
     bags = sparse.transform(sum(sets, []))
-    model = LatentMixtureVocabulary(words[1], init="kmeans")
+    model = LatentMixtureVocabulary(words[1], **VOCABULARY)
     if codes:  # replace each descriptor by the nearest of this many
         book = KMeansVocabulary(codes, n_iter=8, random_state=0)
         bags = [book.centers_[c] for c in book.fit(bags).assign(bags)]
@@ -507,7 +511,7 @@ def walk(data, model, shares, training, seed, n_images=None):
     """Score the documents and, with masks, the two baselines."""
     train, test = split("bikes", "test", n_images)
     find = partial(find_words, n_images, **model)
-    seen, new = cached((train, test, model), find)
+    seen, new = cached((digest_here(data), n_images, model), find)
     rank = np.random.default_rng(seed).permutation(len(train))
     kinds = np.digitize(rank / len(train), np.cumsum(shares))
     topics = []  # 1 is figure, 0 is ground, and -1 is free
@@ -515,7 +519,9 @@ def walk(data, model, shares, training, seed, n_images=None):
         x, y = words.frames[:, :2].astype(int).T
         box = box_mask(voc_boxes(path)[0], words.shape)[y, x]
         topics.append([voc_mask(path)[y, x], -1 * box, -1][k])
-    plain = MultiDocumentModel(model["words"][1], random_state=seed)
+    plain = MultiDocumentModel(
+        model["words"][1], random_state=seed, **DOCUMENTS
+    )
     fitted = copy(plain).set_params(**training).fit(seen, topics)
     fitted.set_params(**plain.get_params())
     masks = [voc_mask(path)[2::4, 2::4] for path in test]

@@ -9,7 +9,9 @@
 # (scorecard-rule)=
 # ## The rule
 #
-# We judge two things apart, from the {ref}`records <ref-records>`.
+# Nothing is computed on this page: our numbers are the
+# {ref}`recorded results <ref-records>` in `book/results`. We judge two
+# things apart.
 #
 # - A **number** *matches* if the mean of our runs is within 3 points of
 #   it. Otherwise ours is *higher* or *lower*, and higher is no match: it
@@ -202,7 +204,7 @@ beats(
     "Indoor scenes are recognised worse than the others.",
     [gain(right[:, :9].mean(axis=1), right[:, 9:].mean(axis=1))],
 )
-alone = runs("scenes_natural", n_train=100).accuracy
+alone = runs("scenes_natural").accuracy
 claim(
     "the natural four match alone",
     match(alone, published("fp/natural/themes")) == "matches",

@@ -23,11 +23,12 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
 
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel, datasets
-from lmvlib.datasets import data_home, photograph, split_scenes
+from lmvlib.datasets import photograph, split_scenes
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.study import page, plots, records
 from lmvlib.study.bags import mean_image, patch_bags
 from lmvlib.study.claims import claim
+from lmvlib.study.copies import digest_here
 from lmvlib.study.metrics import (
     judge,
     match,
@@ -37,6 +38,7 @@ from lmvlib.study.metrics import (
 from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_words
+from lmvlib.study.settings import PATCHES, THEMES
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
@@ -153,7 +155,7 @@ def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
 
     Numbers of images are per category. None tests on all the rest.
     """
-    features = PatchFeatures(**patches)
+    features = PatchFeatures(**PATCHES | patches)
 
     def compute():
         train, test = split_scenes(seed, n_train)
@@ -168,7 +170,7 @@ def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
         ]
 
     key = seed, n_train, n_test, n_words, features.get_params()
-    return cached((data_home(), key), compute)  # kept on disk
+    return cached((digest_here("scenes"), key), compute)  # kept on disk
 
 
 # %% [markdown]
@@ -249,7 +251,7 @@ def classifier(method, options, seed):
         )
     # EM stops at `max_iter` on purpose: validation chose it.
     warnings.simplefilter("ignore", ConvergenceWarning)
-    return ThemeModel(random_state=seed, **options)
+    return ThemeModel(random_state=seed, **THEMES | options)
 
 
 def score(data, method, options, seed, **setting):
@@ -631,8 +633,8 @@ def look_inside(data, method, options, seed, **setting):
     images, test = split_scenes(seed, setting["n_train"])
     test = test.subset(test.ranks(seed) < setting["n_test"])
 
-    features = PatchFeatures(
-        "grid", setting["descriptor"], damping=setting["damping"]
+    features = PatchFeatures(**PATCHES).set_params(
+        descriptor=setting["descriptor"], damping=setting["damping"]
     )
     sums = np.zeros((len(words.centers_), 121))
     for path in images.subset(images.ranks(seed) < 10).paths:
@@ -800,7 +802,9 @@ def mark_patches(data, method, options, seed, **setting):
     ten = np.argsort(-mean_shares(model.theta_) @ model.beta_)[:, :10]
     kinds = 1 + is_horizontal(words.centers_)
     kinds[np.linalg.norm(words.centers_, axis=1).argmin()] = 0  # flat
-    features = PatchFeatures(damping=setting["damping"])
+    features = PatchFeatures(
+        **PATCHES | {"damping": setting["damping"]}
+    )
     answers, found = model.predict(counts), []
     for i in np.unique(2 * y + (answers != y), return_index=True)[1]:
         image = datasets.read_image(paths[i])
@@ -946,7 +950,7 @@ show(
 def four_alone(data, method, options, seed, most, **setting):
     n_train, n_test = setting.pop("n_train"), setting.pop("n_test")
     n_words = setting.pop("n_words")
-    features = PatchFeatures(**setting)
+    features = PatchFeatures(**PATCHES | setting)
     train, test = split_scenes(seed, n_train)
     half, train, test = (
         images.subset((images.target < 4) & (images.ranks(seed) < n))
@@ -1105,6 +1109,7 @@ SEARCH = dict(data="scenes", descriptor=DESCRIPTORS) | SEARCH_SIZE
 FOLDED = dict(data="scenes", descriptor="pixels", damping=DAMPING)
 FOLDED |= dict(n_train=12, n_words=20)
 CHECKS = [FOLDED | dict(method=m, options=START[m]) for m in START]
+CHECKS.append(CHECKS[0] | dict(options=START[ML] | {"init": "random"}))
 damped = records.run(
     "scenes_search_features",
     validate,

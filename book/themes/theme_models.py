@@ -24,8 +24,8 @@ from lmvlib.study.page import COLORS, live, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_patch_rows
 
-average = records.load("scenes_means").query("side == 40").iloc[0]
-inside = records.load("scenes_inside").query("n_train == 100")
+average = records.load("scenes_means").iloc[0]
+inside = records.load("scenes_inside")
 inside = inside.set_index("descriptor").loc["pixels"]
 squares = np.reshape(inside.centers, (-1, 11, 11))
 fig, axes = subplots(3, 3, figsize=(7, 4), width_ratios=[1, 2.4, 2.8])

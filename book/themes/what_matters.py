@@ -20,14 +20,16 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
 
 from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
-from lmvlib.datasets import data_home, photograph, split_scenes
+from lmvlib.datasets import photograph, split_scenes
 from lmvlib.features.saliency import saliency_frames, saliency_peaks
 from lmvlib.models.themes.dirichlet import expected_log, fit_dirichlet
 from lmvlib.study import page, plots, records, tables
 from lmvlib.study.bags import patch_bags
 from lmvlib.study.claims import claim
+from lmvlib.study.copies import digest_here
 from lmvlib.study.metrics import judge, match, paired_interval
 from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.settings import PATCHES, THEMES
 from lmvlib.study.storage import cached
 
 LABEL = {"pixels": "pixels", "grid": "grid", "random": "random"}
@@ -92,7 +94,7 @@ def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
 
     Numbers of images are per category. None tests on all the rest.
     """
-    features = PatchFeatures(**patches)
+    features = PatchFeatures(**PATCHES | patches)
 
     def compute():
         train, test = split_scenes(seed, n_train)
@@ -107,7 +109,7 @@ def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
         ]
 
     key = seed, n_train, n_test, n_words, features.get_params()
-    return cached((data_home(), key), compute)  # kept on disk
+    return cached((digest_here("scenes"), key), compute)  # kept on disk
 
 
 def classifier(method, options, seed):
@@ -120,7 +122,7 @@ def classifier(method, options, seed):
         )
     # EM stops at `max_iter` on purpose: validation chose it.
     warnings.simplefilter("ignore", ConvergenceWarning)
-    return ThemeModel(random_state=seed, **options)
+    return ThemeModel(random_state=seed, **THEMES | options)
 
 
 def accuracy(y, predicted):
@@ -202,7 +204,7 @@ MY_OPTIONS = {
     "SVM": dict(power=0.5, C=1),
 }
 
-splits = records.load("scenes_counts").query("n_train == 100")
+splits = records.load("scenes_counts")
 split = splits.set_index("descriptor").loc[DESCRIPTOR]
 mine = {}
 for method, options in MY_OPTIONS.items():
@@ -361,7 +363,7 @@ say(f"""With pixels, ML scores {kept[500]:.1f}% on 500 patches,
     of {", ".join(f"{g:.1f}" for g in far.values())}
     points in the table's order, except that with SIFT we are already
     {offset:.1f} points higher on the grid.""")
-search = records.load("scenes_search_features").query("n_train.isna()")
+search = records.load("scenes_search_features")
 search = tables.pick(search, method=ML).pivot_table(
     "accuracy", "descriptor", "damping"
 )

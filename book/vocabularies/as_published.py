@@ -20,6 +20,7 @@ from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, paired_bootstrap
 from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.settings import LDA, VOCABULARY
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import pick
 
@@ -161,9 +162,9 @@ def by_topics(
     known = ranks < n_labels / 6
     labels = np.where(known, y, -1)
     topics = dict(n_topics=6, alpha=alpha, random_state=seed)
-    shapes = dict(init="kmeans", n_components=n_components)
+    shapes = VOCABULARY | {"n_components": n_components}
     if method == "LDA-VOC":
-        model = LatentMixtureVocabulary(n_words, **topics, **shapes)
+        model = LatentMixtureVocabulary(n_words, **shapes | topics)
         model = fit_once(model, bags, labels)
         counts = model.transform(bags)
         theta = model.topic_proportions(bags)
@@ -176,7 +177,7 @@ def by_topics(
         counts = cached(
             (bags, words), lambda: words.fit_transform(bags)
         )
-        model = GibbsLDA(**topics).fit(counts, labels)
+        model = GibbsLDA(**LDA | topics).fit(counts, labels)
         theta = model.transform(counts)
     right = model.theta_[~known].argmax(axis=1) == y[~known]
     return outcome(right, model, counts) | {
@@ -256,7 +257,7 @@ def by_words(
     words = KMeansVocabulary(n_words, random_state=seed)
     if method == "LDA-VOC-BOF":
         words = LatentMixtureVocabulary(
-            n_words, init="kmeans", random_state=seed
+            n_words, random_state=seed, **VOCABULARY
         )
     words = fit_once(words, bags[: len(train)], train.target)
     counts = words.transform(bags)

@@ -37,6 +37,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, matched_accuracy
 from lmvlib.study.page import published, say, show, subplots
 from lmvlib.study.photos import offer_photo
+from lmvlib.study.settings import LDA, SIFT, VOCABULARY
 from lmvlib.study.storage import cached
 
 
@@ -165,13 +166,14 @@ def fit(bags, labels, method, n_words, seed, **options):
     """The model, and each image's label-free topics and counts."""
     if method == "LDA-VOC":
         model = LatentMixtureVocabulary(
-            n_words, init="kmeans", random_state=seed, **options
+            n_words, random_state=seed, **VOCABULARY | options
         )
         model = fit_once(model, bags, labels)
         theta = model.topic_proportions(bags)
         return model, theta, model.transform(bags)
     counts = kmeans_counts(bags, n_words, seed)
-    model = GibbsLDA(random_state=seed, **options).fit(counts, labels)
+    model = GibbsLDA(random_state=seed, **LDA | options)
+    model.fit(counts, labels)
     return model, model.transform(counts), counts
 
 
@@ -490,9 +492,9 @@ def look(data, features, n_words, seed):
     images = load_birds() if data == "birds" else load_eth80()
     bags, y = describe(images, features), images.target
     model = LatentMixtureVocabulary(
-        n_words, n_topics=len(set(y)), random_state=seed
+        n_words, n_topics=len(set(y)), random_state=seed, **VOCABULARY
     ).fit(bags)
-    sift, n_wt = DenseSIFT(**features), model.word_counts_
+    sift, n_wt = DenseSIFT(**SIFT | features), model.word_counts_
     paths, words = images.paths[::3], model.assign(bags[::3])
     patches = []  # a sample of patches: word, relative size, contrast
     for path, w in zip(paths, words):

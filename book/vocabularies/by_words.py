@@ -23,6 +23,7 @@ from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, spread
 from lmvlib.study.photos import offer_photo
+from lmvlib.study.settings import SIFT, VOCABULARY
 
 
 def totals(words, counts):
@@ -31,7 +32,7 @@ def totals(words, counts):
     return {"total": counts.sum(), "log_p": log_p / counts.sum()}
 
 
-sets = records.load("topics_classes").query("every.isna()")
+sets = records.load("topics_classes")
 bare = dict(xticks=[], yticks=[], frame_on=False)
 fig, axes = page.subplots(2, 7, figsize=(7, 2.6), subplot_kw=bare)
 for row, data in zip(axes, ["birds", "butterflies"]):
@@ -176,8 +177,9 @@ def vocabulary(method, n_words, n_sweeps, seed):
     if method == KMEANS:
         return KMeansVocabulary(n_words, random_state=seed)
     init = "per-class" if method == START else "kmeans"
+    settings = VOCABULARY | {"init": init, "n_sweeps": n_sweeps}
     return LatentMixtureVocabulary(
-        n_words, n_sweeps=n_sweeps, init=init, random_state=seed
+        n_words, random_state=seed, **settings
     )
 
 
@@ -432,7 +434,7 @@ claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
 # %% tags=["hide-input"]
 def try_features(data, n_words=500, every=1, **options):
     train, _ = images(data, 100, every)
-    bags = DenseSIFT(**options).transform(train.paths)
+    bags = DenseSIFT(**SIFT | options).transform(train.paths)
     words = KMeansVocabulary(n_words, per_word=100, random_state=0)
     counts = words.fit_transform(bags)
     folds = ms.RepeatedStratifiedKFold(n_repeats=4, random_state=0)
@@ -515,9 +517,8 @@ def try_model(
     data, features, n_words=500, every=1, n_patches=1500, **options
 ):
     train, _ = images(data, 100, every)
-    words = LatentMixtureVocabulary(
-        n_words, n_sweeps=20, random_state=0, **options
-    )
+    settings = VOCABULARY | {"n_sweeps": 20} | options
+    words = LatentMixtureVocabulary(n_words, random_state=0, **settings)
     folds = ms.cross_validate(
         make_pipeline(words, classifier()),
         describe(train, features | {"n_patches": n_patches}),

@@ -52,10 +52,11 @@ from lmvlib.study.page import (
     spread,
     subplots,
 )
+from lmvlib.study.settings import LDA, VOCABULARY
 from lmvlib.study.storage import cached
 
 # A quarter of the images, with 150 patches of each; and some held out.
-[eth] = records.load("topics_counts").query("n_words > 5").itertuples()
+[eth] = records.load("topics_counts").itertuples()
 rng = np.random.default_rng(0)
 thin = [rng.multivariate_hypergeometric(c, 150) for c in eth.counts]
 X, y = np.array(thin[::4]), np.array(eth.target[::4])
@@ -306,11 +307,11 @@ def prepare(method, bags, n_words, seed, **options):
     """A model, and the data that it is fitted to."""
     options["random_state"] = seed
     if method == "LDA-VOC":
-        model = LatentMixtureVocabulary(n_words, init="kmeans")
+        model = LatentMixtureVocabulary(n_words, **VOCABULARY)
         return model.set_params(**options), bags
     words = KMeansVocabulary(n_words, random_state=seed)
     counts = cached((bags, words), lambda: words.fit_transform(bags))
-    return GibbsLDA(**options), counts
+    return GibbsLDA(**LDA | options), counts
 
 
 def outcome(theta, y, known, log_p):

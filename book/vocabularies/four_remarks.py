@@ -22,6 +22,7 @@ from lmvlib.study.bags import describe, fit_once, split
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, match, paired_interval
 from lmvlib.study.page import interval, published, say, show
+from lmvlib.study.settings import SIFT, VOCABULARY
 from lmvlib.study.storage import cached
 
 
@@ -76,7 +77,7 @@ def vocabulary(method, n_words, seed, **options):
     if method == KMEANS:
         return KMeansVocabulary(n_words, random_state=seed)
     return LatentMixtureVocabulary(
-        n_words, init="kmeans", random_state=seed, **options
+        n_words, random_state=seed, **VOCABULARY | options
     )
 
 
@@ -128,7 +129,7 @@ inside = records.run(
     check=TINY | {"features": {"n_patches": 100}, "every": 4},
     tolerance={"accuracy": 12, "total": 0, "log_p": 0.1},
 )
-table_2 = tables.pick(records.load("words_accuracy"), every=1)
+table_2 = records.load("words_accuracy")
 
 
 def usual(data, method, W):
@@ -178,7 +179,8 @@ def place(image, where, smallest):
     blobs = dog_frames(image, 1500, sizes, threshold=0)
     if where == "DoG":
         return blobs
-    return DenseSIFT(max(1, len(blobs))).frames(image.shape)
+    grid = DenseSIFT(**SIFT | {"n_patches": max(1, len(blobs))})
+    return grid.frames(image.shape)
 
 
 def bag(path, *placing):

@@ -27,9 +27,7 @@ from lmvlib.study.plots import draw_gaussian, draw_graph
 
 runs = records.load("why_specific")
 [birds] = runs.query("data == 'birds' and n_shown > 0").itertuples()
-files = records.load("why_files").query(
-    "data == 'birds' and every == 1"
-)
+files = records.load("why_files").query("data == 'birds'")
 fig, axes = subplots(2, 6, figsize=(7, 2.6))
 for (rank, c), ax in np.ndenumerate(axes):
     picture = ax.imshow(birds.patches[c][rank], interpolation="bicubic")

@@ -31,6 +31,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import COLORS, published, say, show, subplots
 from lmvlib.study.plots import draw_gaussian
+from lmvlib.study.settings import VOCABULARY
 
 
 def start_chain(bags, w, y, W, T, alpha, beta, prior):
@@ -894,9 +895,9 @@ def follow(data, stops, seed, n_patches=1500, **options):
     svm = classifier()
     result = {"accuracy": [], "density": [], "last": []}
     for n in stops:
-        model = LatentMixtureVocabulary(
-            n_sweeps=n, init="kmeans", random_state=seed, **options
-        ).fit(seen, train.target)
+        settings = VOCABULARY | options | {"n_sweeps": n}
+        model = LatentMixtureVocabulary(random_state=seed, **settings)
+        model.fit(seen, train.target)
         svm.fit(model.transform(seen), train.target)
         correct = svm.score(model.transform(new), valid.target)
         trace = np.round(model.log_probability_ / N, 4)

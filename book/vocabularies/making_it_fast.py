@@ -34,6 +34,7 @@ from lmvlib.study.bags import describe
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import paired_interval
 from lmvlib.study.page import interval, say, show, subplots
+from lmvlib.study.settings import VOCABULARY
 
 [t] = records.load("bench_steps").to_dict("records")
 steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
@@ -442,13 +443,8 @@ def validate(data, W, n_patches, shortlist, seed):
     train, held = split_birds("validation")
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(held, features)
-    words = LatentMixtureVocabulary(
-        W,
-        n_sweeps=20,
-        init="kmeans",
-        shortlist=shortlist,
-        random_state=seed,
-    )
+    words = LatentMixtureVocabulary(W, random_state=seed, **VOCABULARY)
+    words.set_params(n_sweeps=20, shortlist=shortlist)
     model = make_pipeline(words, classifier())
     accuracy = model.fit(bags, train.target).score(new, held.target)
     quick = np.concatenate(words.assign(new[::10]))

@@ -22,6 +22,7 @@ from lmvlib.study.bags import describe, fit_once, mean_patches, split
 from lmvlib.study.claims import claim
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.photos import offer_photo
+from lmvlib.study.settings import SIFT, VOCABULARY
 
 
 def totals(words, counts):
@@ -30,7 +31,7 @@ def totals(words, counts):
     return {"total": counts.sum(), "log_p": log_p / counts.sum()}
 
 
-table_2 = records.load("words_accuracy").query("every == 1")
+table_2 = records.load("words_accuracy")
 fig, axes = subplots(1, 2, sharey=True, figsize=(7, 2.8))
 for ax, (data, runs) in zip(axes, table_2.groupby("data")):
     runs = runs[runs.method.str.endswith("BOF")].sort_values("method")
@@ -135,8 +136,9 @@ def vocabulary(method, n_words, seed, **options):
     if method == KMEANS:
         return KMeansVocabulary(n_words, random_state=seed)
     init = "per-class" if method == START else "kmeans"
+    settings = VOCABULARY | options | {"init": init}
     return LatentMixtureVocabulary(
-        n_words, init=init, random_state=seed, **options
+        n_words, random_state=seed, **settings
     )
 
 
@@ -168,7 +170,7 @@ def specific_words(
         "classes": train.target_names,
     } | totals(model, n["training"])
     if n_shown:
-        sift = DenseSIFT(**features)
+        sift = DenseSIFT(**SIFT | features)
         result |= telling(model, train, sift, bags, p, n_shown)
     return result
 
@@ -357,13 +359,12 @@ def learn(variant, bags, y, W, seed, **options):
     C = len(set(y))
     if variant in GAUSSIAN:
         covariances, topics, start = GAUSSIAN[variant]
-        model = LatentMixtureVocabulary(
-            W,
+        model = LatentMixtureVocabulary(W, **VOCABULARY | options)
+        model.set_params(
             n_topics={None: 1, "free": C, "labelled": None}[topics],
             covariance_type=covariances,
             init=start,
             random_state=seed,
-            **options,
         )
         labels = y if topics == "labelled" else None
         return fit_once(model, bags, labels)

@@ -35,6 +35,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import interval, published, say, show
 from lmvlib.study.photos import offer_photo
+from lmvlib.study.settings import SIFT, VOCABULARY
 
 
 def box_means(data, example, side=48, every=1):
@@ -226,7 +227,7 @@ def vocabulary(method, n_words, seed):
     if method == KMEANS:
         return KMeansVocabulary(n_words, random_state=seed)
     return LatentMixtureVocabulary(
-        n_words, init="kmeans", random_state=seed
+        n_words, random_state=seed, **VOCABULARY
     )
 
 
@@ -238,27 +239,41 @@ def classifier():
     )
 
 
-def score(data, held_out, features, n_kept, models, seed, every=1):
-    """Four accuracies for each (method, W) in `models`."""
+def detect(data, held_out, features, n_kept, models, seed, every=1):
+    """Fit each (method, W) in `models`, and an SVM for each class.
+
+    Returns the test images' classes, the SVMs' (4 * n_models, n_images)
+    scores, and some results that rounding hardly moves, for the tests.
+    """
     some = slice(0, None, every)
     train, test = (s.subset(some) for s in split_voc2005(held_out))
-    sift, rng = DenseSIFT(**features), np.random.default_rng(seed)
-    labelled = sample(train, sift, n_kept, rng)
+    sift = DenseSIFT(**SIFT | features)
+    labelled = sample(train, sift, n_kept, np.random.default_rng(seed))
     models = [vocabulary(*m, seed).fit(*labelled) for m in models]
-    accuracy, margin = [], []
+    scores = []
     for x, new in zip(*[count(s, sift, models) for s in (train, test)]):
         for c in range(4):
             svm = classifier().fit(x, train.target == c)
-            s, present = svm.decision_function(new), test.target == c
-            accuracy.append(equal_error_accuracy(present, s))
-            margin.append(np.where(present, s, -s).mean())
-    return {
-        "accuracy": 100 * np.reshape(accuracy, (-1, 4)),
-        # Rounding hardly moves the rest, so the book's tests use it.
-        "margin": np.mean(margin),
+            scores.append(svm.decision_function(new))
+    stable = {
         "total": new.sum(),
         "labels": np.bincount(np.concatenate(labelled[1])),
         "log_p": getattr(models[-1], "log_probability_", [0])[-1],
+    }
+    return test.target, scores, stable
+
+
+def score(**setting):
+    """Four accuracies for each model."""
+    y, scores, stable = detect(**setting)
+    accuracy, margin = [], []
+    for k, s in enumerate(scores):
+        present = y == k % 4
+        accuracy.append(equal_error_accuracy(present, s))
+        margin.append(np.where(present, s, -s).mean())
+    return stable | {
+        "accuracy": 100 * np.reshape(accuracy, (-1, 4)),
+        "margin": np.mean(margin),
     }
 
 
@@ -336,40 +351,27 @@ claim(
 
 
 # %%
-def redraw(data, held_out, features, n_kept, W, seed, every=1):
+def redraw(W, **setting):
     """The gain, and its 95% interval over draws of the test images."""
-    some = slice(0, None, every)
-    train, test = (s.subset(some) for s in split_voc2005(held_out))
-    sift, rng = DenseSIFT(**features), np.random.default_rng(seed)
-    labelled = sample(train, sift, n_kept, rng)
-    models = [vocabulary(m, W, seed).fit(*labelled) for m in METHODS]
-    scores = [
-        classifier().fit(x, train.target == c).decision_function(new)
-        for x, new in zip(
-            *[count(s, sift, models) for s in (train, test)]
-        )
-        for c in range(4)
-    ]
+    y, scores, stable = detect(
+        models=[(m, W) for m in METHODS], **setting
+    )
 
     def gain(images):
         rates = [
-            equal_error_accuracy(
-                test.target[images] == k % 4, s[images]
-            )
+            equal_error_accuracy(y[images] == k % 4, s[images])
             for k, s in enumerate(scores)
         ]
         return 100 * (np.mean(rates[4:]) - np.mean(rates[:4]))
 
-    every_image = np.arange(len(test))  # and as many draws as images
+    every_image = np.arange(len(y))  # and as many draws as images
     draws = [
-        gain(
-            resample(every_image, stratify=test.target, random_state=k)
-        )
-        for k in range(len(test))
+        gain(resample(every_image, stratify=y, random_state=k))
+        for k in range(len(y))
     ]
     return {
         "gain": [gain(every_image), *np.percentile(draws, [2.5, 97.5])],
-        "log_p": models[1].log_probability_[-1],
+        "log_p": stable["log_p"],
     }
 
 

@@ -13,6 +13,7 @@ from lmvlib.datasets import Dataset, read_image, split_birds, split_butterflies
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.patches import PatchFeatures
 from lmvlib.study.fingerprints import Fingerprint
+from lmvlib.study.settings import SIFT
 from lmvlib.study.storage import cached
 
 
@@ -24,8 +25,8 @@ def split(data: str, seed: int) -> tuple[Dataset, Dataset]:
 def describe(
     images: Dataset, features: Mapping[str, Any] | None = None
 ) -> list[np.ndarray]:
-    """The images' bags from `DenseSIFT(**features)`, kept on disk for the next run."""
-    sift = DenseSIFT(**features or {})
+    """The images' bags from the book's SIFT, changed by `features`. Kept on disk."""
+    sift = DenseSIFT(**SIFT).set_params(**features or {})
     key = images.paths, sift.get_params()
     return cached(key, lambda: sift.transform(images.paths))
 

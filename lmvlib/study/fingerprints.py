@@ -11,6 +11,7 @@ import site
 import sys
 import sysconfig
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.util import find_spec
@@ -21,11 +22,11 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from lmvlib.datasets.location import data_home
 from lmvlib.study import library, syntax
 
-UNREADABLE = "unreadable"
 _INSTALLED = (
     *site.getsitepackages(),
     site.getusersitepackages(),
@@ -34,6 +35,7 @@ _INSTALLED = (
     "built-in",
     "frozen",
 )
+_WRAPPERS: Any = Dispatcher, type(cache(len))  # what njit and cache make of a function
 # These reach code by a name that is known only when they run.
 _DYNAMIC = {"eval", "exec", "globals", "__import__", "import_module", "importlib"}
 _SET_BY_PYTHON = {"__builtins__", "__cached__", "__dict__", "__doc__", "__file__"}
@@ -70,7 +72,7 @@ class Fingerprint:
             if text != f"lmvlib.{name}":
                 self.parts[name] = syntax.digest(self.parts.get(name, "") + text)
         except Exception:  # pickle raises errors of many kinds
-            self.parts[f"{name} ({UNREADABLE})"] = uuid4().hex
+            self.parts[f"{name} (unreadable)"] = uuid4().hex
             self.portable = False
         self._open = outer
 
@@ -114,7 +116,7 @@ class Fingerprint:
                 return self._function(value)
             members = {k: v for k, v in vars(value).items() if k not in _SET_BY_PYTHON}
             return self._text((getattr(value, "__bases__", None), members))
-        if _is_own(getattr(value, "__wrapped__", None)):  # as by njit or cache
+        if isinstance(value, _WRAPPERS) and _is_own(value.__wrapped__):
             return self._text(value.__wrapped__)
         if name := _installed_name(value):
             for owner in getattr(value, "__mro__", [value]):

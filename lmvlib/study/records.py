@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -184,10 +185,14 @@ def recorded(
     book, why = {}, ""
     for setting in settings:
         path, data = RESULTS / name / file_name(setting), _data(setting)
-        if not path.exists():
+        try:
+            record = read_named(path)
+        except FileNotFoundError:
             why = why or "These settings have not been recorded."
             continue
-        record = read_named(path)
+        except ValueError as error:
+            why = f"{error}."
+            continue
         if parts := changed_parts(record, code):
             why = f"Since it was recorded, `{'`, `'.join(parts[:5])}` changed."
         elif not copies.may_stand_for(data, record["data_digest"], here[data]):
@@ -229,10 +234,11 @@ def _estimate(name: str, todo: Sequence[Settings]) -> str:
 
         return max(known, key=likeness)["seconds"]
 
-    if not (known := read_folder(RESULTS / name).values()):
-        return ""
-    minutes = sum(map(seconds, todo)) / 60
-    return f"\nThe most similar records took {minutes:.1f} minutes on one core."
+    with suppress(ValueError):  # there is no record, or one is damaged
+        known = read_folder(RESULTS / name).values()
+        minutes = sum(map(seconds, todo)) / 60
+        return f"\nThe most similar records took {minutes:.1f} minutes on one core."
+    return ""
 
 
 def mixes_copies(records: Sequence[Record]) -> bool:

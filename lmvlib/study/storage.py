@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import joblib
 import pooch
 
-from lmvlib.datasets import image_files
 from lmvlib.io.atomic import replacing
 from lmvlib.study import library
 from lmvlib.study.fingerprints import Fingerprint
@@ -32,7 +31,7 @@ def cached(key: Any, compute: Callable[[], Value]) -> Value:
     """Return `compute()`, kept on disk under `key`, its code and the library's text.
 
     `key` must hold the local variables that the value depends on. A Path in it stands
-    for the contents of that file, or of the images in that folder.
+    for the contents of that file.
     """
     key = _with_contents(key), Fingerprint(compute, closures=False).parts
     value = recall("work", key)
@@ -79,8 +78,7 @@ def _limit_size(folder: Path, written: int) -> None:
 
 def _with_contents(key: Any) -> Any:
     if isinstance(key, Path):
-        files = image_files(key) if key.is_dir() else [key]
-        return [(path, sha256(path.read_bytes()).digest()) for path in files]
+        return sha256(key.read_bytes()).digest()
     if isinstance(key, dict):
         return _with_contents(list(key.items()))
     return list(map(_with_contents, key)) if isinstance(key, list | tuple) else key

@@ -1,13 +1,13 @@
 """A site on loopback, in Chromium. Set CHROMIUM if the program has another name."""
 
-import os
-import shutil
 import threading
 from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from tools.chromium import find_chromium
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -46,10 +46,8 @@ def serve():
 def browser():
     from playwright.sync_api import sync_playwright  # the other checks run without it
 
-    program = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    assert program, "install Chromium, or set CHROMIUM to a browser of its family"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=find_chromium())
 
 
 @pytest.fixture

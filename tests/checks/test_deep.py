@@ -167,5 +167,5 @@ def test_another_network_or_half_of_one_is_refused(tmp_path, cell, layers):
 def test_the_chapters_checks_come_out_again(capfd):
     [chapter] = chapters(["learnt_features"])
     assert execute(chapter, "check") == 0
-    checked = re.findall(r"Checked a record of (\w+)", capfd.readouterr().out)
+    checked = re.findall(r"Checked (\w+)", capfd.readouterr().out)
     assert set(checked) == experiments(chapter)

@@ -13,6 +13,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from lmvlib.study import records
+from lmvlib.study.record_files import read
 from lmvlib.study.storage import ROOT
 from tools.chapters import WHEEL, chapters, experiments
 from tools.links import addresses
@@ -109,7 +110,7 @@ def test_only_strings_differ_from_the_tested_code_and_none_in_an_experiment(chap
         if isinstance(node, ast.Name | ast.FunctionDef | ast.ClassDef)
     }
     for name in experiments(chapter):
-        code = records.read(next((records.RESULTS / name).glob("*.json"))).get("code")
+        code = read(next((records.RESULTS / name).glob("*.json"))).get("code")
         assert not changed & set(code or ()), f"a role there makes {name} stale"
 
 

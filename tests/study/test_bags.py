@@ -1,10 +1,13 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from lmvlib import LatentMixtureVocabulary
-from lmvlib.study import fingerprints, storage
-from lmvlib.study.bags import fit_once, mean_image
+from lmvlib import LatentMixtureVocabulary, PatchFeatures
+from lmvlib.datasets import Dataset
+from lmvlib.study import library, storage
+from lmvlib.study.bags import describe, fit_once, mean_image, patch_bags
 
 BAGS = list(np.random.default_rng(0).random((4, 30, 3)))
 Y = np.array([0, 0, 1, 1])
@@ -41,13 +44,23 @@ def test_another_setting_seed_bag_or_label_is_another_fit(fits):
 
 def test_an_edit_to_the_models_code_is_another_fit(fits, monkeypatch):
     fit_once(words(), BAGS, Y)
-    real = fingerprints.module_hash
-    monkeypatch.setattr(
-        "lmvlib.study.fingerprints.module_hash",
-        lambda name: "edited" if name.endswith("word_step.py") else real(name),
-    )
+    monkeypatch.setattr(library, "HASH", "edited")
     fit_once(words(), BAGS, Y)
     assert fits() == 2
+
+
+def test_an_image_replaced_under_its_name_is_described_again(fits, tmp_path):
+    def bag(seed):
+        pixels = np.random.default_rng(seed).integers(256, size=(40, 40), dtype="uint8")
+        Image.fromarray(pixels).save(path := tmp_path / "a.bmp")
+        os.utime(path, (0, 0))  # the same size and date
+        [found] = describe(Dataset([path], np.array([0]), ["a"]), {"n_patches": 20})
+        [patches] = patch_bags(PatchFeatures(), [path])
+        return found.tobytes(), patches.tobytes()
+
+    first, second = bag(0), bag(1)
+    assert first[0] != second[0] and first[1] != second[1]
+    assert bag(0) == first and fits() == 4
 
 
 def test_the_mean_image_weighs_images_of_any_size_equally(tmp_path):

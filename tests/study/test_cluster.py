@@ -1,6 +1,7 @@
 """Records and features on a real Dask cluster of two worker processes."""
 
 import os
+import pickle
 import subprocess
 import sys
 import time
@@ -13,7 +14,6 @@ from distributed import Client, LocalCluster
 from lmvlib import DenseSIFT
 from lmvlib.datasets import make_tiles
 from lmvlib.io.images import map_images
-from lmvlib.study import records
 
 # As in a chapter, the function lives in a script that the workers cannot import.
 SCRIPT = """
@@ -21,9 +21,9 @@ import os, sys, time
 from pathlib import Path
 from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import make_tiles
-from lmvlib.study import records
+from lmvlib.study import records, storage
 
-folder = records.RESULTS = Path(sys.argv[1])
+folder = storage.CACHE = Path(sys.argv[1])
 
 def count(seed):
     (folder / f"began {seed} {os.getpid()}").touch()
@@ -33,7 +33,7 @@ def count(seed):
     return {"counts": KMeansVocabulary(5, random_state=seed).fit_transform(bags)}
 
 seeds = range(int(os.environ.get("N_SEEDS", 4)))
-records.run("counts", count, records.grid(seed=seeds), uses=[])
+records.run("counts", count, records.grid(seed=seeds))
 """
 
 
@@ -45,12 +45,12 @@ def client():
 
 
 def start(folder, **environment):
-    environment = os.environ | {"LMV_RECORDS": "missing"} | environment
+    environment = os.environ | environment
     return subprocess.Popen([sys.executable, "-c", SCRIPT, folder], env=environment)
 
 
 def results(folder):
-    found = map(records.read, folder.glob("counts/*.json"))
+    found = (pickle.loads(path.read_bytes()[8:]) for path in folder.glob("runs/[!.]*"))
     return {r["settings"]["seed"]: r["result"] for r in found}
 
 
@@ -95,10 +95,9 @@ def test_a_killed_run_resumes(client, halfway, serial, tmp_path):
     halfway.kill()
     halfway.wait()
     (tmp_path / "hold").unlink()
-    finished = {p: p.stat().st_mtime_ns for p in tmp_path.glob("counts/*.json")}
     assert start(tmp_path, LMV_SCHEDULER=client.scheduler.address).wait(300) == 0
     assert results(tmp_path) == serial
-    assert all(path.stat().st_mtime_ns == t for path, t in finished.items())
+    assert len(began(tmp_path, 0)) == len(began(tmp_path, 1)) == 1
 
 
 def test_a_single_record_goes_to_a_worker_too(client, tmp_path):

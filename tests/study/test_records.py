@@ -1,48 +1,18 @@
-import json
+"""What a reader gets from `records.run` and `records.load`."""
 
-import joblib
-import numpy as np
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
-from lmvlib.study import records, storage
-from lmvlib.study.record_files import file_name
-from lmvlib.study.versions import VERSIONS
+from lmvlib.study import copies, library, records, storage
+from lmvlib.study.record_files import file_name, read
 
-
-@pytest.fixture(autouse=True)
-def folders(tmp_path, monkeypatch):
-    monkeypatch.setattr(records, "RESULTS", tmp_path / "book")
-    monkeypatch.setattr(records, "LOCAL", tmp_path / "local")
-    monkeypatch.setattr(records, "REDONE", tmp_path / "redone")
-    monkeypatch.setattr(storage, "CACHE", tmp_path / "cache")
-    monkeypatch.setenv("LMV_DATA", str(tmp_path / "no data"))
-    monkeypatch.delenv("LMV_STRICT", raising=False)
-    with joblib.parallel_config("sequential"):
-        yield
-
-
-@pytest.fixture
-def run(monkeypatch):
-    """Run an experiment that squares x, and note each call in `run.calls`.
-
-    `error` is an edit to its code. `noise` stands for what no fingerprint can see.
-    """
-
-    def run(mode, xs, error=0, noise=0, data={}, **options):  # noqa: B006
-        def square(x, data=None):
-            if x is None:
-                raise KeyboardInterrupt
-            run.calls.append(x)
-            return {"y": np.int64(x**2 + error + run.noise), "both": np.array([x, -x])}
-
-        run.calls, run.noise = [], noise
-        monkeypatch.setenv("LMV_RECORDS", mode)
-        return records.run("sq", square, records.grid(x=xs, **data), **options)
-
-    return run
-
-
-CHECK = {"check": {"x": 1}, "tolerance": {"y": 2}}
+BIRDS = {"data": "birds"}
 
 
 def stored(x):
@@ -55,247 +25,209 @@ def test_grid_crosses_lists_and_ranges_only():
     ]
 
 
-def test_only_missing_settings_are_computed(run):
-    run("missing", [2, 3])
-    table = run("missing", [4, 3, 2])
-    assert run.calls == [4]
-    assert table.y.tolist() == [16, 9, 4] and table.both[0] == [4, -4]
-    run("all", [2, 3])
-    assert run.calls == [2, 3]
-
-
-def test_a_readers_runs_stay_out_of_the_book(run):
-    run("missing", [2])
-    assert run("", [2, 5]).y.tolist() == [4, 25] and run.calls == [5]
+def test_a_readers_runs_stay_out_of_the_book(run, capsys):
+    run("reproduce", [2])
+    assert "*Recorded at commit" in capsys.readouterr().out
+    table = run("", [2, 5])
+    assert table.y.tolist() == [4, 25] and table.both[1] == [5, -5] and run.calls == [5]
+    assert "*Partly recorded at commit" in capsys.readouterr().out
     run("", [5])
     assert run.calls == [] and records.load("sq").x.tolist() == [2]
+    assert "ecorded at" not in capsys.readouterr().out
 
 
 def test_an_interrupted_run_resumes(run):
     with pytest.raises(KeyboardInterrupt):
-        run("missing", [1, None, 2])
-    run("missing", [1, 2])
+        run("", [1, None, 2])
+    run("", [1, 2])
     assert run.calls == [2]
 
 
-def test_redoing_everything_resumes_but_keeps_nothing_stale(run):
-    run("missing", [1, 2])
-    records.REDONE.mkdir()
-    with pytest.raises(KeyboardInterrupt):
-        run("all", [1, None, 2])
-    assert run.calls == [1]
-    assert run("all", [1, 2]).y.tolist() == [1, 4] and run.calls == [2]
-    assert run("all", [1, 2], error=1).y.tolist() == [2, 5]
-
-
-@pytest.mark.parametrize("mode", ["", "missing"])
-@pytest.mark.parametrize("commit", ["abc1234", "abc1234-dirty", None])
-def test_uncommitted_code_is_recorded_with_a_warning(
-    run, monkeypatch, capsys, mode, commit
-):
-    monkeypatch.setattr(records.workers, "commit", lambda *code: commit)
-    assert run(mode, [2]).y.tolist() == [4]
-    warned = "Do not commit these records" in capsys.readouterr().out
-    assert warned == ((mode, commit) == ("missing", "abc1234-dirty"))
-
-
 def test_an_edit_is_computed_and_undoing_it_is_free(run, capsys):
-    run("missing", [2])
+    run("reproduce", [2])
     assert run("", [2], error=1).y[0] == 5
     assert "`square` changed.\nThe most similar records" in capsys.readouterr().out
     assert run("", [2], error=2).y[0] == 6
     for error in 1, 0:
         assert run("", [2], error=error).y[0] == 4 + error and run.calls == []
-    with pytest.raises(AssertionError, match="no current record"):
-        run("check", [2], error=1)
 
 
-def test_versions_are_still_accepted(run, monkeypatch):
-    run("missing", [2], uses=["sift"])
-    assert run("", [2], noise=1, uses=["sift"], version=2).y[0] == 5
-    monkeypatch.setitem(VERSIONS, "sift", VERSIONS["sift"] + 1)
-    with pytest.raises(ValueError, match="stale"):
+def test_an_edited_library_shows_in_all_that_is_computed(run, monkeypatch, capsys):
+    run("reproduce", [2])
+    assert run("", [3]).y[0] == 9
+    monkeypatch.setattr(library, "HASH", "edited")
+    monkeypatch.setattr(library, "hash_of_files", lambda: "edited")
+    monkeypatch.setattr(library, "is_edited", lambda: True)
+    edit = {"faults": {"a": 1}}
+    assert run("", [2], **edit).y[0] == records.load("sq").y[0] == 4
+    assert capsys.readouterr().out.count("You have edited lmvlib") == 1
+    assert run("", [3], **edit).y[0] == 10
+    assert run("", [2, 3], **edit).y.tolist() == [5, 10]  # not one of each library
+    monkeypatch.setattr(records, "RECOMPUTE", True)
+    assert run("", [2], **edit).y[0] == 5
+
+
+def test_nothing_is_computed_by_a_library_older_than_its_files(run, monkeypatch):
+    run("reproduce", [2])
+    monkeypatch.setattr(library, "hash_of_files", lambda: "edited")
+    assert run("", [2]).y[0] == 4
+    with pytest.raises(records.CannotRun, match="Restart the kernel"):
+        run("", [3])
+
+
+def test_other_images_are_another_record(run, put_data):
+    put_data("first")
+    run("reproduce", [2], axes=BIRDS)
+    for content, calls in ("second", [2]), ("third", [2]), ("second", []):
+        put_data(content)
+        run("", [2], axes=BIRDS)
+        assert run.calls == calls
+
+
+def test_either_encoding_shows_the_books_table_but_none_is_mixed(
+    run, put_data, monkeypatch, capsys
+):
+    monkeypatch.setitem(copies.RE_ENCODED, "birds", put_data("copy"))
+    run("reproduce", [2], axes=BIRDS)
+    monkeypatch.setitem(copies.ORIGINALS, "birds", put_data("original"))
+    assert run("", [2], axes=BIRDS).y[0] == 4 and run.calls == []
+    assert "on re-encoded copies" in capsys.readouterr().out
+    run("", [2, 3], axes=BIRDS)
+    assert run.calls == [2, 3]
+    run("reproduce", [3], axes=BIRDS)
+    with pytest.raises(records.CannotRun, match="mixes two copies"):
         records.load("sq")
-    assert run("", [2], noise=3, uses=["sift"]).y[0] == 7
+    run("reproduce", [2, 3], axes=BIRDS)
+    assert run.calls == [2] and len(records.load("sq")) == 2
 
 
-def test_a_preview_shows_stale_records(run, monkeypatch):
-    run("missing", [2])
-    monkeypatch.setattr(records, "is_stale", lambda record: True)
-    with pytest.raises(records.Stale):
-        records.load("sq")
-    assert records.preview("sq").y.tolist() == [4]
-
-
-@pytest.mark.parametrize(("benchmark", "calls"), [(True, [2]), (False, [])])
-def test_only_a_benchmark_is_measured_again(run, benchmark, calls):
-    run("missing", [2], benchmark=benchmark)
-    run("bench", [2], benchmark=benchmark)
-    assert run.calls == calls
-
-
-def test_a_check_fails_beyond_its_tolerance(run):
-    run("missing", [2], **CHECK)
-    run("check", [2], noise=2, **CHECK)
-    assert run.calls == [1]
-    with pytest.raises(AssertionError, match="sq: y"):
-        run("check", [2], noise=3, **CHECK)
-
-
-def test_a_strict_check_is_exact_where_the_arithmetic_is_the_same(run, monkeypatch):
-    run("missing", [2], **CHECK)
-    monkeypatch.setenv("LMV_STRICT", "1")
-    run("check", [2], **CHECK)
-    with pytest.raises(AssertionError, match="is 2, and was 1 with the same processor"):
-        run("check", [2], noise=1, **CHECK)
-    monkeypatch.setenv("NUMBA_CPU_NAME", "another")
-    run("check", [2], noise=1, **CHECK)
-
-
-def test_accepting_computes_only_the_check_and_says_so(run):
-    run("missing", [2, 3], **CHECK)
-    before = records.read(stored(2))
-    # The edit changes nothing: an error of 1, and a noise that cancels it.
-    assert run("accept", [2, 3], error=1, noise=-1, **CHECK).y.tolist() == [4, 9]
-    assert run.calls == [1]
-    after = records.read(stored(2))
-    assert "accepted" not in before and after.pop("accepted")
-    assert after.pop("code") != before.pop("code") and after == before
-    run("", [2, 3], error=1)
-    assert run.calls == []
-
-
-def test_nothing_is_accepted_without_a_check_that_reproduces(run):
-    run("missing", [2], **CHECK)
-    before = stored(2).read_bytes()
-    with pytest.raises(AssertionError, match="sq: y"):
-        run("accept", [2], error=1, **CHECK)
-    with pytest.raises(AssertionError, match="no recorded check"):
-        run("accept", [2], error=1)
-    run("missing", [], error=1, **CHECK)  # now the check would agree with itself
-    with pytest.raises(AssertionError, match="check is newer"):
-        run("accept", [2], error=1, **CHECK)
-    assert stored(2).read_bytes() == before
-
-
-def test_a_benchmark_outlives_an_edit(run):
-    run("missing", [2], benchmark=True)
-    assert run("", [2], error=1, benchmark=True).y[0] == 4
-    assert records.read(stored(2))["code"] is None
-
-
-def test_without_the_data_an_edit_gets_one_plain_message(run, tmp_path, monkeypatch):
-    (tmp_path / "birds").mkdir()
-    (tmp_path / "birds" / "a.png").touch()
-    with monkeypatch.context() as patch:
-        patch.setenv("LMV_DATA", str(tmp_path))
-        run("missing", [2], data={"data": "birds"})
-    with pytest.raises(FileNotFoundError, match="no current record") as caught:
-        run("", [2], error=1, data={"data": "birds"})
+def test_without_the_data_an_edit_gets_one_plain_message(run, put_data, tmp_path):
+    put_data("first")
+    run("reproduce", [2], axes=BIRDS)
+    shutil.rmtree(tmp_path / "data")
+    assert run("", [2], axes=BIRDS).y[0] == 4
+    with pytest.raises(records.CannotRun) as caught:
+        run("", [2], error=1, axes=BIRDS)
     what, how, back = caught.value._render_traceback_()
     assert "`square` changed" in what and 'make data SETS="birds"' in how
     assert "undo the change" in back and run.calls == []
 
 
-@pytest.mark.parametrize("mode", ["", "missing"])
+def test_load_refuses_an_experiment_that_this_kernel_has_edited(run):
+    run("reproduce", [2])
+    run("", [2], error=1)
+    with pytest.raises(records.CannotRun, match="sq was edited"):
+        records.load("sq")
+    assert records.preview("sq").y.tolist() == [4]
+    run("", [2])
+    assert records.load("sq").y.tolist() == [4]
+
+
+def test_load_refuses_an_experiment_whose_chapter_is_edited(run):
+    chapter = storage.BOOK / "part" / "chapter.py"
+    chapter.parent.mkdir(parents=True)
+    text = 'def square(x): return x**2\nother = 1\nrecords.run("sq", square)\n'
+    chapter.write_text(text)
+    run("reproduce", [2])
+    chapter.write_text(text.replace("other = 1", "other = 2  # A comment."))
+    assert records.load("sq").y.tolist() == [4]
+    chapter.write_text(text.replace("x**2", "x**3"))
+    with pytest.raises(records.CannotRun, match="sq was edited"):
+        records.load("sq")
+
+
+def test_a_benchmark_outlives_an_edit(run):
+    run("reproduce", [2], benchmark=True)
+    assert run("", [2], error=1, benchmark=True).y[0] == 4
+
+
+def test_a_cache_that_cannot_be_written_loses_no_result(run):
+    storage.CACHE.write_text("a file where the folder should be")
+    assert run("", [2, 3]).y.tolist() == [4, 9]
+
+
 @pytest.mark.parametrize(
     "spoil",
     [
         lambda text: "",
         lambda text: "null",
-        lambda text: "[]",
         lambda text: text[:50],
         lambda text: text.replace('{"x":2}', '{"x":3}'),
         lambda text: json.dumps(json.loads(text) | {"result": None}),
         lambda text: json.dumps(json.loads(text) | {"seconds": None}),
-        lambda text: json.dumps(json.loads(text) | {"versions": None}),
     ],
 )
-def test_a_bad_record_is_named_and_computed_again(run, capsys, spoil, mode):
-    run("missing", [2, 3])
+def test_a_damaged_record_is_named_and_computed_again(run, capsys, spoil):
+    run("reproduce", [2, 3])
     stored(2).write_text(spoil(stored(2).read_text()))
     with pytest.raises(ValueError, match=stored(2).name):
         records.load("sq")
-    assert run(mode, [2, 3, 4]).y.tolist() == [4, 9, 16] and run.calls == [2, 4]
+    assert run("", [2, 3]).y.tolist() == [4, 9] and run.calls == [2]
     assert stored(2).name in capsys.readouterr().out
-    run(mode, [2])
-    assert run.calls == []
 
 
 def test_a_newer_record_is_never_overwritten(run):
-    run("missing", [2])
+    run("reproduce", [2])
     stored(2).write_text('{"format": 99}')
     assert run("", [2]).y[0] == 4
     with pytest.raises(ValueError, match="newer"):
-        run("missing", [2])
+        run("reproduce", [2])
 
 
-FORMAT_1 = """{
-"format": 1,
-"settings": {"x":2},
-"versions": {"experiment":1},
-"data_digest": null,
-"commit": "f1dae99",
-"seconds": 15.7,
-"result": {"y":4}
-}"""
+@pytest.mark.parametrize("release", ["records_v1", "records_v2"])
+def test_a_released_record_opens_whole(folders, monkeypatch, release):
+    monkeypatch.setattr(records, "RESULTS", Path(__file__).parents[1] / release)
+    [path] = records.RESULTS.glob("*/*.json")
+    raw = json.loads(path.read_text())
+    assert read(path) == raw
+    row = raw["settings"] | {"seconds": raw["seconds"]} | raw["result"]
+    assert records.load("words_accuracy").to_dict("records") == [row]
 
 
-def test_format_1_is_found_by_its_name_and_opens(monkeypatch):
-    monkeypatch.setenv("LMV_RECORDS", "check")
-    (records.RESULTS / "old").mkdir(parents=True)
-    (records.RESULTS / "old" / "5e2b030a4a0f.json").write_text(FORMAT_1)
-    table = records.run("old", None, [{"x": 2}], uses=[])
-    assert table.to_dict("records") == [{"x": 2, "seconds": 15.7, "y": 4}]
-
-
-def test_format_1_gets_its_fingerprint_by_acceptance(run, capsys):
+def test_a_record_of_format_2_still_fits_its_experiment(folders, tmp_path):
+    """These hashes are those that the release wrote for this script."""
+    code = {"SCALE": "4e074085", "square": "47344eb0", "lmvlib/segmenter.py": "0"}
+    record = {"format": 2, "settings": {"x": 2}, "versions": {"experiment": 1}}
+    record |= {"code": code, "data_digest": None, "commit": "5780b3ec", "seconds": 1}
     stored(2).parent.mkdir(parents=True)
-    stored(2).write_text(FORMAT_1)
-    run("", [2])
-    assert "cannot tell an edit" in capsys.readouterr().out
-    run("accept", [2], check={"x": 2}, tolerance={"y": 0})
-    assert records.read(stored(2))["commit"] == "f1dae99"
-    assert run("", [2], error=1).y[0] == 5
+    stored(2).write_text(json.dumps(record | {"result": {"y": "recorded"}}))
+    text = "SCALE = 3\ndef square(x):\n    return {'y': SCALE * x**2}\n"
+    (path := tmp_path / "chapter.py").write_text(text)
+    exec(compile(text, path, "exec"), script := {})
+    assert records.run("sq", script["square"], [{"x": 2}]).y[0] == "recorded"
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [(FORMAT_1[:30], "damaged"), (json.dumps({"format": 3}), "newer")],
-)
-def test_an_unreadable_record_is_named(tmp_path, text, cause):
-    (tmp_path / "bad.json").write_text(text)
-    with pytest.raises(ValueError, match=f"bad.json.*{cause}"):
-        records.read(tmp_path / "bad.json")
+EDITING = """
+import importlib, sys
+from pathlib import Path
+import helper
+from lmvlib.study import records, storage
+
+storage.CACHE = Path("cache")
+
+def score(seed):
+    return {"y": helper.f()}
+
+def show():
+    print("VALUE", *set(records.run("x", score, records.grid(seed=range(2))).y))
+
+if sys.argv[1:]:
+    Path("helper.py").write_text("def f(): return 22")
+    show()
+    importlib.reload(helper)
+show()
+"""
 
 
-def test_a_failed_write_keeps_the_old_file(tmp_path):
-    path = tmp_path / "out" / "file"
-    with storage.replacing(path) as temporary:
-        temporary.write_text("old")
-    with pytest.raises(OSError), storage.replacing(path) as temporary:
-        temporary.write_text("half")
-        raise OSError
-    assert [p.read_text() for p in path.parent.iterdir()] == ["old"]
+def test_a_helper_edited_under_a_running_kernel_is_filed_as_it_ran(tmp_path):
+    (tmp_path / "helper.py").write_text("def f(): return 1")
+    (tmp_path / "chapter.py").write_text(EDITING)
 
+    def values(*edit):
+        command = [sys.executable, "chapter.py", *edit]
+        env = os.environ | {"PYTHONPATH": str(library.ROOT)}
+        output = subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
+        return [line[6:] for line in output.splitlines() if line.startswith("VALUE")]
 
-def test_cached_work_follows_its_key_and_its_code():
-    def work(key, value, helper=abs):
-        return storage.cached(key, lambda: helper(value), ["sift"])
-
-    assert [work("a", 1), work("a", 2), work("b", 3)] == [1, 1, 3]
-    assert work("a", 4, lambda v: -v) == -4
-    assert storage.cached("a", lambda: 5) == 5
-
-
-@pytest.mark.parametrize(
-    "spoil", [lambda b: b"", lambda b: b[:-9], lambda b: b.replace(b"first", b"furst")]
-)
-def test_damaged_work_is_done_again(spoil):
-    def work(value):
-        return storage.cached("key", lambda: value)
-
-    work("first")
-    [path] = (storage.CACHE / "work").iterdir()
-    path.write_bytes(spoil(path.read_bytes()))
-    assert work("second") == work("third") == "second"
+    assert values("edit") == ["1", "22"]
+    assert values() == ["22"]
