@@ -17,7 +17,9 @@ from lmvlib.io.images import ImageLike
 N_BINS = LANES  # a whole histogram is one vector
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+# No fastmath: it lets the compiler reorder the sums, and it need not choose the same
+# order for the copy that it runs first as for the copy that it caches.
+@numba.njit(cache=True, nogil=True)
 def _peaks(
     bins: np.ndarray, radii: np.ndarray, step: int, n_log_n: np.ndarray
 ) -> np.ndarray:

@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.special import xlogy
 from scipy.stats import entropy
 
 from lmvlib.datasets import photograph
+from lmvlib.features import saliency
 from lmvlib.features.detectors import dog_frames, full_range
 from lmvlib.features.saliency import saliency_frames, saliency_peaks
 
@@ -47,6 +49,24 @@ def test_peaks_match_the_definition_up_to_the_border(shape, smallest, step):
         plain_peaks(image, range(smallest, 6), step),
         rtol=1e-5,
     )
+
+
+def test_the_compiled_kernel_rounds_exactly_as_python_does(monkeypatch):
+    """So it gives the same bits just after compiling as from the cache."""
+    bins = np.random.default_rng(0).integers(16, size=(20, 20))
+    # The large term cancels in the entropy, and leaves its rounding error behind.
+    n = np.arange(200.0)
+    arguments = bins, np.arange(2, 7), 1, xlogy(n, n) + 1e12 * n
+    compiled = saliency._peaks(*arguments)
+
+    def store(array, at, vector):
+        array.flat[at : at + 16] = vector
+
+    monkeypatch.setattr(saliency, "store", store)
+    monkeypatch.setattr(saliency, "load", lambda array, at: array[at : at + 16])
+    monkeypatch.setattr(saliency, "splat", lambda value: np.full(16, value, "float32"))
+    assert len(compiled) > 5
+    np.testing.assert_array_equal(compiled, saliency._peaks.py_func(*arguments))
 
 
 def test_a_spot_is_salient_where_it_fills_half_of_the_disc():
