@@ -1,6 +1,5 @@
 """Topic models for images: latent mixture vocabularies and theme models."""
 
-from lmvlib import _old_paths as _old_paths
 from lmvlib import datasets as datasets
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.dino import DinoPatches
@@ -19,6 +18,7 @@ from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
+# The one list of what is public. `save`, `load` and the API page all follow it.
 __all__ = [
     "DenseSIFT",
     "DinoPatches",

@@ -3,26 +3,8 @@
 import os
 from typing import Any
 
-from lmvlib.features.dense import DenseSIFT
-from lmvlib.features.dino import DinoPatches
-from lmvlib.features.patches import PatchFeatures
+import lmvlib
 from lmvlib.io.archive import read_archive, write_archive
-from lmvlib.models.documents.estimator import MultiDocumentModel
-from lmvlib.models.lda.estimator import GibbsLDA
-from lmvlib.models.mixture.estimator import LatentMixtureVocabulary
-from lmvlib.models.mixture.full_covariance import NormalWishart
-from lmvlib.models.themes.estimator import ThemeModel
-from lmvlib.models.words.fisher import FisherVectors
-from lmvlib.models.words.kmeans import KMeansVocabulary
-from lmvlib.models.words.pyramid import SpatialPyramid
-from lmvlib.segmenter import Segmenter
-
-# A file names a class without its module, so a class may move but not be renamed.
-_CLASSES = (
-    *(DenseSIFT, PatchFeatures, KMeansVocabulary, LatentMixtureVocabulary),
-    *(NormalWishart, GibbsLDA, ThemeModel, MultiDocumentModel, Segmenter),
-    *(FisherVectors, SpatialPyramid, DinoPatches),
-)
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
@@ -35,7 +17,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     FunctionTransformer of np.sqrt or np.log1p. A `random_state` that is a
     generator is stored as None; no prediction depends on it.
     """
-    write_archive(model, path, _CLASSES)
+    write_archive(model, path, _classes())
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -43,4 +25,10 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     An array of the wrong shape, type or range raises ValueError.
     """
-    return read_archive(path, _CLASSES)
+    return read_archive(path, _classes())
+
+
+def _classes() -> list[type]:
+    """Those that lmvlib exports. A file names them, so none may be renamed."""
+    exported = [getattr(lmvlib, name) for name in lmvlib.__all__]
+    return [value for value in exported if isinstance(value, type)]

@@ -44,6 +44,8 @@ _LEARNT = ("word_counts_", "phi_", "seed_")
 class Segmenter(BaseEstimator):
     """Find the pixels of one kind of object, from masks, boxes or image labels.
 
+    Its settings have the limits of `MultiDocumentModel`'s.
+
     Parameters
     ----------
     n_words
@@ -86,6 +88,8 @@ class Segmenter(BaseEstimator):
     word_counts_ : (W, 2) training patches by word and topic: ground, then figure
     phi_ : (2, W) word distribution of each topic
     """
+
+    _saved_arrays = MultiDocumentModel._saved_arrays
 
     def __init__(
         self,
@@ -221,7 +225,7 @@ class Segmenter(BaseEstimator):
         self._documents().check_settings()
         check_choice("inside_boxes", self.inside_boxes, ("free", "figure"))
         if self.vocabulary is None:
-            check_integer("n_words", self.n_words)
+            check_integer("n_words", self.n_words, most=10**6)
         check_integer("max_descriptors", self.max_descriptors)
         check_positive("spread", self.spread)
         check_positive("threshold", self.threshold)

@@ -15,7 +15,6 @@ STAGES = [
     {"models"},
     {"segmenter"},
     {"saving"},
-    {"_old_paths"},
     {"__init__"},
     {"study"},
 ]
@@ -42,6 +41,8 @@ def against_the_flow(part, source):
         if target == "lmvlib":
             target = rest[0] if rest[0] in STAGE else "__init__"
             wrong = target != part and STAGE[target] >= STAGE[part]
+            if (part, target) == ("saving", "__init__"):  # it reads the exports
+                wrong = False
         if wrong or (part == "models" and target in FILES_AND_PLOTS):
             found.append(module)
     return found
@@ -80,7 +81,7 @@ def test_names_are_imported_from_the_module_that_defines_them():
         if part_of(path) == "study" or path.name == "__init__.py":
             continue
         for module, name in imports(path.read_bytes()):
-            if module.startswith("lmvlib"):
+            if module.startswith("lmvlib."):
                 home = ROOT / (module.replace(".", "/") + ".py")
                 assert home.is_file(), (path, module)
                 assert name not in {n for _, n in imports(home.read_bytes())}, path

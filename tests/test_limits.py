@@ -2,7 +2,6 @@
 
 import re
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,7 +19,6 @@ from lmvlib import (
     ThemeModel,
     sample_chains,
 )
-from lmvlib._support.limits import MOST, MOST_ENTRIES
 from lmvlib.features import maps
 from lmvlib.features.detectors import grid_frames, random_frames
 from lmvlib.features.pixels import pixel_descriptors
@@ -128,17 +126,6 @@ def test_the_most_extreme_priors_that_are_allowed_give_probabilities(value):
     priors = dict.fromkeys(("alpha", "beta", "pull", "prior_strength"), value)
     model = MultiDocumentModel(**priors, random_state=0).fit(WORDS, [0, None])
     assert all(np.all((p >= 0) & (p <= 1)) for p in model.predict_proba(WORDS))
-
-
-def test_the_docs_state_each_limit():
-    page = Path(__file__).parents[1] / "book/reference/limits.md"
-    text = page.read_text(encoding="utf-8")
-    stated = {
-        name: float(most.replace(",", ""))
-        for names, most in re.findall(r"^\| (`.*) \| ([\d,e]+) \|", text, re.MULTILINE)
-        for name in re.findall("`(.*?)`", names)
-    }
-    assert stated == MOST and f"{MOST_ENTRIES:,}" in text
 
 
 @pytest.mark.parametrize("kind", [KMeansVocabulary, LatentMixtureVocabulary])

@@ -75,7 +75,7 @@ def test_an_image_that_is_all_void_adds_nothing(fitted, tmp_path):
 def test_the_gaps_in_a_table_are_missing_entries():
     regions = list_regions(2, [MASKS[0], np.nan], [pd.NA, ""], [np.nan, pd.NA])
     assert [region.kind for region in regions] == ["mask", "nothing"]
-    with pytest.warns(UserWarning, match="labels holds only -1 and 1"):
+    with pytest.raises(ValueError, match="labels holds only -1 and 1"):
         list_regions(2, None, None, [1, -1])
 
 

@@ -7,25 +7,30 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lmvlib._support.limits import check_limit
 
 
-def check_integer(name: str, value: Any, least: int = 1) -> None:
-    """Require an integer of at least `least`, and within the limit for `name`."""
+def check_integer(
+    name: str, value: Any, least: int = 1, *, most: int | None = None
+) -> None:
+    """Require an integer of at least `least`, and of at most `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer >= {least}, got {value!r}")
-    check_limit(name, value)
+    check_limit(name, value, most)
 
 
-def check_positive(name: str, value: Any, or_zero: bool = False) -> None:
-    """Require a finite number above zero, or zero too, within the limit for `name`."""
+def check_positive(
+    name: str, value: Any, or_zero: bool = False, *, most: float | None = None
+) -> None:
+    """Require a finite number above zero, or zero too, and of at most `most`."""
     finite = isinstance(value, Real) and np.isfinite(float(value))
     if not (finite and (value > 0 or (or_zero and value == 0))):
         bound = ">= 0" if or_zero else "> 0"
         raise ValueError(f"{name} must be a finite number {bound}, got {value!r}")
-    check_limit(name, value)
+    check_limit(name, value, most)
 
 
 def check_prior(name: str, value: Any) -> None:
@@ -99,8 +104,8 @@ def _check_outliers(bags: list[np.ndarray]) -> None:
 
 
 def check_words(n_words: Any, bags: list[np.ndarray]) -> None:
-    """Require at least one descriptor for each word."""
-    check_integer("n_words", n_words)
+    """Require at most a million words, and at least one descriptor for each."""
+    check_integer("n_words", n_words, most=10**6)
     if (n := sum(map(len, bags))) < n_words:
         raise ValueError(f"n_words={n_words} is more than the {n} descriptors in bags")
 
@@ -132,7 +137,12 @@ def is_fitted(estimator: Any) -> bool:
 
 
 def make_rng(random_state: Any) -> np.random.Generator:
-    """Turn None, a seed, a Generator or a RandomState into a Generator."""
+    """Turn None, a seed, a Generator or a RandomState into a Generator.
+
+    None draws a seed from NumPy's global state, which `np.random.seed` fixes.
+    """
+    if random_state is None:
+        random_state = check_random_state(None)
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     try:

@@ -1,27 +1,16 @@
-"""How large a setting may be. Beyond these a fit would hang, or exhaust the memory."""
+"""Refuse settings so large that a fit would hang, or exhaust the memory."""
 
 from math import prod
 from typing import Any
 
-# By the argument's name, which means the same throughout the library.
-MOST: dict[str, float] = {
-    **dict.fromkeys(("n_sweeps", "max_iter", "n_steps", "n_iter"), 10**6),
-    **dict.fromkeys(("n_draws", "thin", "n_words", "n_patches"), 10**6),
-    **dict.fromkeys(("n_topics", "n_themes"), 10**4),
-    **dict.fromkeys(("n_init", "n_chains"), 1000),
-    **dict.fromkeys(("side", "blur"), 100),
-    "overlap": 20,
-    **dict.fromkeys(("pull", "damping", "contrast", "resolution"), 10**12),
-    **dict.fromkeys(("kappa", "nu - D - 1"), 10**15),
-}
 MOST_ENTRIES = 500_000_000  # in one array
 
 
-def check_limit(name: str, value: Any) -> None:
-    """Require at most `MOST[name]`, if the name has a limit."""
-    if name in MOST and value > MOST[name]:
+def check_limit(name: str, value: Any, most: float | None) -> None:
+    """Require at most `most`, unless that is None."""
+    if most is not None and value > most:
         raise ValueError(
-            f"{name} must be at most {MOST[name]:,}, got {value}: more would take too "
+            f"{name} must be at most {most:,}, got {value}: more would take too "
             "much time or memory, or overflow"
         )
 

@@ -1,6 +1,5 @@
 """The forms that a missing entry takes in lists, arrays and tables."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,13 @@ def is_missing(value: Any) -> bool:
     return value is None or value is np.ma.masked or in_pandas
 
 
-def warn_of_signs(name: str, found: set[Any]) -> None:
-    """Warn if the labels `found` are -1 and +1, as two classes often are elsewhere."""
+def refuse_signs(name: str, found: set[Any]) -> None:
+    """Refuse -1 and +1 as the only labels: elsewhere they are often two classes.
+
+    `found` is the set of the labels that were given, without the missing ones.
+    """
     if found == {-1, 1}:
-        warnings.warn(
-            f"{name} holds only -1 and 1, and -1 means unlabelled, so there is one "
-            "class. For two, use 0 and 1; for no label and no warning, use None",
-            stacklevel=3,
+        raise ValueError(
+            f"{name} holds only -1 and 1, but -1 means unlabelled here. For two "
+            "classes, pass 0 and 1. If -1 does mean unlabelled, pass None in its place"
         )

@@ -25,7 +25,7 @@ def make_bags(
     `theta` is (M, T) and `phi` is (T, W), with rows that sum to 1. `means` is
     (W, D) and `covariances` is (W, D, D). `seed` may be a Generator.
     """
-    check_integer("n_patches", n_patches, least=0)
+    check_integer("n_patches", n_patches, least=0, most=10**6)
     theta, phi, means, covariances = map(np.asarray, (theta, phi, means, covariances))
     for name, p in (("theta", theta), ("phi", phi)):
         if p.ndim != 2 or np.any(p < 0) or not np.allclose(p.sum(axis=1), 1):

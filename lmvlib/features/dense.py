@@ -20,7 +20,8 @@ class DenseSIFT(Extractor):
     Parameters
     ----------
     n_patches
-        About this many patches an image, shared equally between the sizes.
+        About this many patches an image, shared equally between the sizes. At
+        most 1,000,000.
     sizes
         Sides of the square patches.
     reference
@@ -28,17 +29,18 @@ class DenseSIFT(Extractor):
         grow and shrink with the image. With None they are in pixels. Sizes that
         do not fit in an image are left out, and if none fits its bag is empty.
     resolution, blur, contrast, root
-        See `sift_descriptors`.
+        See `sift_descriptors`. `blur` is at most 100, and `resolution` and
+        `contrast` at most 1e12.
     color, color_weight
         None describes the grey image by 128 numbers a patch. "opponent" adds two
         colour channels, multiplied by `color_weight`: 384 numbers, for about three
-        times the time and memory. Grey files may be among the images.
+        times the time and memory. Grey files may be among the images. The weight is at
+        most 1,000.
     verbose
         Show a progress bar.
     """
 
-    color: str | None = None  # for pickles of earlier releases
-    color_weight: float = 1.0
+    _older_files_imply = {"color": None, "color_weight": 1.0}
 
     def __init__(
         self,
@@ -72,7 +74,7 @@ class DenseSIFT(Extractor):
 
     def frames(self, shape: tuple[int, ...]) -> np.ndarray:
         """The (n, 3) grid of x, y and size for an image of (height, width)."""
-        check_integer("n_patches", self.n_patches)
+        check_integer("n_patches", self.n_patches, most=10**6)
         if np.ndim(self.sizes) != 1 or len(self.sizes) == 0:
             raise ValueError(f"sizes must be a list of numbers, got {self.sizes!r}")
         for size in self.sizes:

@@ -74,7 +74,7 @@ def random_frames(
     random_state: Any = None,
 ) -> np.ndarray:
     """Return frames of a random size, each at a random place where it fits."""
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_sizes(sizes)
     height, width = as_image(image).shape
     if min(height, width) < sizes[0]:
@@ -97,7 +97,7 @@ def dog_frames(
     exceeds `threshold` and does not lie along an edge (Lowe). Its frame is upright,
     12 sigma wide, and may cross the border.
     """
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_sizes(sizes, least=6)
     check_positive("threshold", threshold, or_zero=True)
     image = full_range(image)

@@ -20,7 +20,6 @@ from lmvlib.io.images import ImageLike, list_images, map_images
 
 _CELL = 14  # the network cuts its input into squares of this side
 _MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
-_MOST_PATCHES = 10_000  # every patch attends to every other
 _one_at_a_time = threading.Lock()  # torch fills the cores by itself
 
 
@@ -84,11 +83,8 @@ class DinoPatches(Extractor):
 
     def grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
         """The rows and columns of nearly square cells for an image of `shape`."""
-        check_integer("n_patches", self.n_patches)
-        if self.n_patches > _MOST_PATCHES:
-            raise ValueError(
-                f"n_patches must be at most {_MOST_PATCHES:,}, got {self.n_patches}"
-            )
+        # Every patch attends to every other.
+        check_integer("n_patches", self.n_patches, most=10_000)
         height, width = shape[:2]
         aspect = max(height, width) / min(height, width)
         few = max(round((self.n_patches / aspect) ** 0.5), 1)

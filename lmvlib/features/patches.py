@@ -33,6 +33,7 @@ class PatchFeatures(Extractor):
     damping : float
         Patches with less contrast than this fade to zero instead of being
         normalised: `damping` of `pixel_descriptors`, `contrast` of `sift_descriptors`.
+        At most 1e12.
     random_state : int
         Seeds "grid" and "random" together with the image's own pixels, so that an
         image gets the same patches in any batch.
@@ -74,7 +75,7 @@ class PatchFeatures(Extractor):
     def describe(self, image: ImageLike, frames: np.ndarray) -> np.ndarray:
         """The (n, 121) or (n, 128) float32 descriptors of one image's `frames`."""
         check_choice("descriptor", self.descriptor, DESCRIPTORS)
-        check_positive("damping", self.damping, or_zero=True)
+        check_positive("damping", self.damping, or_zero=True, most=10**12)
         if self.descriptor == "pixels":
             return pixel_descriptors(image, frames, damping=self.damping)
         return sift_descriptors(

@@ -54,10 +54,10 @@ def pixel_descriptors(
     A patch is cut into side x side cells, v holds each cell's mean grey value, and
     the descriptor is (v - mean v) / sqrt(var v + damping**2). With `damping=0` the
     faintest noise is stretched to full contrast; a flat patch gives zeros either way.
-    Beyond its border, the image repeats its outermost pixels.
+    Beyond its border, the image repeats its outermost pixels. `side` is at most 100.
     """
-    check_integer("side", side)
-    check_positive("damping", damping, or_zero=True)
+    check_integer("side", side, most=100)
+    check_positive("damping", damping, or_zero=True, most=10**12)
     image = as_image(image)
     frames = np.asarray(frames, np.float64)
     if frames.ndim != 2 or frames.shape[1] != 3:

@@ -128,7 +128,7 @@ def saliency_frames(
     Discs with less than `threshold` times the image's highest saliency are dropped,
     and so are those centred inside a more salient one.
     """
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_positive("threshold", threshold, or_zero=True)
     peaks = saliency_peaks(image, sizes, step)
     peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max(initial=0)]

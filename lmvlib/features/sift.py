@@ -61,9 +61,9 @@ def sift_descriptors(
     check_positive("color_weight", color_weight)
     if color_weight > 1000:
         raise ValueError(f"color_weight must be at most 1,000, got {color_weight}")
-    check_positive("resolution", resolution)
-    check_positive("blur", blur, or_zero=True)
-    check_positive("contrast", contrast, or_zero=True)
+    check_positive("resolution", resolution, most=10**12)
+    check_positive("blur", blur, or_zero=True, most=100)
+    check_positive("contrast", contrast, or_zero=True, most=10**12)
     frames = np.asarray(frames, np.float64)
     if frames.ndim != 2 or frames.shape[1] != 3:
         raise ValueError(f"frames must have shape (n, 3), got {frames.shape}")

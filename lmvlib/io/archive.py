@@ -36,8 +36,6 @@ _STEPS = (
     LogisticRegression,
 )
 _FUNCTIONS = {"sqrt": np.sqrt, "log1p": np.log1p}
-# Fitted attributes that the first release lacked, with the values that it implied.
-_ADDED = {"LatentMixtureVocabulary": {"unlabelled_weight_": 1.0}}
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
 _NONSENSE = (ValueError, LookupError, TypeError, AttributeError)
 
@@ -77,9 +75,10 @@ def _by_name(classes: Iterable[type]) -> dict[str, type]:
     return {c.__name__: c for c in (*classes, *_STEPS, Pipeline, FrozenEstimator)}
 
 
-def _is_state(attribute: str) -> bool:
+def _is_state(name: str) -> bool:
     """What `fit` learnt, and `set_output`'s choice: later steps expect its names."""
-    return attribute[-1] == "_" != attribute[0] or attribute == "_sklearn_output_config"
+    learnt = name.endswith("_") and not name.startswith("_")
+    return learnt or name == "_sklearn_output_config"
 
 
 def _encode(
@@ -150,12 +149,21 @@ def _decode(value: Any, arrays: Any, classes: dict[str, type]) -> Any:
                 {k: _decode(v, arrays, classes) for k, v in value[part].items()}
                 for part in ("parameters", "fitted")
             )
-            if strays := [name for name in fitted if not _is_state(name)]:
-                raise ValueError(f"{strays[0]} is not a fitted attribute")
-            if fitted:
-                fitted = _ADDED.get(value["class"], {}) | fitted
-            check_fitted(value["class"], fitted)
-            model = classes[value["class"]](**parameters)
-            vars(model).update(fitted)
-            return model
+            return _construct(classes[value["class"]], parameters, fitted)
     return value
+
+
+def _construct(kind: type, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    """Make a model from what a file holds, and what its release implied."""
+    if strays := [name for name in fitted if not _is_state(name)]:
+        raise ValueError(f"{strays[0]} is not a fitted attribute")
+    was_fitted = any(name.endswith("_") for name in fitted)
+    for name, implied in getattr(kind, "_older_files_imply", {}).items():
+        if not _is_state(name):
+            parameters.setdefault(name, implied)
+        elif was_fitted:
+            fitted.setdefault(name, implied)
+    check_fitted(kind, fitted)
+    model = kind(**parameters)
+    vars(model).update(fitted)
+    return model

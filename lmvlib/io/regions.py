@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lmvlib._support.missing import is_missing, warn_of_signs
+from lmvlib._support.missing import is_missing, refuse_signs
 from lmvlib.io.images import is_path, numbered_errors
 from lmvlib.io.masks import box_mask, mask_classes
 
@@ -52,5 +52,5 @@ def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Reg
         known = {"mask": mask, "boxes": box, "label": None if label == -1 else label}
         kind = next((k for k, value in known.items() if value is not None), "nothing")
         regions.append(Region(m, kind, known.get(kind)))
-    warn_of_signs("labels", set(given["labels"]) - {None})
+    refuse_signs("labels", set(given["labels"]) - {None})
     return regions

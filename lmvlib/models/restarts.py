@@ -9,9 +9,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from lmvlib._support.checks import check_choice, check_integer
-from lmvlib._support.limits import MOST
 
 Run = TypeVar("Run")
+
+MOST_STEPS = 10**6  # sweeps or iterations, in all the runs of one fit together
 
 # A run can go on after these have changed.
 _FREE = {"n_sweeps", "n_average", "max_iter", "tol", "n_init", "warm_start"}
@@ -21,6 +22,7 @@ _FREE |= {"random_state", "verbose"}
 class Restartable(BaseEstimator):
     """Keeps the best of `n_init` runs, and with `warm_start` resumes it next time."""
 
+    # For a subclass that does not offer these two as parameters.
     n_init: int = 1
     warm_start: bool = False
     _kept: Any = None  # what the next warm start needs
@@ -37,10 +39,10 @@ class Restartable(BaseEstimator):
         `prepare()` does the work that runs share, and returns what starts one.
         `advance(run)` returns the trace of its next steps. `data` is only compared.
         """
-        check_integer("n_init", self.n_init)
+        check_integer("n_init", self.n_init, most=1000)
         name = "n_sweeps" if hasattr(self, "n_sweeps") else "max_iter"
-        if (n := self.n_init * getattr(self, name)) > MOST[name]:
-            raise ValueError(f"n_init x {name} is {n:,}: the limit is {MOST[name]:,}")
+        if (n := self.n_init * getattr(self, name)) > MOST_STEPS:
+            raise ValueError(f"n_init x {name} is {n:,}: the limit is {MOST_STEPS:,}")
         check_choice("warm_start", self.warm_start, (True, False))
         if self.warm_start and fitted:
             run, before = self._resume(data)

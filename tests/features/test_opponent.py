@@ -1,10 +1,8 @@
 """Opponent SIFT, and where every extractor says that its patches are."""
 
-import pickle
-
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from sklearn.pipeline import make_pipeline
@@ -91,13 +89,6 @@ def test_a_saved_segmenter_finds_a_region_by_its_hue(tmp_path):
     model = Segmenter(vocabulary=KMeansVocabulary(24), features=sift, random_state=0)
     save(model.fit([picture(left, 0)], [left]), tmp_path / "m")
     assert load(tmp_path / "m").score([picture(left.T, 1)], [left.T]) > 0.85
-
-
-def test_a_pickle_from_before_colour_is_grey():
-    old = DenseSIFT(60, sizes=(50, 80))
-    del old.color, old.color_weight
-    old = pickle.loads(pickle.dumps(old))
-    assert_array_equal(old.transform([blots(0)]), GREY.transform([blots(0)]))
 
 
 def test_an_image_too_small_for_a_patch_has_an_empty_bag():

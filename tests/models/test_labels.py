@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lmvlib import ThemeModel
-from lmvlib.models.labels import encode_labels, likeliest_class
+from lmvlib.models.labels import encode_labels, labelled_accuracy, likeliest_class
 
 
 @pytest.mark.parametrize(
@@ -45,16 +45,51 @@ def test_every_form_of_a_missing_label(y):
     assert len(classes) == 2 and codes.tolist() == [1, -1, 0]
 
 
-def test_signs_are_one_class_and_a_warning():
-    with pytest.warns(UserWarning, match="-1 means unlabelled"):
-        assert encode_labels([1, -1], [1, 1])[1].tolist() == [0, -1]
+@pytest.mark.parametrize("y", [[1, -1, 1], [1.0, -1.0, np.nan], [[1], [-1], [None]]])
+def test_signs_are_refused(y):
+    with pytest.raises(ValueError, match="pass 0 and 1.*pass None"):
+        encode_labels(y, [1, 1, 1])
 
 
-def test_a_missing_label_that_became_text_is_pointed_out():
-    with pytest.warns(UserWarning, match="'nan', which is taken as a class"):
-        encode_labels(np.array(["owl", np.nan]), [1, 1])
-    with pytest.warns(UserWarning, match="'#REF!', which is taken as a class"):
-        encode_labels(["owl", "#REF!"], [1, 1])
+def test_one_class_beside_none_is_not_ambiguous():
+    assert encode_labels([1, None], [1, 1])[1].tolist() == [0, -1]
+
+
+@pytest.mark.parametrize("gap", [np.nan, -1, "None", "#REF!"])
+def test_a_missing_label_that_became_text_is_refused(gap):
+    with pytest.raises(ValueError, match=f"'{gap}'.*use None"):
+        encode_labels(np.array(["owl", gap]), [1, 1])
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.DataFrame])
+def test_a_table_of_one_column_labels_the_images(form):
+    assert encode_labels(form([["b"], ["a"]]), [2, 3])[1].tolist() == [1, 1, 0, 0, 0]
+
+
+def test_a_table_of_several_named_columns_is_refused():
+    with pytest.raises(ValueError, match=r"y\['label'\]"):
+        encode_labels(pd.DataFrame({"id": [0, 1], "label": [1, 0]}), [2, 2])
+
+
+def test_the_accuracy_leaves_out_unlabelled_images():
+    predicted, classes = np.array([0, 1, 1, 2]), np.arange(3)
+    assert labelled_accuracy(predicted, [0, None, 2, -1], classes) == 0.5
+    assert labelled_accuracy(predicted, [0, -1, 2, -1], classes, [3, 9, 1, 9]) == 0.75
+    assert labelled_accuracy(predicted, [-1, 1, 1, -1], classes) == 1
+
+
+@pytest.mark.parametrize(
+    "y, classes, message",
+    [
+        ([-1, 1], [0, 1], "pass 0 and 1"),
+        (["0", "1"], [0, 1], "of the kind that `fit` got"),
+        ([None, -1], [0, 1], "labels no image"),
+        ([0, 1], [], "labels in `fit`"),
+    ],
+)
+def test_an_accuracy_that_would_mislead_is_refused(y, classes, message):
+    with pytest.raises(ValueError, match=message):
+        labelled_accuracy(np.array([1, 1]), y, np.array(classes))
 
 
 def test_labels_for_images_and_for_patches_can_mix():
@@ -75,7 +110,8 @@ def test_a_matrix_gives_a_row_of_labels_to_each_image():
 
 @given(st.lists(st.lists(st.integers(-3, 3), max_size=4), min_size=1, max_size=5))
 def test_decoding_gives_the_labels_back(y):
-    classes, codes = encode_labels([np.array(e, int) for e in y], list(map(len, y)))
+    arrays = [np.array(e, int) for e in y]
+    classes, codes = encode_labels(arrays, list(map(len, y)), allow_signs=True)
     assert np.append(classes, -1)[codes].tolist() == sum(y, [])
     assert classes.tolist() == sorted(set(sum(y, [])) - {-1})
 

@@ -29,7 +29,7 @@ TOPIC_INITS = "random", "images"
 
 def check_topics(n_topics: int, n_classes: int, alpha: float, beta: float) -> None:
     """Require a topic for each class, and priors that float32 can multiply."""
-    check_integer("n_topics", n_topics)
+    check_integer("n_topics", n_topics, most=10_000)
     if n_topics < n_classes:
         raise ValueError(f"n_topics={n_topics} is fewer than the {n_classes} classes")
     check_prior("alpha", alpha)

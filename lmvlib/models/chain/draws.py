@@ -8,9 +8,10 @@ from sklearn.base import clone
 
 from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.interrupts import interruptible
-from lmvlib._support.limits import MOST, check_size
+from lmvlib._support.limits import check_size
 from lmvlib._support.threads import one_blas_thread
 from lmvlib.models.chain.running import TopicEstimator
+from lmvlib.models.restarts import MOST_STEPS
 
 
 @interruptible()
@@ -30,6 +31,7 @@ def sample_chains(
     Each chain drops `model.n_sweeps` sweeps, then keeps one in every `thin`. A
     vocabulary's chains share their starting words. `model` is left as it is. The
     result suits ArviZ, and a mean over its first two axes is a posterior mean.
+    The limits are 1,000 chains, and 1,000,000 sweeps in all.
 
     Returns
     -------
@@ -42,13 +44,14 @@ def sample_chains(
         raise ValueError(
             f"model must be a GibbsLDA or LatentMixtureVocabulary, got {model!r}"
         )
-    for name, n in ("n_chains", n_chains), ("n_draws", n_draws), ("thin", thin):
-        check_integer(name, n)
-    check_integer("n_sweeps", model.n_sweeps)
-    if (n := n_chains * (model.n_sweeps + n_draws * thin)) > MOST["n_sweeps"]:
+    check_integer("n_chains", n_chains, most=1000)
+    check_integer("n_draws", n_draws, most=MOST_STEPS)
+    check_integer("thin", thin, most=MOST_STEPS)
+    check_integer("n_sweeps", model.n_sweeps, most=MOST_STEPS)
+    if (n := n_chains * (model.n_sweeps + n_draws * thin)) > MOST_STEPS:
         raise ValueError(
             f"n_chains x (n_sweeps + n_draws x thin) is {n:,}: the limit is "
-            f"{MOST['n_sweeps']:,}"
+            f"{MOST_STEPS:,}"
         )
     model, rng = clone(model), make_rng(random_state)
     draws: dict[str, np.ndarray] = {}

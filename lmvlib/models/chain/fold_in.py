@@ -12,6 +12,7 @@ from numba import njit
 
 from lmvlib._support.checks import check_integer
 from lmvlib._support.limits import check_size
+from lmvlib.models.restarts import MOST_STEPS
 
 
 def fold_in(
@@ -22,7 +23,7 @@ def fold_in(
     `likelihood` is (n_patches, T): p(patch | topic), up to a factor in each row.
     The estimate averages the second half of the sweeps.
     """
-    check_integer("n_sweeps", n_sweeps)
+    check_integer("n_sweeps", n_sweeps, most=MOST_STEPS)
     check_size(n_sweeps=n_sweeps, n_patches=len(likelihood))
     u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
     weights = _fold_in(np.ascontiguousarray(likelihood, np.float64), float(alpha), u)

@@ -16,7 +16,8 @@ import numpy as np
 from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.progress import tqdm
 from lmvlib._support.rollback import unchanged_on_error
-from lmvlib.models.restarts import Restartable
+from lmvlib._support.saved import COUNTS, FINITE, LABELS, SHARES, Array
+from lmvlib.models.restarts import MOST_STEPS, Restartable
 
 
 class Chain(ABC):
@@ -35,7 +36,7 @@ class Chain(ABC):
 
     def sweeps(self, n_sweeps: int, verbose: bool = False) -> Iterator[int]:
         """Yield 0, 1, ... after each sweep, for the caller to look at the state."""
-        check_integer("n_sweeps", n_sweeps)
+        check_integer("n_sweeps", n_sweeps, most=MOST_STEPS)
         for number in tqdm(range(n_sweeps), disable=not verbose, unit="sweep"):
             self.sweep()
             yield number
@@ -72,8 +73,13 @@ class GibbsEstimator(Restartable, ABC):
     seed_ : seeds every new image's chain, so that its batch does not matter
     """
 
+    _saved_arrays = {
+        "log_probability_": Array("S", FINITE, may_be_empty=True),
+        "seed_": Array("", COUNTS),
+    }
+
     n_sweeps: int
-    n_average: int = 1
+    n_average: int = 1  # for a subclass that does not offer it as a parameter
     random_state: Any
     verbose: bool
 
@@ -95,7 +101,7 @@ class GibbsEstimator(Restartable, ABC):
         return self
 
     def _run(self, data: Any, rng: np.random.Generator) -> None:
-        check_integer("n_sweeps", self.n_sweeps)
+        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_integer("n_average", self.n_average)
         if self.n_average > self.n_sweeps:
             raise ValueError(f"n_average must be at most n_sweeps={self.n_sweeps}")
@@ -114,5 +120,10 @@ class GibbsEstimator(Restartable, ABC):
 class TopicEstimator(GibbsEstimator):
     """One whose chain has the topic layer of `assignments.py`."""
 
-    topic_init: str = "random"
+    _saved_arrays = GibbsEstimator._saved_arrays | {
+        "classes_": Array("C", LABELS, may_be_empty=True),
+        "theta_": Array("MT", SHARES),
+    }
+
+    topic_init: str
     classes_: np.ndarray

@@ -19,6 +19,7 @@ from lmvlib._support.checks import (
     check_prior,
 )
 from lmvlib._support.limits import check_size
+from lmvlib._support.saved import COUNTS, SHARES, Array
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.running import GibbsEstimator, Start
 from lmvlib.models.documents.sampler import (
@@ -29,6 +30,7 @@ from lmvlib.models.documents.sampler import (
 )
 from lmvlib.models.documents.squares import check_squares, cover
 from lmvlib.models.labels import UNLABELLED
+from lmvlib.models.restarts import MOST_STEPS
 
 METHODS = ("multi-document", "single-document", "patch")
 
@@ -46,6 +48,9 @@ class MultiDocumentModel(GibbsEstimator):
 
     An image is a `Words`, or any triple of (n,) words, their (n, 3) frames of x, y
     and size, and the image's (height, width). `Segmenter` starts from pixels instead.
+
+    The limits are 1,000,000 words, as many sweeps, an `overlap` of 20 and a `pull` of
+    1e12. `alpha`, `beta` and `prior_strength` lie between 1e-12 and 1e12.
 
     Parameters
     ----------
@@ -76,6 +81,11 @@ class MultiDocumentModel(GibbsEstimator):
     phi_ : (2, W) word distribution of each topic
     log_probability_ : (n_sweeps,) log p(w, z, d), or empty if every topic was given
     """
+
+    _saved_arrays = GibbsEstimator._saved_arrays | {
+        "phi_": Array("2W", SHARES),
+        "word_counts_": Array("W2", COUNTS),
+    }
 
     def __init__(
         self,
@@ -155,12 +165,12 @@ class MultiDocumentModel(GibbsEstimator):
     def check_settings(self) -> None:
         """Raise ValueError for a bad parameter, before any costly work."""
         check_choice("method", self.method, METHODS)
-        check_integer("n_sweeps", self.n_sweeps)
+        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_prior("alpha", self.alpha)
         check_prior("beta", self.beta)
-        check_positive("pull", self.pull, or_zero=True)
+        check_positive("pull", self.pull, or_zero=True, most=10**12)
         if self.n_words is not None:
-            check_integer("n_words", self.n_words)
+            check_integer("n_words", self.n_words, most=10**6)
         if self.prior_strength is not None:
             check_prior("prior_strength", self.prior_strength)
         check_squares(self.document_sizes, self.overlap)
@@ -220,7 +230,7 @@ def _check_images(images: Iterable[Any], W: int | None) -> list[Words]:
         if len(w) and (w.dtype.kind not in "iu" or w.min() < 0):
             raise ValueError(f"images[{m}] must have whole words, from 0 up")
         if W is None and len(w):
-            check_integer("n_words", int(w.max()) + 1)
+            check_integer("n_words", int(w.max()) + 1, most=10**6)
         if W is not None and np.any(w >= W):
             raise ValueError(f"images[{m}] has word {w.max()}, but n_words is {W}")
         if shape.shape != (2,) or not np.all(shape >= 1):

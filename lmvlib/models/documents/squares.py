@@ -30,7 +30,7 @@ def cover(points: np.ndarray, sides: Sequence[float], overlap: int) -> np.ndarra
 
 def check_squares(sides: Sequence[float], overlap: int) -> None:
     """Require a list of positive sides, and a whole overlap."""
-    check_integer("overlap", overlap)
+    check_integer("overlap", overlap, most=20)
     if np.ndim(sides) != 1 or len(sides) == 0:
         raise ValueError(f"document sizes must be a list of numbers, got {sides!r}")
     for side in sides:

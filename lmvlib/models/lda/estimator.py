@@ -19,7 +19,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import check_counts, check_prior
-from lmvlib._support.limits import MOST, MOST_ENTRIES, check_size
+from lmvlib._support.limits import MOST_ENTRIES, check_size
+from lmvlib._support.saved import SHARES, Array
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.assignments import Assignments
 from lmvlib.models.chain.fold_in import fold_in
@@ -34,6 +35,9 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 
     Large counts are swept on several cores, with the same posterior and the same
     result for any number of threads; see `parallel_sweep.py`.
+
+    The limits are 10,000 topics, 1,000 chains, 1,000,000 sweeps in all, and 1,000,000
+    patches an image. `alpha` and `beta` lie between 1e-12 and 1e12.
 
     Parameters
     ----------
@@ -64,6 +68,9 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
     log_probability_ : (n_sweeps,) log p(w, z) after each sweep
     classes_ : the labels that `y` held
     """
+
+    _saved_arrays = TopicEstimator._saved_arrays | {"phi_": Array("TF", SHARES)}
+    _older_files_imply = {"topic_init": "random"}
 
     def __init__(
         self,
@@ -178,7 +185,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 
     def _check(self, X: Any, reset: bool) -> sparse.csr_array:
         counts = check_counts(self, X, reset)
-        n_patches, most = counts.sum(axis=1), MOST["n_patches"]
+        n_patches, most = counts.sum(axis=1), 10**6
         too_many = n_patches.max() > most or n_patches.sum() > MOST_ENTRIES
         if np.any(counts.data % 1) or too_many:
             raise ValueError(

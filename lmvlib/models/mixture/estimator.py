@@ -15,7 +15,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import (
@@ -29,6 +28,16 @@ from lmvlib._support.checks import (
 )
 from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
+from lmvlib._support.saved import (
+    AXES,
+    COUNTS,
+    COVARIANCES,
+    FINITE,
+    POINTS,
+    SHARES,
+    Array,
+)
+from lmvlib._support.scale import measure_scale
 from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
 from lmvlib.models.chain.fold_in import fold_in
@@ -38,6 +47,7 @@ from lmvlib.models.labels import (
     UNLABELLED,
     class_shares,
     encode_labels,
+    labelled_accuracy,
     likeliest_class,
 )
 from lmvlib.models.mixture.full_covariance import NormalWishart, pooled_prior
@@ -46,16 +56,18 @@ from lmvlib.models.mixture.projection import principal_axes, project
 from lmvlib.models.mixture.sampler import ScheduledSampler, relative
 from lmvlib.models.mixture.starting_words import kmeans_start, per_class_start
 from lmvlib.models.mixture.unlabelled import choose_weight, thin_out
-from lmvlib.models.words.bags import map_bags
+from lmvlib.models.restarts import MOST_STEPS
+from lmvlib.models.words.bags import RowPerImageMixin, map_bags
 from lmvlib.models.words.nearest_centers import NearestCenters
 
 Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class LatentMixtureVocabulary(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
-):
+class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
     """LDA whose words are Gaussians, learnt with the topics by Gibbs sampling.
+
+    The limits are 1,000,000 words, 10,000 topics, 1,000 chains, and 1,000,000 sweeps
+    in all. `alpha`, `beta` and `prior_strength` lie between 1e-12 and 1e12.
 
     Parameters
     ----------
@@ -116,9 +128,23 @@ class LatentMixtureVocabulary(
     prior_ : the NormalWishart that was used
     classes_ : the labels that `y` held
     unlabelled_weight_ : the share of the unlabelled patches that was fitted
+    descriptor_scale_ : the training descriptors' lengths, to refuse another scale
     """
 
-    unlabelled_weight: float | str = 1.0  # for pickles of the first release
+    _saved_arrays = TopicEstimator._saved_arrays | {
+        "phi_": Array("TW", SHARES),
+        "word_counts_": Array("WT", COUNTS),
+        "center_": Array("F", POINTS, may_be_none=True),
+        "components_": Array("DF", AXES, may_be_none=True),
+        "means_": Array("WD", FINITE),
+        "covariances_": Array("WDD", COVARIANCES),
+    }
+    _older_files_imply = {
+        "topic_init": "random",
+        "unlabelled_weight": 1.0,
+        "unlabelled_weight_": 1.0,
+        "descriptor_scale_": None,
+    }
 
     def __init__(
         self,
@@ -251,12 +277,7 @@ class LatentMixtureVocabulary(
         """
         if y is None:
             return float(self.score_samples(bags).mean())
-        predicted = self.predict(bags)
-        classes, codes = encode_labels(y, np.ones(len(predicted), int))
-        if len(classes) == 0 or len(self.classes_) == 0:
-            raise ValueError("an accuracy needs labels, both in `fit` and in y")
-        known = codes != UNLABELLED
-        return float(np.mean(predicted[known] == classes[codes[known]]))
+        return labelled_accuracy(self.predict(bags), y, self.classes_)
 
     @property
     def _n_features_out(self) -> int:
@@ -279,6 +300,7 @@ class LatentMixtureVocabulary(
             check_size(shortlist=self.shortlist, n_descriptors=n_patches.sum())
         self.classes_, labels = encode_labels(y, n_patches)
         self.n_features_in_ = bags[0].shape[1]
+        self.descriptor_scale_ = measure_scale(bags)
         return bags, np.split(labels, n_patches.cumsum()[:-1])
 
     def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
@@ -325,7 +347,7 @@ class LatentMixtureVocabulary(
         self.word_counts_ = chain.state.n_wt.copy()
 
     def _check_settings(self) -> None:
-        check_integer("n_sweeps", self.n_sweeps)
+        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
         check_choice("topic_init", self.topic_init, TOPIC_INITS)
         weight = self.unlabelled_weight
@@ -380,4 +402,6 @@ class LatentMixtureVocabulary(
 
         with one_blas_thread():
             gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
-            return map_bags(apply, bags, self.n_features_in_, self.verbose)
+            return map_bags(
+                apply, bags, self.n_features_in_, self.verbose, self.descriptor_scale_
+            )

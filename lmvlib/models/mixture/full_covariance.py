@@ -28,7 +28,8 @@ class NormalWishart:
     """Sigma^-1 ~ Wishart(nu, psi^-1), and then mu ~ N(mean, Sigma / kappa).
 
     `mean` is (D,) and `psi` is (D, D). The prior mean of Sigma is
-    psi / (nu - D - 1), so `nu` must exceed D + 1.
+    psi / (nu - D - 1), so `nu` must exceed D + 1. That excess and `kappa` are at
+    most 1e15.
     """
 
     mean: np.ndarray
@@ -44,8 +45,8 @@ class NormalWishart:
             raise ValueError("mean and psi must be finite")
         if not np.allclose(psi, psi.T) or np.linalg.eigvalsh(psi)[0] <= 0:
             raise ValueError("psi must be symmetric and positive definite")
-        check_positive("kappa", self.kappa)
-        check_positive("nu - D - 1", self.nu - D - 1)
+        check_positive("kappa", self.kappa, most=10**15)
+        check_positive("nu - D - 1", self.nu - D - 1, most=10**15)
 
 
 def pooled_prior(X: np.ndarray, w: np.ndarray, strength: float) -> NormalWishart:

@@ -32,8 +32,9 @@ from lmvlib._support.checks import (
 )
 from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
+from lmvlib._support.saved import FINITE, LABELS, POSITIVE, SHARES, Array
 from lmvlib.models.labels import as_objects, encode_labels
-from lmvlib.models.restarts import Restartable
+from lmvlib.models.restarts import MOST_STEPS, Restartable
 from lmvlib.models.themes.em import VariationalEM, infer, themes_of
 from lmvlib.models.themes.generative import draw_image
 
@@ -44,6 +45,9 @@ class ThemeModel(ClassifierMixin, Restartable):
     An image of category c draws theme proportions pi from Dir(theta[c]). Each
     patch then draws a theme k from pi, and a word from beta[k]. All categories
     are equally likely beforehand, as in the paper.
+
+    The limits are 10,000 themes, 1,000 starts, 1,000,000 iterations in all, as many
+    `n_steps`, and 1e12 for a count and for `smoothing`.
 
     Parameters
     ----------
@@ -93,6 +97,13 @@ class ThemeModel(ClassifierMixin, Restartable):
     n_iter_ : int
         The number of EM iterations run; a warm start adds to it.
     """
+
+    _saved_arrays = {
+        "classes_": Array("C", LABELS),
+        "theta_": Array("CK", POSITIVE),
+        "beta_": Array("KF|CKF", SHARES),
+        "bound_trace_": Array("S", FINITE),
+    }
 
     def __init__(
         self,
@@ -214,7 +225,7 @@ class ThemeModel(ClassifierMixin, Restartable):
     def sample(self, y: Any, n_patches: int, random_state: Any = None) -> np.ndarray:
         """Draw an image for each label in `y`, and return (len(y), T) word counts."""
         check_is_fitted(self, "beta_")
-        check_integer("n_patches", n_patches, least=0)
+        check_integer("n_patches", n_patches, least=0, most=10**6)
         rng, codes = make_rng(random_state), self._codes(y)
         counts = np.zeros((len(codes), self.beta_.shape[-1]), np.int64)
         for i, c in enumerate(codes):
@@ -229,8 +240,9 @@ class ThemeModel(ClassifierMixin, Restartable):
         return tags
 
     def _check_parameters(self) -> None:
-        for name in ("n_themes", "max_iter", "n_steps"):
-            check_integer(name, getattr(self, name))
+        check_integer("n_themes", self.n_themes, most=10_000)
+        check_integer("max_iter", self.max_iter, most=MOST_STEPS)
+        check_integer("n_steps", self.n_steps, most=MOST_STEPS)
         for name in ("smoothing", "tol"):
             check_positive(name, getattr(self, name), or_zero=True)
         check_choice("share_themes", self.share_themes, (True, False))

@@ -9,20 +9,18 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import check_bags, check_integer, check_words, make_rng
 from lmvlib._support.limits import check_size
+from lmvlib._support.saved import AXES, POINTS, POSITIVE, SHARES, Array
+from lmvlib._support.scale import measure_scale
 from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.mixture.projection import principal_axes, project
-from lmvlib.models.words.bags import map_bags, subsample
+from lmvlib.models.words.bags import RowPerImageMixin, map_bags, subsample
 from lmvlib.models.words.kmeans import kmeans
 
 # Of the descriptors' mean variance, added to every word's. Flat patches are all
@@ -60,18 +58,18 @@ def fisher_gradients(
     )
 
 
-class FisherVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class FisherVectors(RowPerImageMixin, BaseEstimator):
     """Turn bags of descriptors into improved Fisher vectors, for a linear classifier.
 
     Parameters
     ----------
     n_words
-        W, the number of Gaussians. Their covariances are diagonal.
+        W, the number of Gaussians, at most 1,000,000. Their covariances are diagonal.
     n_components
         D: longer descriptors are projected on their first D principal axes, which
         suits diagonal covariances. None keeps them as they are.
     n_iter
-        At most this many steps of EM, from k-means.
+        At most this many steps of EM, from k-means. The limit is 1,000,000.
     per_word
         EM sees a random sample of at most this many descriptors a word, which
         bounds its time and memory.
@@ -84,7 +82,17 @@ class FisherVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     means_, variances_ : (W, D)
     center_, components_ : (n_features,) and (D, n_features), or None. The Gaussians
         describe (bag - center_) @ components_.T
+    descriptor_scale_ : the training descriptors' lengths, to refuse another scale
     """
+
+    _saved_arrays = {
+        "center_": Array("F", POINTS, may_be_none=True),
+        "components_": Array("DF", AXES, may_be_none=True),
+        "weights_": Array("W", SHARES),
+        "means_": Array("WD", POINTS),
+        "variances_": Array("WD", POSITIVE),
+    }
+    _older_files_imply = {"descriptor_scale_": None}
 
     def __init__(
         self,
@@ -105,7 +113,7 @@ class FisherVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def fit(self, bags: Iterable[Any], y: Any = None) -> Self:
         """Learn the mixture from (n_patches, n_features) bags. `y` is ignored."""
-        check_integer("n_iter", self.n_iter)
+        check_integer("n_iter", self.n_iter, most=10**6)
         check_integer("per_word", self.per_word, least=2)
         if self.n_components is not None:
             check_integer("n_components", self.n_components)
@@ -121,6 +129,7 @@ class FisherVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             X = project(subsample(bags, n, rng), center, components)
             self.weights_, self.means_, self.variances_ = _mixture(X, W, self.n_iter)
         self.center_, self.components_, self.n_features_in_ = center, components, F
+        self.descriptor_scale_ = measure_scale(bags)
         return self
 
     def transform(self, bags: Iterable[Any]) -> np.ndarray:
@@ -138,7 +147,9 @@ class FisherVectors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             return (g / (np.linalg.norm(g) or 1)).astype(np.float32)
 
         with one_blas_thread():
-            rows = map_bags(encode, bags, self.n_features_in_, self.verbose)
+            rows = map_bags(
+                encode, bags, self.n_features_in_, self.verbose, self.descriptor_scale_
+            )
         return np.array(rows, np.float32).reshape(-1, self._n_features_out)
 
     @property

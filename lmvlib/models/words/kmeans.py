@@ -4,18 +4,16 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-)
+from sklearn.base import BaseEstimator
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import check_bags, check_integer, check_words, make_rng
 from lmvlib._support.progress import tqdm
+from lmvlib._support.saved import POINTS, Array
+from lmvlib._support.scale import Scale, measure_scale
 from lmvlib._support.threads import one_blas_thread
-from lmvlib.models.words.bags import map_bags, subsample
+from lmvlib.models.words.bags import RowPerImageMixin, map_bags, subsample
 from lmvlib.models.words.nearest_centers import NearestCenters
 
 
@@ -45,18 +43,16 @@ def kmeans(X: np.ndarray, k: int, n_iter: int, verbose: bool = False) -> np.ndar
     return centers + origin
 
 
-class KMeansVocabulary(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
-):
+class KMeansVocabulary(RowPerImageMixin, BaseEstimator):
     """Turn bags of descriptors into counts of their nearest k-means centres.
 
     Parameters
     ----------
     n_words
-        The number of centres, before any is pruned.
+        The number of centres, before any is pruned: at most 1,000,000.
     n_iter
-        Steps of Lloyd's algorithm. Ctrl-C waits for the end of a step, whose
-        cost is up to `per_word * n_words**2` distances.
+        Steps of Lloyd's algorithm, at most 1,000,000. Ctrl-C waits for the end of a
+        step, whose cost is up to `per_word * n_words**2` distances.
     per_word
         The fit sees a random sample of at most this many descriptors a word,
         which bounds its time and memory.
@@ -68,7 +64,11 @@ class KMeansVocabulary(
     Attributes
     ----------
     centers_ : (n_kept_words, n_features)
+    descriptor_scale_ : the training descriptors' lengths, to refuse another scale
     """
+
+    _saved_arrays = {"centers_": Array("WF", POINTS)}
+    _older_files_imply = {"descriptor_scale_": None}
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class KMeansVocabulary(
 
     def fit(self, bags: Iterable[Any], y: Any = None) -> Self:
         """Learn the centres from (n_patches, n_features) bags. `y` is ignored."""
-        check_integer("n_iter", self.n_iter)
+        check_integer("n_iter", self.n_iter, most=10**6)
         check_integer("per_word", self.per_word)
         check_integer("min_size", self.min_size, least=0)
         bags = check_bags(bags)
@@ -105,18 +105,25 @@ class KMeansVocabulary(
                 )
             centers = centers[sizes >= self.min_size]
         self.centers_, self.n_features_in_ = centers, X.shape[1]
+        self.descriptor_scale_ = measure_scale(bags)
         return self
 
     def assign(self, bags: Iterable[Any]) -> list[np.ndarray]:
         """For each bag, the (n_patches,) numbers of its descriptors' words."""
         check_is_fitted(self, "centers_")
         index = NearestCenters(self.centers_)
-        return map_bags(index.nearest, bags, self.n_features_in_, self.verbose)
+        return map_bags(
+            index.nearest,
+            bags,
+            self.n_features_in_,
+            self.verbose,
+            self.descriptor_scale_,
+        )
 
     def transform(self, bags: Iterable[Any]) -> np.ndarray:
         """(n_images, n_kept_words) counts. `bags` may be a generator."""
         check_is_fitted(self, "centers_")
-        return _count(self.centers_, bags, self.verbose)
+        return _count(self.centers_, bags, self.verbose, self.descriptor_scale_)
 
     @property
     def _n_features_out(self) -> int:
@@ -125,10 +132,13 @@ class KMeansVocabulary(
 
 
 def _count(
-    centers: np.ndarray, bags: Iterable[Any], verbose: bool = False
+    centers: np.ndarray,
+    bags: Iterable[Any],
+    verbose: bool = False,
+    scale: Scale | None = None,
 ) -> np.ndarray:
     (W, D), index = centers.shape, NearestCenters(centers)
     rows = map_bags(
-        lambda X: np.bincount(index.nearest(X), minlength=W), bags, D, verbose
+        lambda X: np.bincount(index.nearest(X), minlength=W), bags, D, verbose, scale
     )
     return np.array(rows, np.int64).reshape(-1, W)

@@ -9,20 +9,14 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    TransformerMixin,
-    clone,
-)
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import check_integer, is_fitted, make_rng
 from lmvlib._support.limits import check_size
 from lmvlib.features.extractor import extract_in_batches
 from lmvlib.features.sampling import sample_bags
-
-_MOST_LEVELS = 8
+from lmvlib.models.words.bags import RowPerImageMixin
 
 
 def pyramid_cells(
@@ -58,7 +52,7 @@ def pyramid_counts(
     return (weights.repeat(n_words) * counts / len(words)).astype(np.float32)
 
 
-class SpatialPyramid(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class SpatialPyramid(RowPerImageMixin, BaseEstimator):
     """Turn images into counts of words in ever finer cells.
 
     It takes images, since bags carry no positions, and holds the descriptors of
@@ -159,9 +153,4 @@ class SpatialPyramid(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             if not hasattr(value := getattr(self, name), method):
                 raise ValueError(f"{name} must have a method `{method}`, got {value!r}")
         check_integer("max_descriptors", self.max_descriptors)
-        check_integer("n_levels", self.n_levels)
-        if self.n_levels > _MOST_LEVELS:
-            raise ValueError(
-                f"n_levels must be at most {_MOST_LEVELS}, got {self.n_levels}: each "
-                "level has four times the cells of the last"
-            )
+        check_integer("n_levels", self.n_levels, most=8)

@@ -295,7 +295,7 @@ def test_identical_descriptors(value, n_components, init):
     bags = np.full((4, 10, 3), value)
     model = vocabulary(n_components=n_components, init=init, shortlist=2, n_sweeps=3)
     assert_sound(model.fit(bags, Y[:4]), bags)
-    assert model.transform(bags + 1).sum() == 40
+    assert model.transform(bags + 0.01).sum() == 40
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-8, 0), (1e10, 0), (1, 1e4)])

@@ -75,7 +75,8 @@ def test_the_units_of_the_descriptors_do_not_matter(scale, shift):
 
 
 def test_a_row_depends_on_its_own_bag_alone_and_an_empty_bag_gives_zeros():
-    rows = fit().transform([BAGS[3], BAGS[0][:0], 1e6 * BAGS[0]])
+    wild = np.vstack([BAGS[0], 1e6 * BAGS[0][:3]])
+    rows = fit().transform([BAGS[3], BAGS[0][:0], wild])
     assert_array_equal(rows[0], fit().transform(BAGS)[3])
     assert_allclose(np.linalg.norm(rows, axis=1), [1, 0, 1], rtol=1e-6)
     assert fit().transform([]).shape == (0, 18)
