@@ -18,9 +18,10 @@ from lmvlib.datasets.more import (
 from lmvlib.datasets.scenes import load_scenes, split_scenes
 from lmvlib.datasets.synthetic import SyntheticBags, make_bags
 from lmvlib.datasets.voc import split_graz, split_voc2005, voc_boxes, voc_mask
+from lmvlib.io.boxes import box_mask
 from lmvlib.io.folders import Dataset, image_files, load_folder
 from lmvlib.io.images import as_image, read_image
-from lmvlib.io.masks import as_mask, box_mask
+from lmvlib.io.masks import as_mask
 from lmvlib.io.pairs import MaskedImages, load_masks
 
 __all__ = [

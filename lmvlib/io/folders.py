@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lmvlib._support.checks import check_choice
+
 # HEIC files are listed so that reading one fails by name instead of going missing.
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp"),
@@ -86,27 +88,33 @@ def image_files(folder: str | os.PathLike[str]) -> list[Path]:
     return paths
 
 
-def load_folder(folder: str | os.PathLike[str]) -> Dataset:
+def load_folder(folder: str | os.PathLike[str], level: int | None = None) -> Dataset:
     """List a folder that holds one subfolder of images for each class.
 
-    A class's images may lie deeper. Subfolders that are plainly no classes, such as
-    `train` and `test`, raise ValueError. See `image_files` for what is left out.
+    A class's images may lie deeper. Subfolders that may be no classes, such as `train`
+    and `test`, raise ValueError. Then `level` can say where the classes are: in
+    `folder/day1/cat`, 1 is `day1` and 2 is `cat`. See `image_files` for what is left
+    out.
     """
+    check_choice("level", level, (None, 1, 2))
     folder = Path(folder).expanduser()
     files: dict[str, list[Path]] = defaultdict(list)
+    depth = level or 1
     for path in image_files(folder):
-        top, *below = path.relative_to(folder).parts
-        files[top if below else ""].append(path)
+        folders = path.relative_to(folder).parent.parts
+        files[folders[depth - 1] if len(folders) >= depth else ""].append(path)
+    files = dict(sorted(files.items()))
     loose = files.pop("", [])
     if not files:
         raise ValueError(
             f"{folder} must hold one subfolder of images for each class; "
             "image_files lists a folder without labels"
         )
-    for path in visible(folder, "*"):
+    for path in visible(folder, "*" if depth == 1 else "*/*"):
         if path.is_dir() and path.name not in files and not _is_previews(path):
             raise ValueError(f"there is no image in {path}, or none of its own")
-    _check_classes(folder, files)
+    if level is None:
+        _check_classes(folder, files)
     if loose:
         warnings.warn(
             f"in {folder}, left out images that are in no class's subfolder: "
@@ -180,9 +188,8 @@ def _check_classes(folder: Path, files: dict[str, list[Path]]) -> None:
         raise ValueError(f"{folder} holds {names}, not classes: use load_masks")
     shared = set.intersection(*inner.values()) - {""}
     if len(shared) > 1:
-        warnings.warn(
-            f"the classes of {folder} are taken to be {names}, though each holds "
-            f"{', '.join(sorted(shared)[:5])}: if those are the classes, load "
-            f"{folder / first}",
-            stacklevel=3,
+        raise ValueError(
+            f"{folder} holds {names}, and each of them holds "
+            f"{', '.join(sorted(shared)[:5])}: pass level=1 if the first are the "
+            "classes, or level=2 if the second are"
         )

@@ -1,11 +1,9 @@
 """Files and arrays as grey or colour images."""
 
 import os
-import re
 import struct
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -14,6 +12,14 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import Result, start_method_kept, thread_count
+from lmvlib.io.lists import as_list
+from lmvlib.io.pillow_limits import (
+    has_16_bit_colour,
+    refuse_frames,
+    refuse_lost_bits,
+    refuse_misread,
+    refuse_scrambled,
+)
 
 ImageLike = str | os.PathLike[str] | np.ndarray | Image.Image
 
@@ -29,39 +35,36 @@ def is_path(value: Any) -> TypeGuard[str | os.PathLike[str]]:
 
 
 @contextmanager
-def opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+def opened(
+    path: str | os.PathLike[str], is_mask: bool = False
+) -> Iterator[Image.Image]:
     """Yield a file's upright picture. An error in decoding it names the file."""
     with _header(path) as image:
-        _report_limits(image, path)
+        refuse_frames(image)
+        refuse_misread(image)
+        deep = has_16_bit_colour(image)
         image.load()
+        if deep:
+            refuse_lost_bits(image, is_mask)
         _turn(image)
         yield image
 
 
-def _report_limits(image: Any, path: str | os.PathLike[str]) -> None:
-    """Speak up for the files that Pillow would decode wrongly in silence."""
-    layout = str([tile.args for tile in image.tile[:1]])
-    if image.mode.startswith("RGB") and re.search(r";16[BLN]|65535", layout):
-        warnings.warn(
-            f"{path} has 16-bit colour, of which only the top 8 bits are read: save "
-            "labels and dark images as 16-bit grey",
-            stacklevel=2,
-        )
-    one_bit = image.format == "BMP" and image.mode == "1"
-    if (
-        one_bit and image.tile[0].args[1] != (image.width + 31) // 32 * 4
-    ):  # a row's bytes
-        raise ValueError("Pillow misreads this black and white BMP: save it as PNG")
-
-
-def upright(image: Image.Image) -> Image.Image:
-    """A copy of a caller's picture, turned as its file would be."""
-    try:
-        turned = image.copy()
-    except Exception as error:  # Pillow decodes only now
-        name = getattr(image, "filename", "") or "the Pillow image"
-        cause = str(error) or "its file is closed"
-        raise ValueError(f"cannot read {name}: {cause}") from error
+def upright(image: Image.Image, is_mask: bool = False) -> Image.Image:
+    """A copy of a caller's picture, checked and turned as its file would be."""
+    name = getattr(image, "filename", "")
+    # The caller may have decoded the picture, and then only its file has the header.
+    with _header(name) if os.path.isfile(name) else nullcontext(image) as header:
+        refuse_misread(header)
+        deep = has_16_bit_colour(header)
+        try:
+            turned = image.copy()
+        except Exception as error:  # Pillow decodes only now
+            cause = str(error) or "its file is closed"
+            raise ValueError(f"Pillow cannot decode the image: {cause}") from error
+        refuse_scrambled(header, turned)
+        if deep:
+            refuse_lost_bits(turned, is_mask)
     turned.format = image.format
     _turn(turned)
     return turned
@@ -72,7 +75,8 @@ def read_image(path: str | os.PathLike[str], color: bool = False) -> np.ndarray:
 
     With `color` it is (height, width, 3): red, green and blue, which are equal in a
     grey file. Transparent pixels are shown on white. An image of more than 80
-    megapixels, or one that cannot be decoded, raises ValueError.
+    megapixels, of several frames, or that Pillow cannot decode rightly, raises
+    ValueError.
 
     Memory peaks below 10 bytes a pixel, the result's 4 included: 480 MB for 48
     megapixels. Allow twice that for the decoders of WebP and progressive JPEG, and
@@ -107,14 +111,8 @@ def as_image(image: ImageLike, copy: bool = True, color: bool = False) -> np.nda
 
 
 def list_images(images: Iterable[ImageLike]) -> list[ImageLike]:
-    """Return `images` as a list, and refuse a single image in its place."""
-    if is_path(images):
-        raise ValueError(f"images must be a list: pass [{str(images)!r}]")
-    # The rows of one colour image would pass for narrow grey images.
-    rows = isinstance(images, np.ndarray) and images.ndim == 3 and images.shape[2] <= 4
-    if rows or isinstance(images, Image.Image):
-        raise ValueError("images must be a list: pass [image] for a single one")
-    return list(images)
+    """Return `images` as a list, and refuse a single image or a folder in its place."""
+    return as_list("images", images)
 
 
 @contextmanager
@@ -162,6 +160,10 @@ def map_images(
 @contextmanager
 def _header(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     """Yield a file's picture, not yet decoded. Any error names the file."""
+    if os.path.isdir(path):
+        raise ValueError(
+            f"{path} is a folder: lmvlib.datasets.image_files lists its images"
+        )
     with open(path, "rb") as file:
         try:
             image = Image.open(file)

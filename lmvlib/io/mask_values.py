@@ -15,7 +15,6 @@ class Values(NamedTuple):
     kind: str  # "grey", "colour", "alpha" or "index"
     opaque: Any = True
     jpeg: bool = False
-    doubtful: bool = False  # a palette's colours contradict its indices
 
     def number(self, value: int | str) -> int:
         """The number of a label or of a colour's name, or -1 if no pixel can be it."""
@@ -33,6 +32,12 @@ class Values(NamedTuple):
         gaps = [abs((self.pixels >> s & 255) - (number >> s & 255)) for s in (0, 8, 16)]
         return np.max(gaps, axis=0).astype(np.float32)
 
+    def flat(self) -> np.ndarray:
+        """(height - 1, width - 1): where a square of four pixels has one value."""
+        p = self.pixels
+        corner = p[1:, 1:]
+        return (corner == p[:-1, 1:]) & (corner == p[1:, :-1]) & (corner == p[:-1, :-1])
+
     def __str__(self) -> str:
         found = np.unique(self.pixels)
         form = "'#{:06x}'" if self.kind == "colour" else "{:.0f}"
@@ -44,51 +49,34 @@ class Values(NamedTuple):
 def read_values(mask: Any, asked: list[int | str]) -> Values:
     """The values of a path, Pillow image or array, in the terms of those `asked`."""
     if is_path(mask):
-        with opened(mask) as image:
-            return _of_picture(image, asked, image.format)
+        with opened(mask, is_mask=True) as image:
+            return _of_picture(image, asked)
     if isinstance(mask, Image.Image):
-        return _of_picture(upright(mask), asked, mask.format)
+        return _of_picture(upright(mask, is_mask=True), asked)
     return _of_array(np.asarray(mask), asked)
 
 
-def _of_picture(image: Image.Image, asked: list[int | str], form: Any) -> Values:
-    if image.mode == "P" and not any(isinstance(value, str) for value in asked):
-        labels = _of_palette(image, bool(asked))
-        if labels is not None:
-            return labels
+def _of_picture(image: Image.Image, asked: list[int | str]) -> Values:
+    jpeg = image.format in ("JPEG", "MPO")
+    if image.mode == "P" and _counts_by_index(image, asked):
+        return Values(np.asarray(image), "index")
     if not image.mode.startswith(("I", "F")):  # Pillow would clip these
         plain = "L" if image.mode in ("1", "L") else "RGB"
         image = image.convert("RGBA" if image.has_transparency_data else plain)
-    return _of_array(np.asarray(image), asked)._replace(jpeg=form in ("JPEG", "MPO"))
+    return _of_array(np.asarray(image), asked)._replace(jpeg=jpeg)
 
 
-def _of_palette(image: Image.Image, by_index: bool) -> Values | None:
-    """A label map's indices, or None for a picture whose colours were reduced."""
-    indices = np.asarray(image)
-    used, first = np.unique(indices, return_index=True)
+def _counts_by_index(image: Image.Image, asked: list[int | str]) -> bool:
+    """Whether a palette is a label map's, or only reduces a picture's colours."""
+    used, first = np.unique(np.asarray(image), return_index=True)
     shown = np.asarray(image.convert("RGBA")).reshape(-1, 4)[first]
-    colours, clear = shown[:, :3], shown[:, 3] == 0
-    labels = Values(indices, "index")
-    if len(np.unique(shown, axis=0)) < len(used):  # no reduction repeats a colour
-        return labels
-    palette = np.reshape(image.getpalette() or [], (-1, 3))
-    if np.isin(colours.sum(axis=1), (0, 765)).all():
-        return None
-    border = np.r_[indices[[0, -1]].ravel(), indices[:, [0, -1]].ravel()]
-    if not np.ptp(palette, 1).any():  # greys are shades, unless on a white ground of 0
-        white_ground = np.bincount(border).argmax() == 0 and colours[0, 0] == 255
-        return labels if white_ground and not clear.any() else None
-    if by_index:
-        return labels
-    ground = np.asarray(clear if clear.any() else ~colours.any(axis=1))
-    if used[0] == 0 and ground[0]:
-        return labels
-    # A reduction may give index 0 to the object, which seldom reaches the edge.
-    at_edge = not border.all()
-    if clear.any() or (ground.any() and not at_edge):
-        return None
-    doubtful = len(used) > 1 and bool(ground.any() or not at_edge)
-    return labels._replace(doubtful=doubtful)
+    repeats = len(np.unique(shown, axis=0)) < len(used)  # which no reduction does
+    grey = not np.ptp(np.reshape(image.getpalette() or [], (-1, 3)), axis=1).any()
+    if any(isinstance(value, str) for value in asked) or (grey and not repeats):
+        return False
+    clear, black = shown[:, 3] == 0, ~shown[:, :3].any(axis=1)
+    ground = used[clear if clear.any() else black]
+    return repeats or bool(asked) or len(ground) == 0 or 0 in ground
 
 
 def _of_array(pixels: np.ndarray, asked: list[int | str]) -> Values:
@@ -99,6 +87,12 @@ def _of_array(pixels: np.ndarray, asked: list[int | str]) -> Values:
     if pixels.dtype.kind not in "biuf" or not np.all(pixels >= 0):
         raise ValueError("a mask must hold booleans or numbers from 0 up, and no NaN")
     if pixels.dtype.kind == "f":
+        found = np.unique(pixels)
+        if 0 < found[-1] <= 0.5 or (len(found) == 3 and 0 < found[1] < 1):
+            raise ValueError(
+                f"a mask must not hold labels as fractions, such as {found[-3:]}: "
+                "pass whole numbers, or booleans such as mask > 0.5"
+            )
         pixels = np.ceil(pixels - 0.5) + 0  # a half rounds down, and to no -0
     elif pixels.dtype.kind == "b":
         pixels = pixels.astype(np.uint8)

@@ -1,6 +1,7 @@
-"""Where the object is: masks and boxes, from files or arrays."""
+"""Where the object is: masks, from files or arrays."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -14,6 +15,8 @@ from lmvlib.io.images import ImageLike, is_path
 from lmvlib.io.mask_values import Values, read_values
 
 _LABELS = 64  # grey values below this all look black, so they are labels
+_WHITE = 255, 65535
+_PASCAL_CREAM = 0xE0E0C0  # the colour in which PASCAL's masks show void
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,8 @@ def as_mask(
     """Return a path, Pillow image or array as a (height, width) mask of booleans.
 
     The ground is what is transparent, black or 0, and the rest is the object, with
-    soft edges cut halfway. A palette counts by index, unless it is only black, white
-    and grey or has its ground elsewhere, and 255 beside small labels is void. A mask
-    that leaves its ground in doubt raises ValueError, which names its values.
+    soft edges cut halfway. 255 beside small labels is void. A mask that might mean
+    something else, such as black on white or a trimap, raises ValueError.
 
     `figure` gives the object's values instead: one or several numbers, or colours
     such as "#ff0000". `void` likewise gives those of neither class, which are False
@@ -72,22 +74,43 @@ def mask_classes(
     chosen, ignored = ([values.number(v) for v in vs] for vs in (wanted, unwanted))
 
     found = np.unique(pixels)
+    if is_photograph(values):
+        raise ValueError(f"{name} is a photograph, or too blurred for a mask")
     if void is None and _has_void(values, found) and found[-1] not in chosen:
         ignored = [found[-1]]
-    is_void = np.isin(pixels, ignored)
     if values.jpeg or (not ignored and _is_soft(values, found)):
-        on, is_void = _cut_halfway(values, chosen, name), np.zeros_like(is_void)
+        on, ignored = _cut_halfway(values, chosen, name), []
     elif chosen:
         on = np.isin(pixels, chosen) & values.opaque
+    elif void is None and not ignored and _has_band(values, found):
+        raise _in_doubt(name, values, "one may be a trimap's unknown band (void=)")
+    elif len(found) > 1 and found[0] != 0:
+        raise _in_doubt(name, values, "none is a ground of black or 0")
     else:
         on = pixels != 0
-        # A few specks on a white object would otherwise make all of it void.
-        specks = void is None and 50 * np.sum(on & ~is_void) < is_void.sum()
-        if values.doubtful or specks or (len(found) > 1 and found[0] != 0):
-            raise _in_doubt(name, values)
+    classes = np.where(np.isin(pixels, ignored), np.int8(-1), on)
+
+    # Booleans, and whole numbers 0 and 1, say which is the object. Shades do not.
+    said = values.kind == "grey" and pixels.dtype.kind != "f" and found[-1] == 1
+    if not chosen and not said and _surrounds(classes):
+        raise _in_doubt(name, values, "it may be inverted, as black on white is")
+    if not chosen and void is None and 50 * np.sum(classes > 0) < np.sum(classes < 0):
+        raise _in_doubt(name, values, "white may be void, or an object with specks")
     if chosen and len(found) > 1 and not on.any():
-        warnings.warn(f"{name} holds {values}, and no figure={figure!r}", stacklevel=3)
-    return np.where(is_void, np.int8(-1), on)
+        absent = f"{name} holds {values}, and no figure={figure!r}"
+        # A label map may well lack a label, but black and white has only one.
+        if len(found) == 2 and (found[1] in _WHITE) != (chosen[0] in _WHITE):
+            raise ValueError(absent)
+        warnings.warn(absent, stacklevel=3)
+    return classes
+
+
+def is_photograph(values: Values) -> bool:
+    """Whether much of the picture is neither flat, nor its darkest or brightest."""
+    level = values.distance(0)[1:, 1:]
+    top = level.max(initial=0)
+    middling = (level > 0.1 * top) & (level < 0.9 * top) & ~values.flat()
+    return len(np.unique(level[middling])) > _LABELS and middling.mean() > 0.2
 
 
 def list_values(name: str, given: Any) -> list[int | str]:
@@ -95,13 +118,10 @@ def list_values(name: str, given: Any) -> list[int | str]:
     if given is None:
         return []
     values = list(given) if np.iterable(given) and not is_path(given) else [given]
-    try:
+    with suppress(ValueError, TypeError, AttributeError):
         for value in values:
             if not isinstance(value, Integral | np.bool_) or int(value) < 0:
                 ImageColor.getrgb(value)
-    except (ValueError, TypeError, AttributeError):
-        pass
-    else:
         if values or name == "void":
             return [v if isinstance(v, str) else int(v) for v in values]
     raise ValueError(
@@ -110,28 +130,42 @@ def list_values(name: str, given: Any) -> list[int | str]:
     )
 
 
-def _in_doubt(name: Any, values: Values) -> ValueError:
-    return ValueError(
-        f"{name} holds {values}, and which of them are the object is not clear: say "
-        "so with figure=, in as_mask or load_masks"
-    )
+def _in_doubt(name: Any, values: Values, cause: str) -> ValueError:
+    advice = "Name the object's values with figure=, in as_mask or load_masks"
+    if values.kind == "alpha":
+        advice = "These are opacities: pass booleans that are True on the object"
+    return ValueError(f"{name} holds {values}, and {cause}. {advice}")
+
+
+def _surrounds(classes: np.ndarray) -> bool:
+    """Whether the object has most of the border and corners, as a ground does."""
+    border = np.r_[classes[[0, -1]].ravel(), classes[:, [0, -1]].ravel()]
+    corners = classes[[0, 0, -1, -1], [0, -1, 0, -1]]
+    return 0 in classes and np.mean(border == 1) > 0.5 and np.sum(corners == 1) > 2
+
+
+def _has_band(values: Values, found: np.ndarray) -> bool:
+    """Whether one of several paints is white or grey, as in a trimap."""
+    paints = found[found > 0]
+    if len(paints) > 1 and values.kind == "colour":
+        return _PASCAL_CREAM in paints or bool(np.any(paints % 0x010101 == 0))
+    return len(paints) > 1 and values.kind != "index" and paints[-1] in _WHITE
 
 
 def _has_void(values: Values, found: np.ndarray) -> bool:
     """Whether the highest value is PASCAL's 255, far above some labels."""
     limit = {"grey": _LABELS, "index": 254}.get(values.kind, 0)
-    return len(found) > 1 and found[-1] in (255, 65535) and 0 < found[-2] < limit
+    return len(found) > 1 and found[-1] in _WHITE and 0 < found[-2] < limit
 
 
 def _is_soft(values: Values, found: np.ndarray) -> bool:
     """Whether this is one bright paint, blurred or noisy, rather than many labels."""
     if values.kind == "index" or len(found) < 4:
         return False
-    p, level = values.pixels, values.distance(0)
-    corner, top = p[1:, 1:], level.max()
-    flat = (corner == p[:-1, 1:]) & (corner == p[1:, :-1]) & (corner == p[:-1, :-1])
+    level = values.distance(0)
+    top = level.max()
     # A label fills an area, and the shades of an edge do not.
-    shaded = len(np.unique(corner[flat])) <= 0.75 * len(found)
+    shaded = len(np.unique(values.pixels[1:, 1:][values.flat()])) <= 0.75 * len(found)
     return top >= _LABELS and shaded and np.median(level[level > top / 2]) > 0.8 * top
 
 
@@ -146,32 +180,12 @@ def _cut_halfway(values: Values, chosen: list[int], name: Any) -> np.ndarray:
         low, high = np.median(level[~far]), np.median(level[far])
     between = np.abs(level - (low + high) / 2) < (high - low) / 4
     third_shade = minimum_filter(between, 5).sum() > 0.1 * min(far.sum(), np.sum(~far))
-    if third_shade or high < _LABELS / 2:
+    wants_a_label = any(0 < number < 8 for number in chosen) and values.kind == "grey"
+    if third_shade or wants_a_label or high < _LABELS / 2:
         raise ValueError(
             f"{name} holds {values}, which are not two distinct shades: a mask of "
             "labels must keep its exact values, as PNG does and JPEG does not"
         )
     if low > 0.55 * high and not chosen:
-        raise _in_doubt(name, values)
+        raise _in_doubt(name, values, "none is a ground of black or 0")
     return ~far & (level < high / 2) & values.opaque if chosen else far
-
-
-def box_mask(boxes: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """The boolean mask, of `shape`, of one box or of a list of boxes.
-
-    A box is left, top, right and bottom, and covers `pixels[top:bottom, left:right]`.
-    It is cut to the image. An empty list covers nothing.
-    """
-    corners = np.atleast_2d(np.asarray(boxes, float))
-    if corners.size and (corners.shape[1:] != (4,) or not np.isfinite(corners).all()):
-        raise ValueError(f"a box is left, top, right and bottom, got {boxes!r}")
-    mask, (height, width) = np.zeros(shape, bool), shape
-    for box in corners.reshape(-1, 4):
-        left, top, right, bottom = np.rint(box.clip(0, [width, height] * 2)).astype(int)
-        if left >= right or top >= bottom:
-            raise ValueError(
-                f"the box {box.tolist()} (left, top, right, bottom, in pixels) covers "
-                f"no pixel of an image {width} wide and {height} high"
-            )
-        mask[top:bottom, left:right] = True
-    return mask

@@ -5,13 +5,14 @@ import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from lmvlib.io.folders import SUFFIXES, image_files, some_of
-from lmvlib.io.masks import MaskFile, list_values
+from lmvlib.io.mask_values import read_values
+from lmvlib.io.masks import MaskFile, is_photograph, list_values
 
 _MASK = (
     r"(?:(?:gt)?mask|seg|segmentation(?:class|object)?|label|annotation|outline"
@@ -42,8 +43,9 @@ def load_masks(
     """List the images below `folder` that have a mask, and those masks.
 
     The mask of `a.jpg` is `a.png`, `a_mask.png` or `a_seg0.png`, beside it or in a
-    sister folder. A warning names the files that are unpaired, and a file with two
-    partners raises ValueError. The masks keep `figure` and `void` for `as_mask`.
+    folder such as `masks`. A warning names the files that are unpaired. A file with two
+    partners, or a photograph in a mask's place, raises ValueError. The masks keep
+    `figure` and `void` for `as_mask`.
     """
     plain = not list_values("figure", figure) + list_values("void", void)
     folder = Path(folder).expanduser()
@@ -54,13 +56,12 @@ def load_masks(
         if path not in masks:
             images[_fold(path.stem)].append(path)
 
-    near = {mask: _in_place(mask, images) for mask in sorted(masks)}
-    # Masks that are found by place tell the layout: day2's stray is not day1's mask.
-    settled = any(near.values())
-
     pairs: dict[Path, Path] = {}
-    for mask, found in near.items():
-        found = found if settled else _in_sisters(mask, images)
+    for mask in sorted(masks):
+        found = _images_of(mask, images)
+        only_by_suffix = any(path.with_suffix(mask.suffix) == mask for path in found)
+        if only_by_suffix and _is_photograph(folder / mask):
+            raise ValueError(f"{folder / mask} is a photograph, not a mask: move it")
         if len(found) > 1:
             names = " and ".join(path.as_posix() for path in found)
             raise ValueError(f"{folder / mask} could be the mask of {names}")
@@ -116,11 +117,13 @@ def _masks_among(files: list[Path]) -> set[Path]:
             or (path not in jpegs and (path.parent, stem) in beside)
         ):
             masks.add(path)
-    # With no name to go by: one folder of JPEGs, and one of other files.
-    others = set(files) - jpegs
-    tops = [{path.parts[0] for path in paths} for paths in (jpegs, others)]
-    sisters = len(tops[0]) == len(tops[1]) == 1 and tops[0] != tops[1]
-    return masks or (others if sisters else set())
+    return masks
+
+
+def _is_photograph(path: Path) -> bool:
+    with suppress(ValueError):  # `as_mask` will say why a file cannot be read
+        return is_photograph(read_values(path, []))
+    return False
 
 
 def _place(folder: Path) -> list[str]:
@@ -128,23 +131,11 @@ def _place(folder: Path) -> list[str]:
     return [name for part in folder.parts if (name := _ROLE.sub("", _fold(part)))]
 
 
-def _in_place(mask: Path, images: dict[str, list[Path]]) -> list[Path]:
-    """The images of a mask's name whose folder differs from its own only in role."""
-    return _named(mask, images, lambda folder: _place(folder) == _place(mask.parent))
-
-
-def _in_sisters(mask: Path, images: dict[str, list[Path]]) -> list[Path]:
-    """Those in any sister of the folder named for masks, or else of the outermost."""
-    parts = mask.parent.parts
-    k = next((k for k, p in enumerate(parts) if _MASK_FOLDER.search(_fold(p))), 0)
-    rest = parts[:k], parts[k + 1 :]
-    return _named(mask, images, lambda f: (f.parts[:k], f.parts[k + 1 :]) == rest)
-
-
-def _named(
-    mask: Path, images: dict[str, list[Path]], fits: Callable[[Path], bool]
-) -> list[Path]:
+def _images_of(mask: Path, images: dict[str, list[Path]]) -> list[Path]:
+    """The images of a mask's name in its place, or else in a place that includes it."""
+    own = _place(mask.parent)
     for stem in _stems(mask):
-        if found := [path for path in images.get(stem, []) if fits(path.parent)]:
-            return found
+        near = [p for p in images.get(stem, []) if set(own) <= set(_place(p.parent))]
+        if near:
+            return [path for path in near if _place(path.parent) == own] or near
     return []

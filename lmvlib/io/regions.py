@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lmvlib._support.missing import is_missing, refuse_signs
-from lmvlib.io.images import is_path, numbered_errors
-from lmvlib.io.masks import box_mask, mask_classes
+from lmvlib.io.boxes import box_mask, named_columns
+from lmvlib.io.images import numbered_errors
+from lmvlib.io.lists import as_list
+from lmvlib.io.masks import mask_classes
 
 
 class Region(NamedTuple):
@@ -34,23 +36,47 @@ def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Reg
     given = {"masks": masks, "boxes": boxes, "labels": labels}
     if all(entries is None for entries in given.values()):
         raise ValueError("fit needs masks, boxes or labels")
+    if hasattr(boxes, "columns"):
+        given["boxes"] = _rows_of_boxes(boxes)
     for name, entries in given.items():
-        if entries is None:
-            given[name] = [None] * n_images
-        elif is_path(entries) or not np.iterable(entries):
-            raise ValueError(f"{name} must be a list with an entry for each image")
-        else:
-            given[name] = [None if is_missing(entry) else entry for entry in entries]
-        if len(given[name]) != n_images:
-            n = len(given[name])
-            raise ValueError(f"{name} has {n} entries for {n_images} images")
+        given[name] = list_entries(name, entries, n_images)
 
     regions = []
     for m, (mask, box, label) in enumerate(zip(*given.values())):
         if np.ndim(label) > 0 or label not in (None, -1, 0, 1):
             raise ValueError(f"labels[{m}] must be True, False or None, got {label!r}")
+        if np.isscalar(mask) and not isinstance(mask, str):
+            raise ValueError(
+                f"masks[{m}] is {mask}, which is no mask: to say only whether each "
+                "image holds the object, use fit(images, labels=...)"
+            )
         known = {"mask": mask, "boxes": box, "label": None if label == -1 else label}
         kind = next((k for k, value in known.items() if value is not None), "nothing")
         regions.append(Region(m, kind, known.get(kind)))
     refuse_signs("labels", set(given["labels"]) - {None})
     return regions
+
+
+def list_entries(name: str, entries: Any, n_images: int) -> list[Any]:
+    """The argument `name` as a list of `n_images`, with None for what is missing."""
+    entries = [None] * n_images if entries is None else as_list(name, entries)
+    if len(entries) != n_images:
+        raise ValueError(f"{name} has {len(entries)} entries for {n_images} images")
+    return [None if is_missing(entry) else entry for entry in entries]
+
+
+def _rows_of_boxes(table: Any) -> list[Any]:
+    """A table with a row for each image, as a list. A blank row is missing."""
+    names = list(named_columns(table))
+    if len(table.columns) == 1:
+        return as_list("boxes", table)
+    if len(table.columns) != 4:
+        # It may well have a row for each box, in another order than the images.
+        raise ValueError(
+            f"boxes has the columns {list(table.columns)[:8]}. With a row for each "
+            "image, in order, pass only the four of the box. Otherwise pass each "
+            "image's own rows, as in [table[table['file'] == name] for name in names]"
+        )
+    rows = np.asarray(table)
+    boxes = [dict(zip(names, row)) for row in rows] if names else rows
+    return [None if all(map(is_missing, row)) else box for row, box in zip(rows, boxes)]

@@ -85,10 +85,24 @@ def test_a_train_may_be_a_class(tmp_path):
     assert load_folder(tmp_path).target_names == ["car", "train", "tube"]
 
 
-def test_the_same_subfolders_in_every_class_are_pointed_out(tmp_path):
-    make(tmp_path, *(f"day{d}/{c}/a.jpg" for d in "12" for c in ("cat", "dog")))
-    with pytest.warns(UserWarning, match="day1, day2, though each holds cat, dog"):
-        assert len(load_folder(tmp_path)) == 4
+def test_the_same_subfolders_in_every_class_need_a_level(tmp_path):
+    make(tmp_path, "day1/dog/a.jpg", "day1/owl/a.jpg")
+    make(tmp_path, "day2/cat/a.jpg", "day2/dog/a.jpg", "day2/owl/a.jpg")
+    with pytest.raises(
+        ValueError, match="day1, day2, and each .* dog, owl: pass level"
+    ):
+        load_folder(tmp_path)
+    assert load_folder(tmp_path, level=1).target.tolist() == [0, 0, 1, 1, 1]
+    inner = load_folder(tmp_path, level=2)
+    assert inner.target_names == ["cat", "dog", "owl"]
+    assert inner.target.tolist() == [0, 1, 1, 2, 2]
+    assert [path.parent.name for path in inner.paths] == [
+        "cat",
+        "dog",
+        "dog",
+        "owl",
+        "owl",
+    ]
 
 
 @pytest.mark.parametrize(

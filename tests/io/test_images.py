@@ -95,12 +95,6 @@ def test_transparent_pixels_are_shown_on_white(tmp_path, channels):
         assert_allclose(as_image(source), [[1, 0.8, 0]], atol=1e-6)
 
 
-def test_an_animation_gives_its_first_frame(tmp_path):
-    frames = [Image.fromarray(GREY), Image.fromarray(255 - GREY)]
-    path = saved(frames[0], tmp_path / "a.gif", append_images=frames[1:], save_all=True)
-    assert_allclose(read_image(path), GREY / 255, atol=1e-6)
-
-
 def test_the_contents_decide_the_format_and_not_the_name(tmp_path):
     path = saved(Image.fromarray(GREY), tmp_path / "oiseau é.jpg", format="png")
     assert_allclose(as_image(str(path)), GREY / 255, atol=1e-6)
@@ -276,14 +270,6 @@ def test_an_array_is_neither_changed_nor_shared():
 def test_bad_arrays(pixels, message):
     with pytest.raises(ValueError, match=message):
         as_image(pixels)
-
-
-@pytest.mark.parametrize("suffix", ["png", "tif", "ppm"])
-def test_16_bit_colour_is_read_with_a_warning(tmp_path, suffix):
-    cv2, path = pytest.importorskip("cv2"), tmp_path / f"deep.{suffix}"
-    cv2.imwrite(str(path), np.dstack([NOISE * np.uint16(257)] * 3))
-    with pytest.warns(UserWarning, match=f"deep.{suffix} has 16-bit colour"):
-        assert_allclose(read_image(path), NOISE / 255, atol=1e-6)
 
 
 def test_the_bmp_that_pillow_misreads_is_refused(tmp_path):

@@ -54,7 +54,6 @@ EXACT = {
     "red first.gif": indexed(~DISC, RED, BLACK),
     "label map.png": indexed(DISC, (0, 0, 143), (143, 0, 0)),
     "white label map.png": indexed(DISC, WHITE, RED),
-    "grey labels.png": indexed(DISC * (1 + X % 2), WHITE, (254,) * 3, BLACK),
     "zero and one.gif": paint(1, 0),
     "black paint.png": paint((*BLACK, 255), CLEAR),
     "black paint.gif": paint((*BLACK, 255), CLEAR),
@@ -97,7 +96,7 @@ TRIMAP = Image.fromarray(np.uint8(np.where(DISC, 1 + 2 * (RADIUS > 25), 2)))
     [
         ("a.png", paint(YELLOW, PURPLE), "'#440154', '#fde725'", "#fde725"),
         ("a.png", indexed(~DISC, YELLOW, PURPLE), "indices 0, 1", 0),
-        ("a.png", indexed(DISC, BLUE, BLACK), "indices 0, 1", "black"),
+        ("a.png", indexed(DISC, BLUE, BLACK), "'#0000ff'", "black"),
         ("a.png", paint(1, 2), "values 1, 2", 1),
         ("a.png", TRIMAP, "values 1, 2, 3", (1, 3)),
         ("a.gif", TRIMAP, "values 1, 2, 3", (1, 3)),
@@ -113,10 +112,44 @@ def test_a_mask_in_doubt_asks_for_its_figure(tmp_path, name, image, values, figu
     check(as_mask(path, figure=figure), DISC)
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg"])
-def test_black_on_white_can_be_said(tmp_path, suffix):
-    path = saved(paint(0, 255), tmp_path / f"a.{suffix}")
-    assert_array_equal(as_mask(path, figure=0), DISC)
+INVERTED = {
+    "a.png": paint(0, 255),
+    "a.jpg": paint(0, 255),
+    "a.gif": paint(BLACK, WHITE),
+    "rgb.png": paint(BLACK, WHITE),
+    "palette.png": indexed(DISC, WHITE, BLACK),
+    "one bit.png": Image.fromarray(~DISC),
+    "deep.png": Image.fromarray(np.uint16(65535) * ~DISC),
+    "soft.png": paint(0, 255).filter(BLUR),
+}
+
+
+@pytest.mark.parametrize("name", INVERTED)
+def test_black_on_white_is_refused_until_it_is_said(tmp_path, name):
+    path = saved(INVERTED[name], tmp_path / name)
+    with pytest.raises(ValueError, match="black on white.*figure="):
+        as_mask(path)
+    assert_close(as_mask(path, figure=0), DISC)
+
+
+@pytest.mark.parametrize("black", [DISC, np.abs(X - 60) < 20, (X < 60) & (Y > 40)])
+@pytest.mark.parametrize("white", [255, 1.0])
+def test_a_black_object_may_reach_the_border(black, white):
+    with pytest.raises(ValueError, match="black on white"):
+        as_mask(white * ~black)
+    for said in ~black, 1 * ~black:
+        assert_array_equal(as_mask(said), ~black)
+
+
+def test_an_object_that_was_erased_is_refused():
+    with pytest.raises(ValueError, match="opacities: pass booleans"):
+        as_mask(paint(CLEAR, (*RED, 255)))
+
+
+@pytest.mark.parametrize("close_up", [RADIUS < 70, Y > 10, (X > 9) & (Y > 9), Y >= 0])
+def test_a_close_up_may_fill_most_of_the_border(tmp_path, close_up):
+    path = saved(paint(255, 0, close_up), tmp_path / "a.png")
+    assert_array_equal(as_mask(path), close_up)
 
 
 @pytest.mark.parametrize(
@@ -139,9 +172,40 @@ def test_pascals_border_is_void(tmp_path, figure):
     assert_array_equal(as_mask(labels, void=()), DISC | RING)
 
 
-def test_void_can_be_said():
-    trimap = 255 * DISC + 128 * RING
-    assert_array_equal(mask_classes(trimap, void=128), 1 * DISC - RING)
+@pytest.mark.parametrize(
+    "ground, band, figure, void",
+    [
+        (0, 128, 255, 128),
+        (0, 32768, 65535, 32768),
+        (BLACK, (127,) * 3, WHITE, 127),
+        (BLACK, WHITE, RED, "white"),
+        (BLACK, (224, 224, 192), (128, 0, 0), "#e0e0c0"),
+    ],
+)
+def test_a_trimap_is_refused_until_its_band_is_said(ground, band, figure, void):
+    trimap = np.array([ground, band, figure])[2 * DISC + RING]
+    with pytest.raises(ValueError, match="trimap's unknown band.*void="):
+        as_mask(trimap)
+    assert_array_equal(mask_classes(trimap, void=void), 1 * DISC - RING)
+    assert_array_equal(as_mask(trimap, void=()), DISC | RING)
+
+
+def test_objects_in_several_colours_are_no_trimap():
+    assert_array_equal(
+        as_mask(np.array([BLACK, RED, BLUE])[DISC * (1 + (X > 60))]), DISC
+    )
+
+
+@pytest.mark.parametrize("mask", [DISC + RING / 2, DISC / 255, (DISC + 2 * RING) / 255])
+def test_labels_as_fractions_are_refused(mask):
+    with pytest.raises(ValueError, match="labels as fractions"):
+        as_mask(mask)
+
+
+@pytest.mark.parametrize("name", ["camera", "coins", "gravel"])
+def test_a_photograph_is_no_mask(name):
+    with pytest.raises(ValueError, match="is a photograph"):
+        as_mask(np.uint8(255 * photograph(name)))
 
 
 def test_a_speck_does_not_make_a_white_object_void():
@@ -150,8 +214,13 @@ def test_a_speck_does_not_make_a_white_object_void():
 
 
 def test_a_figure_that_is_absent_is_pointed_out():
-    with pytest.warns(UserWarning, match="0, 255, and no figure=1"):
-        assert not as_mask(255 * DISC, figure=1).any()
+    with pytest.warns(UserWarning, match="0, 7, and no figure=15"):
+        assert not as_mask(7 * DISC, figure=15).any()
+    for mask, figure in (255 * DISC, 1), (255 * DISC, "red"), (DISC, 255):
+        with pytest.raises(ValueError, match="and no figure="):
+            as_mask(mask, figure=figure)
+    with pytest.raises(ValueError, match="must keep its exact values"):
+        as_mask(paint(255, 0).filter(BLUR), figure=1)
     with pytest.raises(ValueError, match="give figure= colours"):
         as_mask(paint(RED, BLACK), figure=RED)
 

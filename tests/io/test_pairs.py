@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lmvlib.datasets import as_mask, load_masks
+from lmvlib.datasets import as_mask, load_masks, photograph
 
 
 def make(folder, names):
@@ -31,8 +31,7 @@ def pairs(data, folder):
         "images/face_mask.jpg masks/face_mask.png",
         "JPEGImages/a.jpg SegmentationClass/a.png",
         "cats/a.jpg masks/a.png",
-        "cats/a.jpg drawn/a.png",
-        "cats/a.png drawn/a_seg0.png",
+        "1.jpg 1.png day1/1.jpg day1/1.png",
         "day1/1.jpg day1/1.png day2/1.jpg day2/1.png",
         "day1/1.jpg day1_masks/1.png day2/1.jpg day2_masks/1.png",
         "day1/1.jpg masks/day1/1.png day2/1.jpg masks/day2/1.png",
@@ -68,6 +67,7 @@ def test_what_is_unpaired_is_named(tmp_path, paired, image, mask):
     "names, message",
     [
         ("a.jpg b.jpg", "no image in .* has a mask.*a.jpg, b.jpg"),
+        ("jpg/a.jpg png/a.png", "no image in .* has a mask.*masks/a.png"),
         ("a.jpg a_seg0.png a_seg1.png", "a.jpg has two masks, a_seg0.png and a_seg1"),
         ("day1/1.jpg day2/1.jpg masks/1.png", "mask of day1/1.jpg and day2/1.jpg"),
     ],
@@ -75,6 +75,25 @@ def test_what_is_unpaired_is_named(tmp_path, paired, image, mask):
 def test_no_pair_is_guessed(tmp_path, names, message):
     with pytest.raises(ValueError, match=message):
         load_masks(make(tmp_path, names))
+
+
+@pytest.mark.parametrize("mode, suffix", [("L", "png"), ("RGB", "tif"), ("P", "gif")])
+def test_a_copy_of_a_photograph_is_not_its_mask(tmp_path, mode, suffix):
+    photo = Image.fromarray(np.uint8(255 * photograph("camera")))
+    photo.save(tmp_path / "a.jpg")
+    photo.convert(mode).save(tmp_path / f"a.{suffix}")
+    with pytest.raises(ValueError, match=f"a.{suffix} is a photograph"):
+        load_masks(tmp_path)
+
+
+def test_a_cut_out_of_a_photograph_is_its_mask(tmp_path):
+    pixels = np.uint8(255 * photograph("camera"))
+    inside = np.pad(np.ones(np.subtract(pixels.shape, 40), bool), 20)
+    Image.fromarray(pixels).save(tmp_path / "a.jpg")
+    Image.fromarray(np.dstack([pixels, np.uint8(255 * inside)])).save(
+        tmp_path / "a.png"
+    )
+    np.testing.assert_array_equal(as_mask(load_masks(tmp_path).masks[0]), inside)
 
 
 def test_masks_keep_their_figure(tmp_path):
