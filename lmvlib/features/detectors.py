@@ -27,13 +27,13 @@ def check_sizes(sizes: Any, least: float = 1) -> None:
         )
 
 
-def full_range(image: ImageLike) -> np.ndarray:
+def full_range(image: ImageLike, color: bool = False) -> np.ndarray:
     """`as_image`, with data of 8 to 14 bits in a 16-bit file stretched to [0, 1].
 
-    The detectors' thresholds and bins are shares of white, which such data, as from
-    a scientific camera, never comes near.
+    The detectors' thresholds and bins, and the descriptors' damping, are shares of
+    white, which such data, as from a scientific camera, never comes near.
     """
-    image = as_image(image)
+    image = as_image(image, color=color)
     if image.max() > 0.25:
         return image
     levels = np.rint(image * 65535)

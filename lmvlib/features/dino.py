@@ -15,6 +15,7 @@ from PIL import Image
 from lmvlib._support.checks import check_integer, check_positive
 from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import blocks
+from lmvlib.features.detectors import full_range
 from lmvlib.features.extractor import Extractor, Patches
 from lmvlib.io.images import ImageLike, list_images, map_images
 
@@ -42,6 +43,9 @@ class DinoPatches(Extractor):
         tile the image; with 2 they overlap, and a Segmenter's maps are smooth.
     normalize
         Scale each token to unit length.
+    stretch
+        Stretch data of 8 to 14 bits in a 16-bit image to the full range before it is
+        described. Otherwise it is nearly black.
     weights, revision
         A DINOv2 model without registers on the Hugging Face Hub, and its commit:
         change both or neither. `weights` may also be a folder, which holds
@@ -55,12 +59,15 @@ class DinoPatches(Extractor):
         Show a progress bar.
     """
 
+    _older_files_imply = {"stretch": False}
+
     def __init__(
         self,
         n_patches: int = 256,
         *,
         extent: float = 1.0,
         normalize: bool = True,
+        stretch: bool = True,
         weights: str = "facebook/dinov2-small",
         revision: str = "ed25f3a31f01632728cabb09d1542f84ab7b0056",
         batch_size: int = 8,
@@ -70,6 +77,7 @@ class DinoPatches(Extractor):
         self.n_patches = n_patches
         self.extent = extent
         self.normalize = normalize
+        self.stretch = stretch
         self.weights = weights
         self.revision = revision
         self.batch_size = batch_size
@@ -126,6 +134,8 @@ class DinoPatches(Extractor):
 
     def _input(self, image: np.ndarray) -> np.ndarray:
         """(3, 14 rows, 14 columns) pixels, standardised as in DINOv2's training."""
+        if self.stretch:
+            image = full_range(image, color=True)
         rows, columns = self.grid(image.shape)
         size, bicubic = (_CELL * columns, _CELL * rows), Image.Resampling.BICUBIC
         planes = [

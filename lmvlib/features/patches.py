@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lmvlib._support.checks import check_choice, check_integer, check_positive
-from lmvlib.features.detectors import dog_frames, grid_frames, random_frames
+from lmvlib.features.detectors import dog_frames, full_range, grid_frames, random_frames
 from lmvlib.features.extractor import Extractor, Patches
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.features.saliency import saliency_frames
@@ -34,6 +34,9 @@ class PatchFeatures(Extractor):
         Patches with less contrast than this fade to zero instead of being
         normalised: `damping` of `pixel_descriptors`, `contrast` of `sift_descriptors`.
         At most 1e12.
+    stretch : bool
+        Stretch data of 8 to 14 bits in a 16-bit image to the full range before it is
+        described. Otherwise it is nearly black.
     random_state : int
         Seeds "grid" and "random" together with the image's own pixels, so that an
         image gets the same patches in any batch.
@@ -41,18 +44,22 @@ class PatchFeatures(Extractor):
         Show a progress bar.
     """
 
+    _older_files_imply = {"stretch": False}
+
     def __init__(
         self,
         detector: str | Callable[[np.ndarray], np.ndarray] = "grid",
         descriptor: str = "pixels",
         *,
         damping: float = 0.03,
+        stretch: bool = True,
         random_state: int = 0,
         verbose: bool = False,
     ) -> None:
         self.detector = detector
         self.descriptor = descriptor
         self.damping = damping
+        self.stretch = stretch
         self.random_state = random_state
         self.verbose = verbose
 
@@ -76,6 +83,8 @@ class PatchFeatures(Extractor):
         """The (n, 121) or (n, 128) float32 descriptors of one image's `frames`."""
         check_choice("descriptor", self.descriptor, DESCRIPTORS)
         check_positive("damping", self.damping, or_zero=True, most=10**12)
+        if self.stretch:
+            image = full_range(image)
         if self.descriptor == "pixels":
             return pixel_descriptors(image, frames, damping=self.damping)
         return sift_descriptors(
