@@ -7,7 +7,6 @@ The four arrows are an extractor, a vocabulary, `MultiDocumentModel` and `pixel_
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -25,9 +24,10 @@ from lmvlib._support.threads import thread_map
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.extractor import extract_in_batches
 from lmvlib.features.maps import pixel_map
+from lmvlib.features.sampling import sample_images
 from lmvlib.io.images import ImageLike, list_images, numbered_errors
 from lmvlib.io.masks import mask_classes
-from lmvlib.io.regions import Region, list_regions
+from lmvlib.io.regions import Region, list_entries, list_regions
 from lmvlib.models.documents.estimator import MultiDocumentModel, Words
 from lmvlib.models.documents.sampler import FIGURE, GROUND, DocumentSampler
 from lmvlib.models.labels import UNLABELLED
@@ -51,9 +51,10 @@ class Segmenter(BaseEstimator):
     n_words
         W, if `vocabulary` is None.
     vocabulary
-        None learns a LatentMixtureVocabulary from the paper's start. A fitted
-        vocabulary is used as it is; wrap it in scikit-learn's FrozenEstimator to
-        keep it so through `clone`. An unfitted one is copied and fitted.
+        None learns a LatentMixtureVocabulary by the paper's method, on 48 principal
+        axes. A fitted vocabulary is used as it is; wrap it in scikit-learn's
+        FrozenEstimator to keep it so through `clone`. An unfitted one is copied and
+        fitted.
     features
         Anything whose `extract(image)` returns descriptors and frames. None is
         DenseSIFT with 10,000 patches of 12, 17, 24 and 34.
@@ -84,6 +85,7 @@ class Segmenter(BaseEstimator):
 
     Attributes
     ----------
+    classes_ : False and True, the values of `predict`: ground, then figure
     vocabulary_, features_ : the vocabulary and the features that were used
     word_counts_ : (W, 2) training patches by word and topic: ground, then figure
     phi_ : (2, W) word distribution of each topic
@@ -143,7 +145,8 @@ class Segmenter(BaseEstimator):
         Each of `masks` (see `as_mask`), `boxes` (see `box_mask`) and `labels`
         (whether the object is present) has an entry for each image, which may be
         None. An image's most precise entry is used. The model must see some ground:
-        labels alone need images without the object.
+        labels alone need images without the object. `boxes` may also be a table of
+        four columns, with a row for each image.
         """
         self._check_settings()
         images, rng = list_images(images), make_rng(self.random_state)
@@ -172,6 +175,11 @@ class Segmenter(BaseEstimator):
         self.features_, self.vocabulary_ = features, vocabulary
         return self
 
+    @property
+    def classes_(self) -> np.ndarray:
+        """False and True. `predict_proba` gives the probability of the second."""
+        return self._documents().classes_
+
     def predict_proba(self, images: Iterable[ImageLike]) -> list[np.ndarray]:
         """For each image, (height, width) float32 probabilities of figure."""
         return list(self._maps(images))
@@ -180,10 +188,20 @@ class Segmenter(BaseEstimator):
         """For each image, a (height, width) boolean mask of the figure."""
         return [p > self.threshold for p in self._maps(images)]
 
-    def score(self, images: Iterable[ImageLike], masks: Iterable[Any]) -> float:
-        """Intersection over union of `predict` and `masks`, void pixels left out."""
+    def score(self, images: Iterable[ImageLike], masks: Any = None) -> float:
+        """Intersection over union of `predict` and `masks`, over all their pixels.
+
+        Void pixels, and images whose mask is missing, are left out. This stands for a
+        classifier's accuracy, which here would reward finding nothing.
+        """
+        images = list_images(images)
+        masks = list_entries("masks", masks, len(images))
+        if all(mask is None for mask in masks):
+            raise ValueError("score needs a mask for at least one of the images")
         both = either = 0
-        for m, (p, mask) in enumerate(zip(self._maps(images), masks, strict=True)):
+        for m, (p, mask) in enumerate(zip(self._maps(images), masks)):
+            if mask is None:
+                continue
             with numbered_errors("masks", m):
                 classes = mask_classes(mask, p.shape)
             found, true = (p > self.threshold) & (classes >= 0), classes == FIGURE
@@ -240,13 +258,13 @@ class Segmenter(BaseEstimator):
         rng: np.random.Generator,
     ) -> tuple[list[np.ndarray], ...]:
         """Each image's sampled descriptors, their rows, and all its rough labels."""
-        n_kept = -(-self.max_descriptors // len(images))
-        found = chain.from_iterable(extract_in_batches(features, images, self.verbose))
+        n, rngs = self.max_descriptors, rng.spawn(len(images))
+        samples = sample_images(features, images, n, rngs, self.verbose)
         bags, kept, inside = [], [], []
-        for (bag, *place), region, own in zip(found, regions, rng.spawn(len(images))):
-            kept.append(own.permutation(len(bag))[:n_kept])
-            bags.append(bag[kept[-1]])
-            inside.append(region.at(*place))
+        for sample, region in zip(samples, regions):
+            bags.append(sample.descriptors)
+            kept.append(sample.rows)
+            inside.append(region.at(sample.frames, sample.shape))
         for topic, need in (
             (FIGURE, "the object: masks and boxes are empty, or labels False"),
             (GROUND, "ground: give a mask or box that leaves some, or a label False"),
@@ -262,7 +280,12 @@ class Segmenter(BaseEstimator):
         vocabulary = self.vocabulary
         if vocabulary is None:
             vocabulary = LatentMixtureVocabulary(
-                self.n_words, init="kmeans", verbose=self.verbose
+                self.n_words,
+                init="kmeans",
+                n_components=48,
+                unlabelled_weight=1.0,
+                topic_init="random",
+                verbose=self.verbose,
             )
         if is_fitted(vocabulary):
             return deepcopy(vocabulary)

@@ -219,3 +219,28 @@ def test_bad_settings(bad):
 def test_use_before_fit():
     with pytest.raises(NotFittedError):
         Segmenter().predict(NEW)
+
+
+def test_score_leaves_out_the_images_without_a_mask(fitted):
+    alone = fitted.score(NEW[:1], TRUTH[:1])
+    for missing in None, np.nan, pd.NA:
+        assert fitted.score(NEW, [TRUTH[0], missing]) == alone
+    with pytest.raises(ValueError, match="score needs a mask"):
+        fitted.score(NEW)
+    with pytest.raises(ValueError, match="masks has 1 entries for 2 images"):
+        fitted.score(NEW, TRUTH[:1])
+
+
+def test_generators_serve_as_lists(fitted):
+    again = small().fit(iter(IMAGES), iter(MASKS))
+    assert again.score(iter(NEW), iter(TRUTH)) == fitted.score(NEW, TRUTH)
+
+
+def test_the_classes_are_the_values_of_predict(fitted):
+    assert fitted.classes_.tolist() == np.unique(fitted.predict(NEW)).tolist()
+    assert not hasattr(small(), "classes_")
+
+
+def test_a_black_object_on_white_is_not_learnt_as_the_ground():
+    with pytest.raises(ValueError, match=r"masks\[\d\].*black on white"):
+        small().fit(IMAGES, [255 * ~mask for mask in MASKS])

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import (
@@ -19,6 +20,7 @@ from lmvlib._support.checks import (
     check_prior,
 )
 from lmvlib._support.limits import check_size
+from lmvlib._support.missing import is_missing, refuse_signs
 from lmvlib._support.saved import COUNTS, SHARES, Array
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.running import GibbsEstimator, Start
@@ -29,7 +31,7 @@ from lmvlib.models.documents.sampler import (
     count_topics,
 )
 from lmvlib.models.documents.squares import check_squares, cover
-from lmvlib.models.labels import UNLABELLED
+from lmvlib.models.labels import UNLABELLED, as_objects
 from lmvlib.models.restarts import MOST_STEPS
 
 METHODS = ("multi-document", "single-document", "patch")
@@ -77,6 +79,7 @@ class MultiDocumentModel(GibbsEstimator):
 
     Attributes
     ----------
+    classes_ : False and True, the values of `predict`: ground, then figure
     word_counts_ : (W, 2) training patches by word and topic: ground, then figure
     phi_ : (2, W) word distribution of each topic
     log_probability_ : (n_sweeps,) log p(w, z, d), or empty if every topic was given
@@ -120,8 +123,15 @@ class MultiDocumentModel(GibbsEstimator):
         `y` gives each image an (n,) array of its patches' topics, or one topic for
         them all: 1 for figure, 0 for ground, and -1 or None for unknown. Some patch
         must be known as figure or as ground, or the two could not be told apart.
+        A `y` of nothing but -1 and 1 is refused: they may be meant as two topics.
         """
         return self._fit(images, y)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """False and True. `predict_proba` gives the probability of the second."""
+        check_is_fitted(self, "phi_")
+        return np.array([False, True])
 
     def predict_proba(self, images: Iterable[Any]) -> list[np.ndarray]:
         """For each image, (n,) probabilities that its patches are figure."""
@@ -133,7 +143,7 @@ class MultiDocumentModel(GibbsEstimator):
         """For each image, (n,) booleans: whether figure is a patch's likelier topic."""
         return [p > 0.5 for p in self.predict_proba(images)]
 
-    def score(self, images: Iterable[Any], y: Iterable[Any]) -> float:
+    def score(self, images: Iterable[Any], y: Any = None) -> float:
         """The accuracy of `predict`, over the patches whose topic `y` gives."""
         found = self.predict(images)
         topics = _check_topics(y, [len(figure) for figure in found])
@@ -174,6 +184,11 @@ class MultiDocumentModel(GibbsEstimator):
         if self.prior_strength is not None:
             check_prior("prior_strength", self.prior_strength)
         check_squares(self.document_sizes, self.overlap)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
 
     def _read(self, X: Any, y: Any) -> tuple[Any, ...]:
         self.check_settings()
@@ -241,18 +256,24 @@ def _check_images(images: Iterable[Any], W: int | None) -> list[Words]:
 
 def _check_topics(y: Any, n_patches: list[int]) -> np.ndarray:
     """(N,) every patch's topic, or UNLABELLED."""
+    if getattr(y, "shape", ())[1:] == (1,):  # a table of one column
+        y = as_objects(y)[:, 0]
     entries = list(y) if np.iterable(y) else []
     if len(entries) != len(n_patches) or not entries:
         raise ValueError(f"y has {len(entries)} entries for {len(n_patches)} images")
-    topics = []
+    topics, given = [], set()
     for m, (entry, n) in enumerate(zip(entries, n_patches)):
-        entry = np.asarray(entry)
-        if entry.dtype == object:
-            entry = np.where(np.equal(entry, np.array(None)), UNLABELLED, entry)
-        known = np.isin(entry, (UNLABELLED, GROUND, FIGURE)).all()
-        if entry.shape not in ((), (n,)) or not known:
+        entry = as_objects(entry)
+        values = set(entry.flat)
+        known = {value for value in values if not is_missing(value)}
+        if entry.shape not in ((), (n,)) or not known <= {UNLABELLED, GROUND, FIGURE}:
             raise ValueError(f"y[{m}] must be 1, 0, -1 or None, or {n} of those")
+        if len(known) < len(values):
+            missing = np.vectorize(is_missing)(entry)
+            entry = np.where(missing, UNLABELLED, entry)
         topics.append(np.broadcast_to(entry.astype(np.int8), n))
+        given |= known
+    refuse_signs("y", given)
     if all(np.all(t == UNLABELLED) for t in topics):
         raise ValueError("y marks no patch as figure or as ground")
     return np.concatenate(topics)

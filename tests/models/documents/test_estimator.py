@@ -3,6 +3,7 @@
 from copy import copy
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
@@ -113,3 +114,26 @@ def test_a_word_beyond_the_vocabulary(fitted):
 def test_use_before_fit():
     with pytest.raises(NotFittedError):
         MultiDocumentModel().predict(IMAGES)
+
+
+def test_minus_and_plus_one_are_refused(fitted):
+    signs = [2 * z - 1 for z in TOPICS]
+    for use in MultiDocumentModel().fit, fitted.score:
+        with pytest.raises(ValueError, match="only -1 and 1"):
+            use(IMAGES, signs)
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA, -1])
+def test_score_leaves_out_every_form_of_missing_topic(fitted, missing):
+    known = np.arange(len(X)) % 2 == 0
+    right = fitted.predict(IMAGES[:1])[0] == TOPICS[0]
+    half = [z if k else missing for z, k in zip(TOPICS[0].tolist(), known)]
+    for y in half, np.ma.array(TOPICS[0], mask=~known):
+        assert fitted.score(iter(IMAGES[:2]), iter([y, missing])) == right[known].mean()
+
+
+def test_topics_may_be_a_table_of_one_column():
+    y = [0, 1, None, 1]
+    listed = MultiDocumentModel(random_state=0).fit(IMAGES, y)
+    table = MultiDocumentModel(random_state=0).fit(IMAGES, pd.DataFrame({"cat": y}))
+    assert_array_equal(table.phi_, listed.phi_)
