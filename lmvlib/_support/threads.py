@@ -2,16 +2,19 @@
 
 Work is cut into pieces that do not depend on the number of threads, so neither
 do the results. The number of threads is Numba's: set it with NUMBA_NUM_THREADS
-or `numba.set_num_threads`. joblib's workers lower it for themselves.
+or `numba.set_num_threads`. joblib's workers lower it for themselves. Unless it is
+set, it stays within a container's CPU quota.
 """
 
 import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+import joblib
 import numba
 from threadpoolctl import threadpool_limits
 
@@ -22,18 +25,28 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _blas_lock, _blas_limit, _blas_users = threading.Lock(), ExitStack(), 0
+_CORES = joblib.cpu_count()  # unlike Numba's count, it honours a container's quota
+
+# A forked child inherits OpenMP's record of its threads, but not the threads, and
+# scikit-learn's k-means would wait for them for ever. One thread waits for nobody.
+if hasattr(os, "register_at_fork"):  # Windows does not fork
+    os.register_at_fork(after_in_child=lambda: threadpool_limits(1, user_api="openmp"))
 
 
 def thread_count() -> int:
-    """`numba.get_num_threads()`, without starting Numba's own threads.
-
-    Once started, they break a later fork, and fix multiprocessing's start method.
-    """
+    """The number of threads that the user gave Numba, or else of usable cores."""
+    config = vars(numba.config)
+    # Asking Numba would start its own threads. Those break a later fork, and fix
+    # multiprocessing's start method.
     try:
         numba.threading_layer()
     except ValueError:  # not started, so nobody has called `set_num_threads`
-        return vars(numba.config)["NUMBA_NUM_THREADS"]
-    return numba.get_num_threads()
+        n = config["NUMBA_NUM_THREADS"]
+    else:
+        n = numba.get_num_threads()
+    if "NUMBA_NUM_THREADS" in os.environ or n != config["NUMBA_DEFAULT_NUM_THREADS"]:
+        return n
+    return min(n, _CORES)
 
 
 @contextmanager
