@@ -10,7 +10,8 @@ from lmvlib.io.archive import read_archive, write_archive
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to `path`. If that fails, an older file is kept.
 
-    An older file's permissions stay, and a symbolic link leads to its target.
+    Every step of a Pipeline must be fitted. An older file's permissions stay, and a
+    symbolic link leads to its target.
 
     `model` is one of this library's, or a Pipeline of them and of scikit-learn's
     Normalizer, StandardScaler, LinearSVC, LogisticRegression and a

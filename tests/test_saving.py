@@ -132,6 +132,9 @@ def test_priors_column_names_and_frozen_steps_survive(tmp_path):
     ("model", "error", "message"),
     [
         (WORDS, NotFittedError, "not fitted"),
+        (make_pipeline(WORDS, Normalizer()), NotFittedError, "KMeansVocabulary"),
+        (make_pipeline(make_pipeline(WORDS, ROOT), ROOT), NotFittedError, "KMeans"),
+        (FrozenEstimator(make_pipeline(WORDS, ROOT)), NotFittedError, "KMeans"),
         (make_pipeline(WORDS, SVC()), ValueError, "steps.1.1, a SVC"),
         (lmvlib.PatchFeatures(len), ValueError, "model.detector"),
     ],
@@ -141,6 +144,23 @@ def test_what_cannot_be_saved_leaves_the_old_file(model, error, message, tmp_pat
     with pytest.raises(error, match=message):
         save(model, tmp_path / "m.npz")
     assert load(tmp_path / "m.npz").n_words == 6
+
+
+def test_a_pipeline_whose_fit_failed_halfway_is_not_saved(tmp_path):
+    model = make_pipeline(clone(WORDS), "passthrough", LinearSVC())
+    with pytest.raises(ValueError, match="only one class"):
+        model.fit(BAGS, np.zeros(6))
+    with pytest.raises(NotFittedError, match="LinearSVC"):
+        save(model, tmp_path / "m.npz")
+    save(model.fit(BAGS, Y), tmp_path / "m.npz")
+
+
+def test_a_model_that_would_not_load_is_not_saved(tmp_path):
+    model = clone(WORDS).fit(BAGS)
+    model.centers_[0, 0] = np.nan
+    with pytest.raises(ValueError, match="centers_ must hold"):
+        save(model, tmp_path / "m.npz")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):

@@ -20,10 +20,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 from sklearn.svm import LinearSVC
-from sklearn.utils.validation import check_is_fitted
 
 from lmvlib.io.atomic import replacing
-from lmvlib.io.fitted import check_fitted
+from lmvlib.io.fitted import check_fitted, require_fit
 
 FORMAT = 1
 
@@ -47,7 +46,9 @@ def write_archive(
     arrays: dict[str, Any] = {}
     encoded = _encode(model, "model", arrays, _by_name(classes))
     header = json.dumps({"format": FORMAT, "model": encoded})
-    check_is_fitted(model)
+    require_fit(model)
+    # A good file must not give way to one that `read_archive` would refuse.
+    _decode(json.loads(header)["model"], arrays, _by_name(classes))
     with replacing(Path(path).expanduser()) as temporary, open(temporary, "wb") as file:
         np.savez_compressed(file, header=header, **arrays)
         file.flush()

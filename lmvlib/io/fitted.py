@@ -1,4 +1,4 @@
-"""Check a saved model's arrays against what its class declares in `_saved_arrays`.
+"""Check that a model is fitted, and has the arrays that its class declares.
 
 Kernels do not check bounds, and NumPy broadcasts, so a wrong array would otherwise
 give wrong predictions in silence.
@@ -7,9 +7,13 @@ give wrong predictions in silence.
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.saved import FINITE, LABELS, POSITIVE, Array
 
@@ -27,6 +31,27 @@ _SCIKIT_LEARN: dict[type, dict[str, Array]] = {
         "scale_": Array("F", POSITIVE, may_be_none=True),
     },
 }
+
+
+def require_fit(model: Any) -> None:
+    """Raise NotFittedError unless `model` and each of its steps are ready for use.
+
+    scikit-learn asks only a pipeline's last step, which may have nothing to learn.
+    """
+    if isinstance(model, FrozenEstimator):
+        require_fit(model.estimator)
+    elif isinstance(model, Pipeline):
+        for _, step in model.steps:
+            if step not in (None, "passthrough"):
+                require_fit(step)
+    else:
+        check_is_fitted(model)
+        # scikit-learn's steps keep some attributes of a fit that failed halfway.
+        for name in _SCIKIT_LEARN.get(type(model), {}):
+            if not hasattr(model, name):
+                raise NotFittedError(
+                    f"This {type(model).__name__} is not fitted: it has no {name}"
+                )
 
 
 def check_fitted(kind: type, fitted: dict[str, Any]) -> None:
