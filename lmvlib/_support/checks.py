@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from lmvlib._support.limits import check_limit
+from lmvlib._support.tables import check_columns, refuse_pairs
 
 
 def check_integer(
@@ -112,6 +113,9 @@ def check_words(n_words: Any, bags: list[np.ndarray]) -> None:
 
 def check_counts(estimator: Any, counts: Any, reset: bool) -> sparse.csr_array:
     """Return dense or sparse (n_images, n_words) counts as canonical float64 CSR."""
+    refuse_pairs(counts)
+    if hasattr(counts, "columns"):
+        counts = check_columns(estimator, counts, reset)
     counts = validate_data(
         estimator,
         counts,
