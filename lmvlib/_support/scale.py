@@ -19,10 +19,11 @@ def measure_scale(bags: list[np.ndarray]) -> Scale | None:
     lengths = np.concatenate([_lengths(bag) for bag in bags])
     if len(lengths) == 0:
         return None
+    low, high = np.quantile(lengths, [0.1, 0.9])
     return {
         "median_length": float(np.median(lengths)),
         "longest": float(lengths.max()),
-        "normalised": _all_alike(lengths),
+        "normalised": bool(len(lengths) >= 10 and high < 1.02 * low),
         "whole_numbers": all(_whole_numbers(bag) for bag in bags),
     }
 
@@ -33,12 +34,12 @@ def check_scale(bag: np.ndarray, index: int, scale: Scale | None) -> None:
         return
     median = float(np.median(lengths))
     ratio = median / scale["median_length"]
-    too_long = median > 4 * scale["longest"]
-    # Faded descriptors differ in length, but normalised ones share theirs.
-    other_norm = scale["normalised"] and _all_alike(lengths) and not 0.8 < ratio < 1.25
-    # The bytes of a dark image are still whole numbers.
-    divided = scale["whole_numbers"] and ratio < 0.05 and not _whole_numbers(bag)
-    if too_long or other_norm or divided:
+    slack = 1.25 if scale["normalised"] else 4
+    too_long = median > slack * scale["longest"]
+    # A dark image fades unevenly, and its bytes are still whole numbers.
+    shrunk = ratio < 1 / slack and _exactly_normalised(bag, lengths)
+    divided = ratio < 0.05 and scale["whole_numbers"] and not _whole_numbers(bag)
+    if too_long or shrunk or divided:
         raise ValueError(
             f"bags[{index}] is on another scale than the training descriptors: its "
             f"median length is {median:.3g}, and theirs was "
@@ -53,10 +54,15 @@ def _lengths(bag: np.ndarray) -> np.ndarray:
     return lengths[lengths > 0]
 
 
-def _all_alike(lengths: np.ndarray) -> bool:
-    """Whether most of ten or more lengths agree to 2%, which allows for rounding."""
-    low, high = np.quantile(lengths, [0.1, 0.9])
-    return bool(len(lengths) >= 10 and high < 1.02 * low)
+def _exactly_normalised(bag: np.ndarray, lengths: np.ndarray) -> bool:
+    """Whether ten or more descriptors share one length, though they differ.
+
+    Those of a faint, even slope share one only because they are all the same.
+    """
+    if len(lengths) < 10 or lengths.max() > 1.0001 * lengths.min():
+        return False
+    mean = bag.sum(axis=0) / len(lengths)
+    return bool(np.linalg.norm(mean) < 0.99 * lengths[0])
 
 
 def _whole_numbers(bag: np.ndarray) -> bool:
