@@ -18,23 +18,29 @@ from lmvlib.models.words.pyramid import SpatialPyramid
 from lmvlib.saving import load, save
 from lmvlib.segmenter import Segmenter
 
-# The one list of what is public. `save`, `load` and the API page all follow it.
+# The one list of what is public, in the order of the API page. `save` and `load`
+# follow it too.
 __all__ = [
+    # Images to descriptors
+    "read_image",
     "DenseSIFT",
+    "PatchFeatures",
     "DinoPatches",
     "Extractor",
-    "FisherVectors",
-    "GibbsLDA",
+    # Descriptors to words
     "KMeansVocabulary",
     "LatentMixtureVocabulary",
-    "MultiDocumentModel",
     "NormalWishart",
-    "PatchFeatures",
-    "Segmenter",
+    "FisherVectors",
     "SpatialPyramid",
+    # Words to topics
+    "GibbsLDA",
     "ThemeModel",
-    "load",
-    "read_image",
     "sample_chains",
+    # Segmentation
+    "Segmenter",
+    "MultiDocumentModel",
+    # Files
     "save",
+    "load",
 ]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -19,6 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import lmvlib
 from lmvlib import load, save
+from lmvlib._support.saved import FINITE, Array
 from lmvlib.datasets import make_collage, make_tiles
 
 OLD = Path(__file__).with_name("models_v1")
@@ -116,6 +117,21 @@ def test_every_public_estimator_is_covered():
     public.remove("Extractor")  # only a base class
     public.remove("DinoPatches")  # needs torch, so checks/test_deep.py saves it
     assert public <= {type(kind[0]).__name__ for kind in KINDS.values()}
+
+
+def test_an_export_is_all_that_a_new_estimator_needs(tmp_path, monkeypatch):
+    class Mean(BaseEstimator):
+        _saved_arrays = {"mean_": Array("F", FINITE)}
+
+        def fit(self, X):
+            self.mean_ = X.mean(axis=0)
+            return self
+
+    with pytest.raises(ValueError, match="cannot save model, a Mean"):
+        save(Mean().fit(COUNTS), tmp_path / "m")
+    monkeypatch.setattr(lmvlib, "Mean", Mean, raising=False)
+    monkeypatch.setattr(lmvlib, "__all__", [*lmvlib.__all__, "Mean"])
+    assert again(Mean().fit(np.eye(2)), tmp_path).mean_.tolist() == [0.5, 0.5]
 
 
 def test_priors_column_names_and_frozen_steps_survive(tmp_path):

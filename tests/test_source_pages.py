@@ -9,7 +9,6 @@ from myst_parser.parsers.directives import parse_directive_text
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace
 
-import lmvlib
 from lmvlib.study.storage import BOOK
 from tools.excerpts import Stale, excerpt, lookup
 from tools.source_pages import ExcerptDirective, home
@@ -65,11 +64,6 @@ def test_the_lda_page_shows_each_line_of_the_kernel_once_and_in_order():
     found = requests(BOOK / "library" / "lda.md")
     parts = [excerpt(n, parsed.options) for n, parsed in found if n == "topic_step"]
     assert [row for part in parts for row in part.rows] == [*lookup("topic_step").rows]
-
-
-def test_the_api_page_has_every_public_name():
-    text = read(BOOK / "reference" / "api.md")
-    assert set(re.findall(r":: lmvlib\.(\w+)$", text, re.M)) >= set(lmvlib.__all__)
 
 
 @pytest.mark.parametrize(

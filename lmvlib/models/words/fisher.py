@@ -61,6 +61,8 @@ def fisher_gradients(
 class FisherVectors(RowPerImageMixin, BaseEstimator):
     """Turn bags of descriptors into improved Fisher vectors, for a linear classifier.
 
+    It gives no word to a patch, so it is no vocabulary for `Segmenter`.
+
     Parameters
     ----------
     n_words

@@ -56,7 +56,8 @@ class SpatialPyramid(RowPerImageMixin, BaseEstimator):
     """Turn images into counts of words in ever finer cells.
 
     It takes images, since bags carry no positions, and holds the descriptors of
-    only a few at a time.
+    only a few at a time. Its rows are dense: with 1,000 words and three levels, 84 kB
+    an image. They describe whole images, so it is no vocabulary for `Segmenter`.
 
     Parameters
     ----------
