@@ -72,8 +72,10 @@ def _counts_by_index(image: Image.Image, asked: list[int | str]) -> bool:
     shown = np.asarray(image.convert("RGBA")).reshape(-1, 4)[first]
     repeats = len(np.unique(shown, axis=0)) < len(used)  # which no reduction does
     grey = not np.ptp(np.reshape(image.getpalette() or [], (-1, 3)), axis=1).any()
-    if any(isinstance(value, str) for value in asked) or (grey and not repeats):
+    if any(isinstance(value, str) for value in asked):
         return False
+    if grey and not repeats:  # shades, unless they start on a white ground of index 0
+        return len(used) > 2 and used[0] == first[0] == 0 and shown[0].min() == 255
     clear, black = shown[:, 3] == 0, ~shown[:, :3].any(axis=1)
     ground = used[clear if clear.any() else black]
     return repeats or bool(asked) or len(ground) == 0 or 0 in ground

@@ -5,6 +5,7 @@ import re
 import unicodedata
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,7 @@ def load_masks(
     plain = not list_values("figure", figure) + list_values("void", void)
     folder = Path(folder).expanduser()
     files = [path.relative_to(folder) for path in image_files(folder)]
-    masks = _masks_among(files)
+    masks = set(_masks_among(files))
     images = defaultdict(list)
     for path in files:
         if path not in masks:
@@ -103,21 +104,17 @@ def _stems(mask: Path) -> list[str]:
     return [stem, bare.stem if bare.suffix in SUFFIXES else bare.name]  # a.jpg.png
 
 
-def _masks_among(files: list[Path]) -> set[Path]:
+def _masks_among(files: list[Path]) -> Iterator[Path]:
     """The files that a folder's name, their own, or a JPEG's marks as masks."""
     stems = {_fold(path.stem) for path in files}
     jpegs = {path for path in files if path.suffix.lower() in _PHOTOGRAPHS}
     beside = {(path.parent, _fold(path.stem)) for path in jpegs}
-    masks = set()
     for path in files:
         stem, bare = _stems(path)
-        if (
-            _MASK_FOLDER.search(_fold(path.parent.as_posix()))
-            or (bare != stem and bare in stems)
-            or (path not in jpegs and (path.parent, stem) in beside)
-        ):
-            masks.add(path)
-    return masks
+        in_folder = _MASK_FOLDER.search(_fold(path.parent.as_posix()))
+        beside_jpeg = path not in jpegs and (path.parent, stem) in beside
+        if in_folder or beside_jpeg or (bare != stem and bare in stems):
+            yield path
 
 
 def _is_photograph(path: Path) -> bool:

@@ -47,7 +47,7 @@ def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Reg
             raise ValueError(f"labels[{m}] must be True, False or None, got {label!r}")
         if np.isscalar(mask) and not isinstance(mask, str):
             raise ValueError(
-                f"masks[{m}] is {mask}, which is no mask: to say only whether each "
+                f"masks[{m}] is {mask!r}, which is no mask: to say only whether each "
                 "image holds the object, use fit(images, labels=...)"
             )
         known = {"mask": mask, "boxes": box, "label": None if label == -1 else label}

@@ -54,6 +54,7 @@ EXACT = {
     "red first.gif": indexed(~DISC, RED, BLACK),
     "label map.png": indexed(DISC, (0, 0, 143), (143, 0, 0)),
     "white label map.png": indexed(DISC, WHITE, RED),
+    "grey labels.png": indexed(DISC * (1 + X % 2), WHITE, (254,) * 3, BLACK),
     "zero and one.gif": paint(1, 0),
     "black paint.png": paint((*BLACK, 255), CLEAR),
     "black paint.gif": paint((*BLACK, 255), CLEAR),
