@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
@@ -19,6 +19,7 @@ from sklearn.svm import SVC, LinearSVC
 
 import lmvlib
 from lmvlib import load, save
+from lmvlib._support.saved import FINITE, Array
 from lmvlib.datasets import make_collage, make_tiles
 
 OLD = Path(__file__).with_name("models_v1")
@@ -118,6 +119,21 @@ def test_every_public_estimator_is_covered():
     assert public <= {type(kind[0]).__name__ for kind in KINDS.values()}
 
 
+def test_an_export_is_all_that_a_new_estimator_needs(tmp_path, monkeypatch):
+    class Mean(BaseEstimator):
+        _saved_arrays = {"mean_": Array("F", FINITE)}
+
+        def fit(self, X):
+            self.mean_ = X.mean(axis=0)
+            return self
+
+    with pytest.raises(ValueError, match="cannot save model, a Mean"):
+        save(Mean().fit(COUNTS), tmp_path / "m")
+    monkeypatch.setattr(lmvlib, "Mean", Mean, raising=False)
+    monkeypatch.setattr(lmvlib, "__all__", [*lmvlib.__all__, "Mean"])
+    assert again(Mean().fit(np.eye(2)), tmp_path).mean_.tolist() == [0.5, 0.5]
+
+
 def test_priors_column_names_and_frozen_steps_survive(tmp_path):
     model = clone(MIXTURE).set_params(prior=fit("mixture").prior_).fit(BAGS, NAMES)
     np.testing.assert_array_equal(again(model, tmp_path).prior.psi, model.prior.psi)
@@ -132,6 +148,9 @@ def test_priors_column_names_and_frozen_steps_survive(tmp_path):
     ("model", "error", "message"),
     [
         (WORDS, NotFittedError, "not fitted"),
+        (make_pipeline(WORDS, Normalizer()), NotFittedError, "KMeansVocabulary"),
+        (make_pipeline(make_pipeline(WORDS, ROOT), ROOT), NotFittedError, "KMeans"),
+        (FrozenEstimator(make_pipeline(WORDS, ROOT)), NotFittedError, "KMeans"),
         (make_pipeline(WORDS, SVC()), ValueError, "steps.1.1, a SVC"),
         (lmvlib.PatchFeatures(len), ValueError, "model.detector"),
     ],
@@ -141,6 +160,23 @@ def test_what_cannot_be_saved_leaves_the_old_file(model, error, message, tmp_pat
     with pytest.raises(error, match=message):
         save(model, tmp_path / "m.npz")
     assert load(tmp_path / "m.npz").n_words == 6
+
+
+def test_a_pipeline_whose_fit_failed_halfway_is_not_saved(tmp_path):
+    model = make_pipeline(clone(WORDS), "passthrough", LinearSVC())
+    with pytest.raises(ValueError, match="only one class"):
+        model.fit(BAGS, np.zeros(6))
+    with pytest.raises(NotFittedError, match="LinearSVC"):
+        save(model, tmp_path / "m.npz")
+    save(model.fit(BAGS, Y), tmp_path / "m.npz")
+
+
+def test_a_model_that_would_not_load_is_not_saved(tmp_path):
+    model = clone(WORDS).fit(BAGS)
+    model.centers_[0, 0] = np.nan
+    with pytest.raises(ValueError, match="centers_ must hold"):
+        save(model, tmp_path / "m.npz")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):

@@ -27,13 +27,13 @@ def check_sizes(sizes: Any, least: float = 1) -> None:
         )
 
 
-def full_range(image: ImageLike) -> np.ndarray:
+def full_range(image: ImageLike, color: bool = False) -> np.ndarray:
     """`as_image`, with data of 8 to 14 bits in a 16-bit file stretched to [0, 1].
 
-    The detectors' thresholds and bins are shares of white, which such data, as from
-    a scientific camera, never comes near.
+    The detectors' thresholds and bins, and the descriptors' damping, are shares of
+    white, which such data, as from a scientific camera, never comes near.
     """
-    image = as_image(image)
+    image = as_image(image, color=color)
     if image.max() > 0.25:
         return image
     levels = np.rint(image * 65535)
@@ -74,7 +74,7 @@ def random_frames(
     random_state: Any = None,
 ) -> np.ndarray:
     """Return frames of a random size, each at a random place where it fits."""
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_sizes(sizes)
     height, width = as_image(image).shape
     if min(height, width) < sizes[0]:
@@ -97,7 +97,7 @@ def dog_frames(
     exceeds `threshold` and does not lie along an edge (Lowe). Its frame is upright,
     12 sigma wide, and may cross the border.
     """
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_sizes(sizes, least=6)
     check_positive("threshold", threshold, or_zero=True)
     image = full_range(image)

@@ -15,12 +15,12 @@ from PIL import Image
 from lmvlib._support.checks import check_integer, check_positive
 from lmvlib._support.progress import tqdm
 from lmvlib._support.threads import blocks
+from lmvlib.features.detectors import full_range
 from lmvlib.features.extractor import Extractor, Patches
 from lmvlib.io.images import ImageLike, list_images, map_images
 
 _CELL = 14  # the network cuts its input into squares of this side
 _MEAN, _STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
-_MOST_PATCHES = 10_000  # every patch attends to every other
 _one_at_a_time = threading.Lock()  # torch fills the cores by itself
 
 
@@ -43,6 +43,9 @@ class DinoPatches(Extractor):
         tile the image; with 2 they overlap, and a Segmenter's maps are smooth.
     normalize
         Scale each token to unit length.
+    stretch
+        Stretch data of 8 to 14 bits in a 16-bit image to the full range before it is
+        described. Otherwise it is nearly black.
     weights, revision
         A DINOv2 model without registers on the Hugging Face Hub, and its commit:
         change both or neither. `weights` may also be a folder, which holds
@@ -56,12 +59,15 @@ class DinoPatches(Extractor):
         Show a progress bar.
     """
 
+    _older_files_imply = {"stretch": False}
+
     def __init__(
         self,
         n_patches: int = 256,
         *,
         extent: float = 1.0,
         normalize: bool = True,
+        stretch: bool = True,
         weights: str = "facebook/dinov2-small",
         revision: str = "ed25f3a31f01632728cabb09d1542f84ab7b0056",
         batch_size: int = 8,
@@ -71,6 +77,7 @@ class DinoPatches(Extractor):
         self.n_patches = n_patches
         self.extent = extent
         self.normalize = normalize
+        self.stretch = stretch
         self.weights = weights
         self.revision = revision
         self.batch_size = batch_size
@@ -84,11 +91,8 @@ class DinoPatches(Extractor):
 
     def grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
         """The rows and columns of nearly square cells for an image of `shape`."""
-        check_integer("n_patches", self.n_patches)
-        if self.n_patches > _MOST_PATCHES:
-            raise ValueError(
-                f"n_patches must be at most {_MOST_PATCHES:,}, got {self.n_patches}"
-            )
+        # Every patch attends to every other.
+        check_integer("n_patches", self.n_patches, most=10_000)
         height, width = shape[:2]
         aspect = max(height, width) / min(height, width)
         few = max(round((self.n_patches / aspect) ** 0.5), 1)
@@ -130,6 +134,8 @@ class DinoPatches(Extractor):
 
     def _input(self, image: np.ndarray) -> np.ndarray:
         """(3, 14 rows, 14 columns) pixels, standardised as in DINOv2's training."""
+        if self.stretch:
+            image = full_range(image, color=True)
         rows, columns = self.grid(image.shape)
         size, bicubic = (_CELL * columns, _CELL * rows), Image.Resampling.BICUBIC
         planes = [

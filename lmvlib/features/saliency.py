@@ -17,7 +17,9 @@ from lmvlib.io.images import ImageLike
 N_BINS = LANES  # a whole histogram is one vector
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+# No fastmath: it lets the compiler reorder the sums, and it need not choose the same
+# order for the copy that it runs first as for the copy that it caches.
+@numba.njit(cache=True, nogil=True)
 def _peaks(
     bins: np.ndarray, radii: np.ndarray, step: int, n_log_n: np.ndarray
 ) -> np.ndarray:
@@ -128,7 +130,7 @@ def saliency_frames(
     Discs with less than `threshold` times the image's highest saliency are dropped,
     and so are those centred inside a more salient one.
     """
-    check_integer("n_patches", n_patches)
+    check_integer("n_patches", n_patches, most=10**6)
     check_positive("threshold", threshold, or_zero=True)
     peaks = saliency_peaks(image, sizes, step)
     peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max(initial=0)]
