@@ -27,9 +27,8 @@ from lmvlib import (
     Segmenter,
     read_image,
 )
-from lmvlib.datasets import split_graz, voc_boxes, voc_mask
+from lmvlib.datasets import box_mask, split_graz, voc_boxes, voc_mask
 from lmvlib.features.maps import pixel_map
-from lmvlib.io.masks import box_mask
 from lmvlib.models.documents import Words
 from lmvlib.study import metrics, records
 from lmvlib.study.claims import claim
