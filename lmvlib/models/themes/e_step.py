@@ -24,6 +24,9 @@ from lmvlib._support.simd import LANES, load, splat, store, total
 from lmvlib.models.themes.dirichlet import expected_log, log_density
 
 FLOOR = 1e-15  # a product of two such numbers is still a normal float32
+# These flags let the compiler choose how to round, so each kernel that has them is
+# inlined. Otherwise Numba would compile it twice, alone and within its caller, and
+# run the first copy in the process that compiles it and the second from its cache.
 _FAST = {"contract", "reassoc", "nsz"}
 
 
@@ -165,7 +168,7 @@ def _gather(scaled: np.ndarray, words: np.ndarray) -> np.ndarray:
     return block
 
 
-@njit(cache=True, error_model="numpy", fastmath=_FAST)
+@njit(cache=True, error_model="numpy", fastmath=_FAST, forceinline=True)
 def _ascend(
     block: np.ndarray,
     counts: np.ndarray,
@@ -212,7 +215,7 @@ def _ascend(
             break
 
 
-@njit(cache=True, error_model="numpy", fastmath=_FAST)
+@njit(cache=True, error_model="numpy", fastmath=_FAST, forceinline=True)
 def _last_step(
     beta: np.ndarray,
     words: np.ndarray,
@@ -250,7 +253,7 @@ def _split(x: float) -> tuple[float, float]:
     return y + inverse * series, (2 * x + 3) * (2 * p + 2) / (p * (p + 2))
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@njit(cache=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
 def exp_digamma(gamma: np.ndarray, out: np.ndarray) -> None:
     """Set `out` to exp(digamma(gamma)), scaled so that its largest entry is 1.
 
