@@ -16,7 +16,7 @@ MOST_STEPS = 10**6  # sweeps or iterations, in all the runs of one fit together
 
 # A run can go on after these have changed.
 _FREE = {"n_sweeps", "n_average", "max_iter", "tol", "n_init", "warm_start"}
-_FREE |= {"random_state", "verbose"}
+_FREE |= {"random_state", "verbose", "calibrate"}
 
 
 class Restartable(BaseEstimator):

@@ -19,6 +19,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import lmvlib.models.themes.e_step as variational
 from lmvlib import ThemeModel
 
+# Most of these fits are cut short on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore:ThemeModel stopped at max_iter")
 THETA = np.array([[3.0, 1.0, 0.5, 0.5], [0.5, 0.5, 1.5, 2.5]])  # both sum to 5
 SETTINGS = {
     "n_themes": 4,
@@ -28,6 +30,7 @@ SETTINGS = {
     "tol": 1e-5,
     "n_steps": 5,
     "init": "images",
+    "calibrate": False,
     "random_state": 0,
 }
 VARIANTS = pytest.mark.parametrize(
@@ -150,6 +153,7 @@ def test_known_themes_and_dirichlets_are_recovered(share_themes, precision):
         tol=1e-7,
         n_steps=1,
         init="images",
+        calibrate=False,
         random_state=0,
     ).fit(counts, y)
     assert model.beta_.shape == ((4, 12) if share_themes else (2, 4, 12))
@@ -291,6 +295,7 @@ odd_counts = st.sampled_from([0, 0, 0, 1e-300, 1e-3, 0.5, 1, 7, 1e6, 1e12])
 def test_odd_input_gives_finite_results_and_monotone_em(data, n_words, y, parameters):
     counts = data.draw(arrays(float, (len(y), n_words), elements=odd_counts))
     new = data.draw(arrays(float, (3, n_words), elements=odd_counts))
+    assume(counts.max() > 1 and new.max() > 1)  # or they might pass for frequencies
     assume(all(counts[np.equal(y, c)].any() for c in y))
     model = ThemeModel(max_iter=8, tol=0, random_state=0, **parameters).fit(counts, y)
     rounding = 1e-12 * (counts.sum() + model.theta_.sum() + 1e4)
@@ -360,7 +365,8 @@ def test_misuse_is_explained():
 @parametrize_with_checks(
     [ThemeModel(3, max_iter=5), ThemeModel(2, share_themes=False, max_iter=5)],
     expected_failed_checks=lambda _: {
-        "check_classifiers_classes": "uses -1 as a class; here it means unlabelled"
+        "check_classifiers_classes": "uses -1 as a class; here it means unlabelled",
+        "check_decision_proba_consistency": "passes negative counts despite the tag",
     },
 )
 def test_scikit_learn_conventions(estimator, check):
