@@ -11,8 +11,9 @@ PAPER: dict[str, dict[str, Any]] = {
     "chain": {"n_sweeps": 50, "topic_init": "random", "n_init": 1},
     "words": {"init": "kmeans", "covariance_type": "full", "unlabelled_weight": 1.0},
     "sift": {"n_patches": 1500, "color": None},
-    "patches": {"detector": "grid", "descriptor": "pixels"},
-    "themes": {"n_themes": 40, "share_themes": True, "precision": None, "n_init": 1},
+    "patches": {"detector": "grid", "descriptor": "pixels", "stretch": False},
+    "themes": {"n_themes": 40, "share_themes": True, "precision": None}
+    | {"calibrate": False, "n_init": 1},
     "documents": {"method": "multi-document", "pull": 0.0},
 }
 
