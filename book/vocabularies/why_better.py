@@ -393,7 +393,8 @@ def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
     features = {"n_patches": n_patches}
     bags, new = describe(train, features), describe(test, features)
     if variant == "k-means, PCA":
-        project = PCA(48).fit(np.vstack(bags)[::5]).transform
+        axes = PCA(48, svd_solver="covariance_eigh")  # not a random one
+        project = axes.fit(np.vstack(bags)[::5]).transform
         bags, new = list(map(project, bags)), list(map(project, new))
     words = learn(variant, bags, train.target, n_words, seed, **options)
     counts = words.transform(bags)
@@ -435,7 +436,10 @@ runs = records.run(
     "why_ablation",
     ablate,
     records.grid(**grid, **SIZE),
-    check=TINY | {"variant": "full"},
+    check=[
+        TINY | {"variant": "full"},
+        TINY | {"variant": "k-means, PCA", "n_patches": 200},
+    ],
     tolerance=CLOSE | {"accuracy": 5},
 )
 fig, axes = subplots(1, 2, sharey=True, figsize=(7, 3.8))
