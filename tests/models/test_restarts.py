@@ -32,7 +32,7 @@ def trace(model):
 
 def assert_same_fit(a, b):
     for name, value in vars(a).items():
-        if name.endswith("_") and name != "prior_":
+        if name.endswith("_") and name not in ("prior_", "n_earlier_sweeps_"):
             assert_array_equal(value, getattr(b, name), name)
 
 
@@ -42,6 +42,17 @@ def test_20_steps_and_30_more_are_50(model, X):
     warm = steps(clone(model), 20, warm_start=True).fit(X, y)
     warm = steps(pickle.loads(pickle.dumps(warm)), 30).fit(X, y)
     assert_same_fit(steps(clone(model), 50).fit(X, y), warm)
+
+
+@pytest.mark.parametrize(("model", "X"), CASES[:2])
+def test_50_warm_fits_of_one_sweep_predict_as_one_fit_of_50(model, X, tmp_path):
+    whole, warm = clone(model).fit(X, Y), steps(clone(model), 1, warm_start=True)
+    for _ in range(50):
+        warm.fit(X, Y)
+    save(warm, tmp_path / "model.npz")
+    method = "transform" if X is COUNTS else "topic_proportions"
+    for fitted in warm, load(tmp_path / "model.npz"):
+        assert_array_equal(getattr(fitted, method)(X), getattr(whole, method)(X))
 
 
 def test_a_warm_vocabulary_keeps_its_frozen_shortlist():

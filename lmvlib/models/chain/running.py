@@ -16,6 +16,7 @@ import numpy as np
 from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.progress import tqdm
 from lmvlib._support.rollback import unchanged_on_error
+from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.restarts import Restartable
 
 
@@ -112,7 +113,27 @@ class GibbsEstimator(Restartable, ABC):
 
 
 class TopicEstimator(GibbsEstimator):
-    """One whose chain has the topic layer of `assignments.py`."""
+    """One whose chain has the topic layer of `assignments.py`.
 
+    Attributes
+    ----------
+    n_earlier_sweeps_ : the sweeps of the warm fits before the last one
+    """
+
+    alpha: float
     topic_init: str = "random"
     classes_: np.ndarray
+    n_earlier_sweeps_: int = 0  # also for a saved model that has no such number
+
+    def _run(self, data: Any, rng: np.random.Generator) -> None:
+        super()._run(data, rng)
+        self.n_earlier_sweeps_ = len(self.log_probability_) - self.n_sweeps
+
+    def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
+        """A new image's (T,) theta, from its (n_patches, T) p(patch | topic).
+
+        It gets as many sweeps as the training images had, in all the warm fits.
+        """
+        check_integer("n_sweeps", self.n_sweeps)  # set_params may have changed it
+        n_sweeps = self.n_earlier_sweeps_ + self.n_sweeps
+        return fold_in(likelihood, self.alpha, n_sweeps, self.seed_)

@@ -22,7 +22,6 @@ from lmvlib._support.checks import check_counts, check_prior
 from lmvlib._support.limits import MOST, MOST_ENTRIES, check_size
 from lmvlib._support.threads import thread_map
 from lmvlib.models.chain.assignments import Assignments
-from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.chain.held_out import log_likelihood
 from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import encode_labels, likeliest_class
@@ -160,7 +159,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 
     def _infer(self, X: Any) -> np.ndarray:
         """`transform`, but an array whatever `set_output` says."""
-        return self._map(lambda p: fold_in(p, self.alpha, self.n_sweeps, self.seed_), X)
+        return self._map(self._proportions, X)
 
     def _map(self, summary: Callable[[np.ndarray], Any], X: Any) -> np.ndarray:
         """Summarise each image's (n_patches, T) probabilities p(word | topic)."""

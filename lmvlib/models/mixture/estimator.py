@@ -31,7 +31,6 @@ from lmvlib._support.limits import check_size
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
-from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.chain.held_out import log_likelihood
 from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import (
@@ -202,9 +201,7 @@ class LatentMixtureVocabulary(
 
         def theta(words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
             by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
-            return fold_in(
-                np.transpose(by_topic), self.alpha, self.n_sweeps, self.seed_
-            )
+            return self._proportions(np.transpose(by_topic))
 
         return np.reshape(self._map(theta, bags), (-1, len(self.phi_)))
 
