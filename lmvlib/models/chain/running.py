@@ -16,8 +16,9 @@ import numpy as np
 from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.progress import tqdm
 from lmvlib._support.rollback import unchanged_on_error
+from lmvlib._support.saved import COUNTS, FINITE, LABELS, SHARES, Array
 from lmvlib.models.chain.fold_in import fold_in
-from lmvlib.models.restarts import Restartable
+from lmvlib.models.restarts import MOST_STEPS, Restartable
 
 
 class Chain(ABC):
@@ -36,7 +37,7 @@ class Chain(ABC):
 
     def sweeps(self, n_sweeps: int, verbose: bool = False) -> Iterator[int]:
         """Yield 0, 1, ... after each sweep, for the caller to look at the state."""
-        check_integer("n_sweeps", n_sweeps)
+        check_integer("n_sweeps", n_sweeps, most=MOST_STEPS)
         for number in tqdm(range(n_sweeps), disable=not verbose, unit="sweep"):
             self.sweep()
             yield number
@@ -73,8 +74,13 @@ class GibbsEstimator(Restartable, ABC):
     seed_ : seeds every new image's chain, so that its batch does not matter
     """
 
+    _saved_arrays = {
+        "log_probability_": Array("S", FINITE, may_be_empty=True),
+        "seed_": Array("", COUNTS),
+    }
+
     n_sweeps: int
-    n_average: int = 1
+    n_average: int = 1  # for a subclass that does not offer it as a parameter
     random_state: Any
     verbose: bool
 
@@ -96,7 +102,7 @@ class GibbsEstimator(Restartable, ABC):
         return self
 
     def _run(self, data: Any, rng: np.random.Generator) -> None:
-        check_integer("n_sweeps", self.n_sweeps)
+        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_integer("n_average", self.n_average)
         if self.n_average > self.n_sweeps:
             raise ValueError(f"n_average must be at most n_sweeps={self.n_sweeps}")
@@ -120,10 +126,15 @@ class TopicEstimator(GibbsEstimator):
     n_earlier_sweeps_ : the sweeps of the warm fits before the last one
     """
 
+    _saved_arrays = GibbsEstimator._saved_arrays | {
+        "classes_": Array("C", LABELS, may_be_empty=True),
+        "theta_": Array("MT", SHARES),
+        "n_earlier_sweeps_": Array("", COUNTS),
+    }
+
     alpha: float
-    topic_init: str = "random"
+    topic_init: str
     classes_: np.ndarray
-    n_earlier_sweeps_: int = 0  # also for a saved model that has no such number
 
     def _run(self, data: Any, rng: np.random.Generator) -> None:
         super()._run(data, rng)
