@@ -17,6 +17,7 @@ from lmvlib._support.checks import check_integer, make_rng
 from lmvlib._support.progress import tqdm
 from lmvlib._support.rollback import unchanged_on_error
 from lmvlib._support.saved import COUNTS, FINITE, LABELS, SHARES, Array
+from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.restarts import MOST_STEPS, Restartable
 
 
@@ -118,12 +119,32 @@ class GibbsEstimator(Restartable, ABC):
 
 
 class TopicEstimator(GibbsEstimator):
-    """One whose chain has the topic layer of `assignments.py`."""
+    """One whose chain has the topic layer of `assignments.py`.
+
+    Attributes
+    ----------
+    n_earlier_sweeps_ : the sweeps of the warm fits before the last one
+    """
 
     _saved_arrays = GibbsEstimator._saved_arrays | {
         "classes_": Array("C", LABELS, may_be_empty=True),
         "theta_": Array("MT", SHARES),
+        "n_earlier_sweeps_": Array("", COUNTS),
     }
 
+    alpha: float
     topic_init: str
     classes_: np.ndarray
+
+    def _run(self, data: Any, rng: np.random.Generator) -> None:
+        super()._run(data, rng)
+        self.n_earlier_sweeps_ = len(self.log_probability_) - self.n_sweeps
+
+    def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
+        """A new image's (T,) theta, from its (n_patches, T) p(patch | topic).
+
+        It gets as many sweeps as the training images had, in all the warm fits.
+        """
+        check_integer("n_sweeps", self.n_sweeps)  # set_params may have changed it
+        n_sweeps = self.n_earlier_sweeps_ + self.n_sweeps
+        return fold_in(likelihood, self.alpha, n_sweeps, self.seed_)

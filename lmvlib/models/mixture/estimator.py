@@ -40,7 +40,6 @@ from lmvlib._support.saved import (
 from lmvlib._support.scale import measure_scale
 from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
-from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.chain.held_out import log_likelihood
 from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import (
@@ -144,6 +143,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         "unlabelled_weight": 1.0,
         "unlabelled_weight_": 1.0,
         "descriptor_scale_": None,
+        "n_earlier_sweeps_": 0,
     }
 
     def __init__(
@@ -228,9 +228,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
 
         def theta(words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
             by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
-            return fold_in(
-                np.transpose(by_topic), self.alpha, self.n_sweeps, self.seed_
-            )
+            return self._proportions(np.transpose(by_topic))
 
         return np.reshape(self._map(theta, bags), (-1, len(self.phi_)))
 
