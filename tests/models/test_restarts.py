@@ -55,12 +55,14 @@ def test_50_warm_fits_of_one_sweep_predict_as_one_fit_of_50(model, X, tmp_path):
         assert_array_equal(getattr(fitted, method)(X), getattr(whole, method)(X))
 
 
-def test_a_warm_vocabulary_keeps_its_frozen_shortlist():
-    model = LatentMixtureVocabulary(6, shortlist=2, n_sweeps=4, random_state=0)
-    rng = np.random.default_rng(0)
-    chain = model._prepare(model._read(BAGS, Y), rng)(rng)
-    model.set_params(warm_start=True).fit(BAGS, Y).set_params(n_sweeps=40).fit(BAGS, Y)
-    assert_array_equal(model.log_probability_, chain.trace(44))
+@pytest.mark.parametrize("fits", [[1] * 14, [4, 40], [5, 3, 20], [20, 30]])
+def test_warm_fits_renew_the_shortlists_as_one_fit_does(fits):
+    model = LatentMixtureVocabulary(12, shortlist=2, random_state=0)
+    warm = clone(model).set_params(warm_start=True)
+    for n in fits:
+        steps(warm, n).fit(BAGS, Y)
+    assert_same_fit(steps(model, sum(fits)).fit(BAGS, Y), warm)
+    assert_array_equal(model.predict_proba(BAGS), warm.predict_proba(BAGS))
 
 
 @each_model

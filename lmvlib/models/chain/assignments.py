@@ -103,6 +103,20 @@ class Assignments:
         z = image_topics(counts, allowed, rng).repeat(np.diff(starts))
         np.copyto(self.z, z, where=self.allowed[self.labels, z] > 0)
 
+    def start_from_classes(self, classes: np.ndarray, rng: np.random.Generator) -> None:
+        """Start the unlabelled patches in their images' guessed (M,) `classes`.
+
+        Sweeps over the topics alone then mend many wrong guesses. That must come
+        first: once the words move too, they adapt to the mistakes and keep them.
+        """
+        guesses = classes.repeat(np.diff(self.starts))
+        for c, allowed in enumerate(self.allowed[:-1]):
+            own = (guesses == c) & (self.labels == UNLABELLED)
+            self.z[own] = rng.choice(np.flatnonzero(allowed), np.count_nonzero(own))
+        self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, self.W, self.T)
+        for _ in range(50):
+            self.sample_topics(rng)
+
     def estimates(self) -> dict[str, np.ndarray]:
         """`phi` and `theta`, by name."""
         return {"phi": self.phi(), "theta": self.theta()}

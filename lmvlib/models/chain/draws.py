@@ -39,6 +39,8 @@ def sample_chains(
         "log_probability", (n_chains, n_draws); "phi", (n_chains, n_draws, T, W);
         and "theta", (n_chains, n_draws, n_images, T). The last two are means given
         each draw's counts. With `align`, a topic has one number in all the draws.
+        Patches that `unlabelled_weight` keeps out of the chain get their topics from
+        each draw's phi and words, so "theta" always rests on the whole image.
     """
     if not isinstance(model, TopicEstimator):
         raise ValueError(
@@ -56,16 +58,18 @@ def sample_chains(
     model, rng = clone(model), make_rng(random_state)
     draws: dict[str, np.ndarray] = {}
     with one_blas_thread():
-        start = model._prepare(model._read(X, y), rng)
+        data = model._read(X, y)
+        start = model._prepare(data, rng)
+        verbose, model.verbose = model.verbose, False  # no bar for each draw
         for c, own in enumerate(rng.spawn(n_chains)):
             chain = start(own)
             largest = max(value.size for value in chain.estimates().values())
             check_size(n_chains=n_chains, n_draws=n_draws, numbers_in_a_draw=largest)
-            chain.trace(model.n_sweeps, model.verbose)
-            for sweep in chain.sweeps(n_draws * thin, model.verbose):
+            chain.trace(model.n_sweeps, verbose)
+            for sweep in chain.sweeps(n_draws * thin, verbose):
                 if (sweep + 1) % thin:
                     continue
-                draw = chain.estimates()
+                draw = model._draw(chain, data, rng)
                 draw["log_probability"] = np.array(chain.log_probability())
                 for name, value in draw.items():
                     if name not in draws:

@@ -16,22 +16,27 @@ from lmvlib.models.restarts import MOST_STEPS
 
 
 def fold_in(
-    likelihood: np.ndarray, alpha: float, n_sweeps: int, seed: int
+    likelihood: np.ndarray, alpha: float, n_sweeps: int, seed: int, average: bool = True
 ) -> np.ndarray:
     """Posterior mean of a new image's theta, (T,), with the topics held fixed.
 
     `likelihood` is (n_patches, T): p(patch | topic), up to a factor in each row.
-    The estimate averages the second half of the sweeps.
+    The estimate averages the second half of the sweeps. Without `average` it is the
+    mean given the last sweep's counts, which varies as a chain's draws do.
     """
     check_integer("n_sweeps", n_sweeps, most=MOST_STEPS)
     check_size(n_sweeps=n_sweeps, n_patches=len(likelihood))
     u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
-    weights = _fold_in(np.ascontiguousarray(likelihood, np.float64), float(alpha), u)
+    likelihood = np.ascontiguousarray(likelihood, np.float64)
+    first = n_sweeps // 2 + 1 if average else n_sweeps
+    weights = _fold_in(likelihood, float(alpha), u, first)
     return weights / weights.sum()
 
 
 @njit(cache=True, nogil=True)
-def _fold_in(likelihood: np.ndarray, alpha: float, u: np.ndarray) -> np.ndarray:
+def _fold_in(
+    likelihood: np.ndarray, alpha: float, u: np.ndarray, first: int
+) -> np.ndarray:
     N, T = likelihood.shape
     z, n_t = np.empty(N, np.int64), np.zeros(T)
     running, weights = np.empty(T), np.zeros(T)
@@ -45,7 +50,7 @@ def _fold_in(likelihood: np.ndarray, alpha: float, u: np.ndarray) -> np.ndarray:
                 running[t] = total
             z[i] = _draw(running, u[sweep, i])
             n_t[z[i]] += 1
-        if 2 * sweep >= len(u):
+        if sweep >= first:
             for t in range(T):
                 weights[t] += n_t[t] + alpha
     return weights

@@ -140,6 +140,12 @@ class TopicEstimator(GibbsEstimator):
         super()._run(data, rng)
         self.n_earlier_sweeps_ = len(self.log_probability_) - self.n_sweeps
 
+    def _draw(
+        self, chain: Any, data: Any, rng: np.random.Generator
+    ) -> dict[str, np.ndarray]:
+        """phi and theta for `sample_chains`. `rng` is not the chain's own."""
+        return chain.estimates()
+
     def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
         """A new image's (T,) theta, from its (n_patches, T) p(patch | topic).
 

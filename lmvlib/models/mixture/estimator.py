@@ -10,11 +10,13 @@ Only the descriptors are seen. Their probability, equation 1, has an integral ov
 theta with no closed form, so the fit samples instead, in `sampler.py`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import (
@@ -37,10 +39,12 @@ from lmvlib._support.saved import (
     SHARES,
     Array,
 )
-from lmvlib._support.scale import measure_scale
+from lmvlib._support.scale import check_scale, measure_scale
 from lmvlib._support.threads import blocks, one_blas_thread
 from lmvlib.models.chain.assignments import TOPIC_INITS, Assignments, check_topics
+from lmvlib.models.chain.fold_in import fold_in
 from lmvlib.models.chain.held_out import log_likelihood
+from lmvlib.models.chain.neighbours import count_words, neighbour_classes
 from lmvlib.models.chain.running import Start, TopicEstimator
 from lmvlib.models.labels import (
     UNLABELLED,
@@ -51,14 +55,20 @@ from lmvlib.models.labels import (
 )
 from lmvlib.models.mixture.full_covariance import NormalWishart, pooled_prior
 from lmvlib.models.mixture.gaussians import Gaussians
-from lmvlib.models.mixture.projection import principal_axes, project
+from lmvlib.models.mixture.projection import principal_axes, project, usual_components
 from lmvlib.models.mixture.sampler import ScheduledSampler, relative
 from lmvlib.models.mixture.starting_words import kmeans_start, per_class_start
-from lmvlib.models.mixture.unlabelled import choose_weight, thin_out
+from lmvlib.models.mixture.unlabelled import (
+    can_rehearse,
+    image_classes,
+    thin_out,
+    unlabelled_images_help,
+)
 from lmvlib.models.restarts import MOST_STEPS
 from lmvlib.models.words.bags import RowPerImageMixin, map_bags
 from lmvlib.models.words.nearest_centers import NearestCenters
 
+Arrays = list[np.ndarray]
 Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -84,7 +94,8 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         class. "auto" is "per-class" if every patch has a label.
     n_components
         D: longer descriptors are projected on their first D principal axes.
-        None keeps them as they are, as in the paper.
+        "auto" is a third of their length, but from 48 to 128: 48 for SIFT, and 128
+        for colour SIFT and DINOv2. None keeps them as they are, as in the paper.
     covariance_type
         "full", as in the paper, or "diag" or "spherical" to compare with it. Those
         use only the prior's diagonal, and are no faster.
@@ -98,19 +109,22 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         new image's patch tries twice as many. None tries all words.
     unlabelled_weight
         Beside labelled patches, fit only this share of the unlabelled ones, which
-        can make a classifier worse as well as better. "auto" tries 0, 0.25 and 1 by
-        cross-validation on the labelled images, at the cost of nine more fits.
+        can make a classifier worse as well as better. 1 is the paper's model. "auto"
+        is 0 if a quick rehearsal shows that they lead the topics away from the
+        classes, and else 1; see `unlabelled.py`. The rehearsal needs labels of whole
+        images, and 0 needs a labelled patch for each word.
     topic_init
-        "random" is the paper's start. "images" is ours: each whole image starts in
-        one topic, from a clustering that respects the labels. It suits topics that
-        should become classes.
+        "random" is the paper's start. Ours start each image whole, and suit topics
+        that should become classes: "neighbours" in the class that the graph of
+        similar images suggests, and "images" in a topic from k-means, which needs no
+        labels. "auto" is "neighbours" if the rehearsal goes well, and else "random".
     n_init
         Run this many chains, and keep the one whose log probability ends highest.
         They share the starting words.
     warm_start
         Keep the chain, and its copy of the descriptors, so that another fit on the
-        same data adds `n_sweeps` to it. It goes on exactly, under the shortlist that
-        the first fit froze halfway. One longer fit would freeze it later.
+        same data adds `n_sweeps` to it: 20 sweeps and then 30 give the fit of 50.
+        A longer fit renews its shortlists for longer, so some sweeps may be redone.
     n_average
         `phi_` and `theta_` are means over this many last sweeps.
     verbose
@@ -155,13 +169,13 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         alpha: float = 0.5,
         beta: float = 0.1,
         init: str = "auto",
-        n_components: int | None = 48,
+        n_components: int | str | None = "auto",
         covariance_type: str = "full",
         prior_strength: float = 150.0,
         prior: NormalWishart | None = None,
         shortlist: int | None = 16,
-        unlabelled_weight: float | str = 1.0,
-        topic_init: str = "random",
+        unlabelled_weight: float | str = "auto",
+        topic_init: str = "auto",
         n_init: int = 1,
         warm_start: bool = False,
         n_average: int = 1,
@@ -195,17 +209,17 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         """
         # Our own threads fill the cores, so BLAS gets one.
         with one_blas_thread(), unchanged_on_error(self):
-            bags, labels = data = self._read(bags, y)
+            data = self._read(bags, y)
             self._run(data, make_rng(self.random_state))
-            if self.unlabelled_weight_ < 1:  # their proportions need all their patches
-                free = [m for m, a in enumerate(labels) if np.all(a == UNLABELLED)]
-                self.theta_[free] = self.topic_proportions([bags[m] for m in free])
+            for m, likelihood in self._left_out(data):
+                self.theta_[m] = self._proportions(likelihood)
         return self
 
     def project(self, bag: np.ndarray) -> np.ndarray:
         """One bag in the Gaussians' space: (bag - center_) @ components_.T."""
         check_is_fitted(self, "means_")
         bag = check_bag(bag, 0, self.n_features_in_)
+        check_scale(bag, 0, self.descriptor_scale_)
         return project(bag, self.center_, self.components_)
 
     def assign(self, bags: Iterable[Any]) -> list[np.ndarray]:
@@ -215,8 +229,11 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
     def transform(self, bags: Iterable[Any]) -> np.ndarray:
         """LDA-VOC-BOF: (n_images, W) counts of each patch's likeliest word.
 
-        No label is used, for training images either. A word that the fit left
-        empty gets no patch. `bags` may be a generator.
+        The words were learnt from the labels, so the counts of the training images
+        carry their labels, and a classifier scores too well on them. Cross-validate
+        the whole pipeline, and never its last step on these counts alone.
+
+        A word that the fit left empty gets no patch. `bags` may be a generator.
         """
         check_is_fitted(self, "means_")
         W = len(self.means_)
@@ -225,15 +242,14 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
 
     def topic_proportions(self, bags: Iterable[Any]) -> np.ndarray:
         """(n_images, T) theta, inferred with phi and the Gaussians held fixed."""
-
-        def theta(words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
-            by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
-            return self._proportions(np.transpose(by_topic))
-
-        return np.reshape(self._map(theta, bags), (-1, len(self.phi_)))
+        rows = self._map(lambda *s: self._proportions(self._by_topic(*s)), bags)
+        return np.reshape(rows, (-1, len(self.phi_)))
 
     def predict_proba(self, bags: Iterable[Any]) -> np.ndarray:
-        """(n_images, C): the share of each class's topics, or of each topic."""
+        """(n_images, C): the share of each class's topics, in the order of `classes_`.
+
+        After a fit without labels, it is the share of each topic.
+        """
         return class_shares(self.topic_proportions(bags), len(self.classes_))
 
     def predict(self, bags: Iterable[Any]) -> np.ndarray:
@@ -266,16 +282,27 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
 
         with one_blas_thread():
             gaussians = Gaussians.from_covariances(self.means_, self.covariances_)
-            return np.array(map_bags(score, bags, self.n_features_in_, self.verbose))
+            scores = map_bags(
+                score, bags, self.n_features_in_, self.verbose, self.descriptor_scale_
+            )
+        return np.array(scores)
 
-    def score(self, bags: Iterable[Any], y: Any = None) -> float:
+    def score(
+        self, bags: Iterable[Any], y: Any = None, sample_weight: Any = None
+    ) -> float:
         """The accuracy of `predict` on the images that `y` labels.
 
         Without `y`, the mean of `score_samples`.
         """
         if y is None:
-            return float(self.score_samples(bags).mean())
-        return labelled_accuracy(self.predict(bags), y, self.classes_)
+            return float(np.average(self.score_samples(bags), weights=sample_weight))
+        return labelled_accuracy(self.predict(bags), y, self.classes_, sample_weight)
+
+    def __sklearn_tags__(self) -> Tags:
+        """A transformer that is a classifier too, so that folds are stratified."""
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        return tags
 
     @property
     def _n_features_out(self) -> int:
@@ -287,11 +314,14 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         self._check_settings()
         bags = check_bags(bags)
         check_words(self.n_words, bags)
-        D = min(self.n_components or np.inf, bags[0].shape[1])
+        D = self._dimensions(bags)
         if self.prior and len(self.prior.mean) != D:
-            raise ValueError(f"prior has {len(self.prior.mean)} dimensions, not {D}")
+            raise ValueError(
+                f"prior has {len(self.prior.mean)} dimensions, not {D}: it must match "
+                "n_components, or the descriptors if they are shorter"
+            )
         n_patches = np.array([len(bag) for bag in bags])
-        check_size(n_words=self.n_words, n_components_squared=int(D) ** 2)
+        check_size(n_words=self.n_words, n_components_squared=D**2)
         if bags[0].shape[1] > D:  # for the principal axes
             check_size(n_features_squared=bags[0].shape[1] ** 2)
         if self.shortlist and self.shortlist < self.n_words:
@@ -306,20 +336,22 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         T = (C or 10) if self.n_topics is None else self.n_topics
         check_topics(T, C, self.alpha, self.beta)
         bags, by_image = data
-        mixed = C > 0 and any(UNLABELLED in a for a in by_image)
-        weight = self.unlabelled_weight if mixed else 1.0
-        if weight == "auto":
-            weight = choose_weight(self, bags, by_image, rng)
-        self.unlabelled_weight_ = float(weight)
+        self.unlabelled_weight_, topic_init = self._choose(bags, by_image, rng)
         if self.unlabelled_weight_ < 1:
             bags, by_image = thin_out(bags, by_image, self.unlabelled_weight_, rng)
             check_words(self.n_words, bags)
         n_patches, labels = np.array(list(map(len, bags))), np.concatenate(by_image)
 
-        self.center_, self.components_ = principal_axes(bags, self.n_components, rng)
+        D = self._dimensions(bags)
+        self.center_, self.components_ = principal_axes(bags, D, rng)
         X = np.concatenate([project(b, self.center_, self.components_) for b in bags])
         w = self._starting_words(X, labels, C, rng)
         self.prior_ = self.prior or pooled_prior(X, w, self.prior_strength)
+
+        suggested = None
+        if topic_init == "neighbours" and UNLABELLED in labels:
+            counts = count_words(w, n_patches, self.n_words)
+            suggested = neighbour_classes(counts, image_classes(by_image), C)
 
         def start(rng: np.random.Generator) -> ScheduledSampler:
             state = Assignments(
@@ -332,22 +364,96 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
                 alpha=self.alpha,
                 beta=self.beta,
                 rng=rng,
-                topic_init=self.topic_init,
+                topic_init="images" if topic_init == "images" else "random",
             )
+            if suggested is not None:
+                state.start_from_classes(suggested, rng)
             given = X, state, self.prior_, rng, self.covariance_type
             return ScheduledSampler(*given, size=self.shortlist, n_sweeps=self.n_sweeps)
 
         return start
 
+    def _dimensions(self, bags: Arrays) -> int:
+        """D, the dimension of the Gaussians."""
+        n_features = bags[0].shape[1]
+        if self.n_components == "auto":
+            return min(usual_components(n_features), n_features)
+        return min(int(self.n_components or n_features), n_features)
+
+    def _choose(
+        self, bags: Arrays, labels: Arrays, rng: np.random.Generator
+    ) -> tuple[float, str]:
+        """`unlabelled_weight` and `topic_init`, with each "auto" decided."""
+        weight, topic_init = self.unlabelled_weight, self.topic_init
+        y = image_classes(labels)
+        n_shown = len(set(y) - {UNLABELLED})
+        if topic_init == "neighbours" and n_shown < max(len(self.classes_), 2):
+            raise ValueError(
+                "topic_init='neighbours' needs two classes or more, each with a "
+                "wholly labelled image: use 'images' or 'random'"
+            )
+        helps = None  # unknown without a rehearsal
+        if "auto" in (weight, topic_init) and weight != 0 and can_rehearse(labels):
+            # With a copy of `rng`, the fit is as if its choices had been named.
+            D = self._dimensions(bags)
+            helps = unlabelled_images_help(bags, y, self.n_words, D, deepcopy(rng))
+        if topic_init == "auto":
+            topic_init = "neighbours" if helps else "random"
+        n_labelled = sum(np.count_nonzero(a != UNLABELLED) for a in labels)
+        if n_labelled in (0, sum(map(len, labels))):  # there is nothing to weigh
+            weight = 1
+        elif weight == "auto":
+            weight = 0 if helps is False and n_labelled >= self.n_words else 1
+        return float(weight), topic_init
+
+    def _resume(self, data: Any) -> tuple[ScheduledSampler, np.ndarray]:
+        chain, trace = super()._resume(data)
+        return chain.lengthen(trace, self.n_sweeps)
+
     def _keep(self, chain: ScheduledSampler) -> None:
-        self.means_, self.covariances_ = chain.posterior.expected()
         self.phi_, self.theta_ = chain.mean["phi"], chain.mean["theta"]
+        self._keep_words(chain)
+
+    def _keep_words(self, chain: ScheduledSampler) -> None:
+        self.means_, self.covariances_ = chain.posterior.expected()
         self.word_counts_ = chain.state.n_wt.copy()
+
+    def _draw(
+        self, chain: ScheduledSampler, data: Any, rng: np.random.Generator
+    ) -> dict[str, np.ndarray]:
+        draw = chain.estimates()
+        if self.unlabelled_weight_ < 1:
+            self.phi_ = draw["phi"]
+            self._keep_words(chain)
+            for m, likelihood in self._left_out(data):
+                seed = int(rng.integers(2**31))
+                draw["theta"][m] = fold_in(
+                    likelihood, self.alpha, self.n_sweeps, seed, average=False
+                )
+        return draw
+
+    def _left_out(self, data: Any) -> Iterator[tuple[int, np.ndarray]]:
+        """Each training image that the chain saw only in part, or not at all.
+
+        Yields its number, and (n_patches, T) p(patch | topic), which is 0 where a
+        patch's label bars the topic. Its theta needs all of those patches.
+        """
+        if self.unlabelled_weight_ == 1:
+            return
+        bags, labels = data
+        images = [m for m, a in enumerate(labels) if UNLABELLED in a]
+        topic_class = np.arange(len(self.phi_)) % len(self.classes_)
+        found = self._map(self._by_topic, [bags[m] for m in images])
+        for m, likelihood in zip(images, found):
+            label = labels[m][:, None]
+            yield m, likelihood * ((label == UNLABELLED) | (label == topic_class))
 
     def _check_settings(self) -> None:
         check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
-        check_choice("topic_init", self.topic_init, TOPIC_INITS)
+        check_choice(
+            "topic_init", self.topic_init, ("auto", "neighbours", *TOPIC_INITS)
+        )
         weight = self.unlabelled_weight
         if weight != "auto" and not (
             isinstance(weight, Real) and 0 <= float(weight) <= 1
@@ -359,9 +465,10 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         check_choice("covariance_type", self.covariance_type, kinds)
         for name in ("alpha", "beta", "prior_strength"):
             check_prior(name, getattr(self, name))
-        for name in ("n_components", "shortlist"):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name))
+        if self.n_components not in ("auto", None):
+            check_integer("n_components", self.n_components)
+        if self.shortlist is not None:
+            check_integer("shortlist", self.shortlist)
         if not isinstance(self.prior, NormalWishart | None):
             raise ValueError(f"prior must be a NormalWishart, got {self.prior!r}")
 
@@ -379,6 +486,11 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         """Maximise p(w) N(x | w), where p(w) is the word's share in training."""
         share = self.word_counts_.sum(axis=1) + self.beta
         return words[np.arange(len(words)), (share[words] * likelihood).argmax(axis=1)]
+
+    def _by_topic(self, words: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+        """(n, T) p(x | t), the sum of phi[t, w] N(x | w) over a patch's candidates."""
+        by_topic = [(phi[words] * likelihood).sum(axis=1) for phi in self.phi_]
+        return np.transpose(by_topic)
 
     def _map(self, summary: Summary, bags: Iterable[Any]) -> list[np.ndarray]:
         """Summarise each bag's (n, K) candidate words and their likelihoods."""

@@ -7,6 +7,14 @@ import numpy as np
 from lmvlib.models.words.bags import subsample
 
 
+def usual_components(n_features: int) -> int:
+    """A third of the descriptor's length, but from 48 to 128.
+
+    Longer descriptors spread over more axes. A density costs D squared, hence the cap.
+    """
+    return min(max(n_features // 3, 48), 128)
+
+
 def principal_axes(
     bags: list[np.ndarray], D: int | None, rng: np.random.Generator
 ) -> tuple[Any, Any]:

@@ -9,7 +9,8 @@ A sweep has three steps, each given the results of the other two:
 The densities N(x[i] | w) are nearly all of the cost; see `shortlist.py`.
 """
 
-from typing import Any
+from copy import copy, deepcopy
+from typing import Any, Self
 
 import numpy as np
 from numba import njit
@@ -114,18 +115,35 @@ class ScheduledSampler(Sampler):
     """A `Sampler` that renews its own shortlist of `size` words; None keeps none.
 
     The list is frozen from half of `n_sweeps` on, however long the chain then runs.
+    A longer schedule would part from this one at the first renewal that it skips.
+    `fork` is the chain as it was there, for `lengthen`.
     """
 
     def __init__(self, *arguments: Any, size: int | None, n_sweeps: int) -> None:
         super().__init__(*arguments)
         self.size, self.n_sweeps, self.n_done = size, n_sweeps, 0
+        self.fork: Self | None = None
 
     def sweep(self) -> None:
         """Renew the shortlist if that is due, and sweep."""
-        if self.size and refreshes(self.n_done, self.n_sweeps):
-            self.refresh_shortlist(self.size)
+        if self.size and self.size < self.state.W:
+            if refreshes(self.n_done, self.n_sweeps):
+                self.refresh_shortlist(self.size)
+            elif self.fork is None and refreshes(self.n_done, np.inf):
+                fork = copy(self)  # a sweep changes only these two in place
+                fork.state, fork.rng = deepcopy(self.state), deepcopy(self.rng)
+                self.fork = fork
         super().sweep()
         self.n_done += 1
+
+    def lengthen(self, trace: np.ndarray, n_more: int) -> tuple[Self, np.ndarray]:
+        """This chain and its `trace`, had it been planned with `n_more` more sweeps."""
+        self.n_sweeps += n_more
+        if self.fork is None or not refreshes(self.fork.n_done, self.n_sweeps):
+            return self, trace
+        chain, shared = self.fork, trace[: self.fork.n_done]
+        chain.n_sweeps = self.n_sweeps
+        return chain, np.concatenate([shared, chain.trace(len(trace) - len(shared))])
 
 
 def relative(log_likelihood: np.ndarray) -> np.ndarray:

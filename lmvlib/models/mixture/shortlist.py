@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 
-def refreshes(sweep: int, n_sweeps: int) -> bool:
+def refreshes(sweep: int, n_sweeps: float) -> bool:
     """Renew the shortlist at sweeps 0, 2, 6, 12, 20, ... of the first half only.
 
     The means move fastest at first. Once the list is frozen the chain is exact.
