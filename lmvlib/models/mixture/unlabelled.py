@@ -4,23 +4,16 @@ Where topics are not quite classes, unlabelled images pull the topics towards
 whatever explains them best, and the classifier gets worse. A weight would make the
 counts fractional. Fitting only that share of the patches keeps the sampler exact.
 
-Whether they help can be seen in a *rehearsal*: plain LDA on a few k-means words,
-which costs a small part of a fit. Cross-validation would need many more labels.
+Whether they help can be seen in a rehearsal on a few k-means words; see
+`chain/rehearsal.py`.
 """
 
 import numpy as np
 
-from lmvlib.models.chain.assignments import Assignments
-from lmvlib.models.chain.fold_in import fold_in
-from lmvlib.models.chain.neighbours import count_words, neighbour_classes
+from lmvlib.models.chain.rehearsal import N_PATCHES, N_WORDS, topics_stay_with_classes
 from lmvlib.models.labels import UNLABELLED
 from lmvlib.models.mixture.projection import principal_axes, project
 from lmvlib.models.mixture.starting_words import kmeans_start
-
-# The rehearsal has one size for any fit, since its tests were set at that size.
-N_WORDS, N_PATCHES, ALPHA, BETA = 200, 200, 0.5, 0.1
-# In validation, about 10% moved on ETH-80, 20% on scenes and 35% on the animals.
-MOST_MOVED = 0.25
 
 Arrays = list[np.ndarray]
 
@@ -57,51 +50,12 @@ def unlabelled_images_help(
 ) -> bool:
     """Whether topics learnt with the unlabelled images stay with the classes.
 
-    `y` is (M,) class numbers. The rehearsal's chain starts from the classes that the
-    images' neighbours suggest, and must pass two tests.
+    `y` is (M,) class numbers.
     """
-    C, known = y.max() + 1, y != UNLABELLED
     bags = [bag[rng.permutation(len(bag))[:N_PATCHES]] for bag in bags]
     n_patches = np.array([len(bag) for bag in bags])
     axes = principal_axes(bags, D, rng)
     X = np.concatenate([project(bag, *axes) for bag in bags])
     W = min(n_words, N_WORDS)
     w = kmeans_start(X, W, rng)
-    counts = count_words(w, n_patches, W)
-    suggested = neighbour_classes(counts, y, C)
-    state = Assignments(
-        w,
-        n_patches,
-        y.repeat(n_patches),
-        n_words=W,
-        n_topics=C,
-        n_classes=C,
-        alpha=ALPHA,
-        beta=BETA,
-        rng=rng,
-    )
-    state.start_from_classes(suggested, rng)
-
-    # Topics that explain something else, such as backgrounds, drift from that start.
-    moved = state.n_mt.argmax(axis=1) != suggested
-    if moved[~known & (n_patches > 0)].mean() > MOST_MOVED:
-        return False
-
-    # The neighbours may follow the backgrounds too. Then the labels show it: the
-    # topics must not lose clearly more labelled images than they win.
-    labelled_only = counts[known].T @ np.eye(C)[y[known]]
-    before = _left_out_right(labelled_only, counts[known], y[known])
-    after = _left_out_right(state.n_wt, counts[known], y[known])
-    lost, won = np.sum(before & ~after), np.sum(after & ~before)
-    return bool(lost - won <= np.sqrt(lost + won))  # the sign test's standard error
-
-
-def _left_out_right(n_wt: np.ndarray, counts: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(M,) whether (W, C) `n_wt` less an image's own counts gives it its class."""
-    right = []
-    for own, c in zip(counts, y):
-        weights = n_wt + BETA
-        weights[:, c] -= own
-        likelihood = (weights / weights.sum(axis=0)).repeat(own, axis=0)
-        right.append(fold_in(likelihood, ALPHA, n_sweeps=50, seed=0).argmax() == c)
-    return np.array(right)
+    return topics_stay_with_classes(w, n_patches, y, W, rng)
