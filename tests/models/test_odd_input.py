@@ -210,7 +210,7 @@ def test_sparse_counts_give_what_dense_ones_do(kind, X, as_sparse):
 @given(counts(), st.sampled_from([1e-200, 1e-3, 0.5]))
 def test_fractional_counts_are_weights_for_themes_and_refused_by_lda(X, fraction):
     X = X + fraction
-    X[0, 0] = fraction
+    X[0, 0], X[2, 0] = fraction, 2  # so that they do not pass for frequencies
     assert_sound(make(ThemeModel).fit(X, [0, 1, 1]), list(X))
     with pytest.raises(ValueError, match="counts must be whole numbers"):
         make(GibbsLDA).fit(X)
@@ -249,6 +249,12 @@ def test_use_before_fit(kind):
 
 # The checks pass labels, and GibbsLDA needs a topic for each class. ThemeModel's
 # checks are in test_themes.py.
-@parametrize_with_checks([GibbsLDA(10, n_sweeps=3)])
+@parametrize_with_checks(
+    [GibbsLDA(10, n_sweeps=3), GibbsLDA(3, n_sweeps=3, use_labels=False)],
+    expected_failed_checks=lambda _: {
+        "check_classifiers_classes": "uses -1 as a class; here it means unlabelled",
+        "check_supervised_y_2d": "a column of labels is read without a warning",
+    },
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
