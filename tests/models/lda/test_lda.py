@@ -94,13 +94,14 @@ class Problem:
             tables.append(np.vstack([state.n_mt, state.n_wt]))
         return np.array(tables)
 
-    def fits(self, n=400):
+    def fits(self, n=400, topic_init="random"):
         """The last states of independent fits, read back from theta_ and phi_."""
         tables, n_m = [], self.counts.sum(axis=1, keepdims=True)
         for seed in range(n):
             lda = GibbsLDA(
                 self.T, n_sweeps=8, alpha=ALPHA, beta=BETA, random_state=seed
             )
+            lda.set_params(topic_init=topic_init, unlabelled_weight=1)
             lda.fit(self.counts, self.y)
             n_mt = lda.theta_ * (n_m + self.T * ALPHA) - ALPHA
             n_wt = lda.phi_.T * (n_mt.sum(axis=0) + W * BETA) - BETA
@@ -142,6 +143,11 @@ problem = cache(Problem)
 def test_the_sampled_posterior_is_the_exact_one(name, source):
     p = problem(name).p_value(source(problem(name)))
     assert p > 1e-4
+
+
+def test_a_chain_that_starts_from_em_reaches_the_exact_posterior():
+    tiny = problem("more topics than classes")
+    assert tiny.p_value(tiny.fits(topic_init="em")) > 1e-4
 
 
 @pytest.mark.parametrize("name", ["unlabelled", "more topics than classes"])
