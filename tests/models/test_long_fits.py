@@ -24,6 +24,8 @@ from lmvlib import (
 from lmvlib._support.threads import thread_map
 from lmvlib.models.words.bags import map_bags
 
+pytestmark = pytest.mark.filterwarnings("ignore:ThemeModel stopped at max_iter")
+
 rng = np.random.default_rng(0)
 IMAGES, BAGS = rng.random((6, 30, 30)), rng.random((6, 20, 3))
 COUNTS, Y = rng.poisson(3, (6, 8)), [0, 1] * 3

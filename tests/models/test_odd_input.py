@@ -22,7 +22,9 @@ from lmvlib.features.patches import DESCRIPTORS, DETECTORS
 
 quick = settings(max_examples=30, derandomize=True, database=None, deadline=None)
 # Any overflow or 0 / 0 on the way is a failure too.
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "ignore:ThemeModel stopped at max_iter"
+)
 
 VOCABULARIES = KMeansVocabulary, LatentMixtureVocabulary
 COUNTERS = GibbsLDA, ThemeModel

@@ -12,7 +12,7 @@ WORDS = [(RNG.integers(5, size=40), 50 * RNG.random((40, 3)), (50, 50)) for _ in
 each_model = pytest.mark.parametrize(
     ("model", "X"),
     [
-        (GibbsLDA(2), RNG.poisson(5, (3, 8))),
+        (GibbsLDA(2, unlabelled_weight=1), RNG.poisson(5, (3, 8))),
         (LatentMixtureVocabulary(6, shortlist=2), RNG.normal(size=(3, 40, 2))),
         (MultiDocumentModel(), WORDS),
     ],
