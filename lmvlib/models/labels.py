@@ -97,6 +97,12 @@ def labelled_accuracy(
             f"y holds labels such as {given.tolist()[0]!r}, but the model's classes "
             f"are {classes.tolist()[:5]}: pass labels of the kind that `fit` got"
         )
+    if not np.isin(given, classes).any():
+        raise ValueError(
+            f"y holds only classes that `fit` never saw: {given.tolist()[:5]}. If "
+            "this is a fold, scikit-learn cannot stratify labels that hold None: "
+            "pass integers with -1 for no label, or cv=KFold(shuffle=True)"
+        )
     known = codes != UNLABELLED
     if sample_weight is not None:
         check_consistent_length(codes, sample_weight)

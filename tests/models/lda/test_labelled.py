@@ -28,6 +28,13 @@ def test_folds_are_stratified_and_scored_by_accuracy():
     assert_array_equal(cross_val_score(model, images(0), Y, cv=3), 1)
 
 
+def test_folds_that_cannot_be_stratified_are_refused():
+    y = [None if c < 0 else c for c in SOME]
+    model = GibbsLDA(2, n_sweeps=1, topic_init="random", unlabelled_weight=0)
+    with pytest.raises(ValueError, match="classes that `fit` never saw"):
+        cross_val_score(model, images(0), y, cv=3, error_score="raise")
+
+
 @pytest.mark.parametrize("missing", [-1, None])
 def test_the_score_is_an_accuracy_with_labels_and_a_likelihood_without(missing):
     counts = images(0)
