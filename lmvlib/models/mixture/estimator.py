@@ -296,7 +296,16 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         """
         if y is None:
             return float(np.average(self.score_samples(bags), weights=sample_weight))
-        return labelled_accuracy(self.predict(bags), y, self.classes_, sample_weight)
+        predicted = self.predict(bags)
+        accuracy = labelled_accuracy(predicted, y, self.classes_, sample_weight)
+        given, _ = encode_labels(y, np.ones(len(predicted), int), allow_signs=True)
+        if not np.isin(given, self.classes_).any():
+            raise ValueError(
+                f"y holds only classes that `fit` never saw: {given.tolist()[:5]}. If "
+                "this is a fold, scikit-learn cannot stratify labels that hold None: "
+                "pass integers with -1 for no label, or cv=KFold(shuffle=True)"
+            )
+        return accuracy
 
     def __sklearn_tags__(self) -> Tags:
         """A transformer that is a classifier too, so that folds are stratified."""

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -24,6 +24,14 @@ MODEL = LatentMixtureVocabulary(6, n_sweeps=5, random_state=0)
 )
 def test_folds_are_stratified(model, y):
     assert_array_equal(cross_val_score(model, BAGS, y, cv=3), 1)
+
+
+def test_folds_that_cannot_be_stratified_are_refused_with_advice_that_works():
+    y = [name if m % 3 else None for m, name in enumerate(NAMES)]
+    with pytest.raises(ValueError, match="never saw"):
+        cross_val_score(MODEL, BAGS, y, cv=3, error_score="raise")
+    folds = KFold(3, shuffle=True, random_state=0)
+    assert_array_equal(cross_val_score(MODEL, BAGS, y, cv=folds), 1)
 
 
 @pytest.mark.parametrize("scoring", [None, "accuracy", "roc_auc_ovr"])
