@@ -292,10 +292,17 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
     ) -> float:
         """The accuracy of `predict` on the images that `y` labels.
 
-        Without `y`, the mean of `score_samples`.
+        Without `y`, the mean of `score_samples` over the bags that have patches.
         """
         if y is None:
-            return float(np.average(self.score_samples(bags), weights=sample_weight))
+            bags = list(bags)
+            scores = self.score_samples(bags)
+            weights = np.array([len(bag) > 0 for bag in bags], float)
+            if not weights.any():
+                raise ValueError("bags holds no patch: there is nothing to score")
+            if sample_weight is not None:
+                weights *= sample_weight
+            return float(np.average(scores, weights=weights))
         predicted = self.predict(bags)
         accuracy = labelled_accuracy(predicted, y, self.classes_, sample_weight)
         given, _ = encode_labels(y, np.ones(len(predicted), int), allow_signs=True)

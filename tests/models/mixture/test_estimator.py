@@ -52,7 +52,9 @@ def assert_sound(model, bags):
     counts, theta = model.transform(bags), model.topic_proportions(bags)
     assert counts.shape == (len(bags), model.n_words)
     assert_array_equal(counts.sum(axis=1), [len(bag) for bag in bags])
-    assert model.word_counts_.sum() == counts.sum()
+    left_out = model.unlabelled_weight_ < 1
+    assert (model.word_counts_.sum() < counts.sum()) == left_out
+    assert model.word_counts_.sum() <= counts.sum()
     for p in (theta, model.theta_, model.phi_, model.predict_proba(bags)):
         assert np.all(p > 0)
         assert_allclose(p.sum(axis=1), 1)
