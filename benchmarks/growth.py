@@ -35,11 +35,14 @@ def _words(model: Any, n: int) -> Work:
 
 
 def _lda(n: int) -> Work:
-    return partial(lmvlib.GibbsLDA(random_state=0).fit, _counts(n, 200, 500))
+    return partial(
+        lmvlib.GibbsLDA(topic_init="random", random_state=0).fit, _counts(n, 200, 500)
+    )
 
 
 def _themes(wide: bool, n: int) -> Work:
     model = lmvlib.ThemeModel(max_iter=3 if wide else 30, tol=0, random_state=0)
+    model.set_params(calibrate=False)  # which would repeat the fit
     counts = _counts(n, 5 * n // 2, 50) if wide else _counts(n, 200, 500)
     return partial(model.fit, counts, np.arange(n) % 2)
 

@@ -28,6 +28,7 @@ def log_joint(n_tw: np.ndarray, n_mt: np.ndarray) -> float:
 
 def _ours(counts: np.ndarray, seed: int) -> tuple[float, float]:
     model = GibbsLDA(T, n_sweeps=SWEEPS, alpha=ALPHA, beta=BETA, random_state=seed)
+    model.set_params(topic_init="random")  # as the peers start
     seconds, _ = timed(lambda: model.fit(counts))
     n_mt = model.theta_ * (counts.sum(axis=1, keepdims=True) + T * ALPHA) - ALPHA
     n_tw = model.phi_ * (n_mt.sum(axis=0)[:, None] + counts.shape[1] * BETA) - BETA

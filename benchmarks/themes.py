@@ -10,6 +10,7 @@ from benchmarks.inputs import scene_counts
 from benchmarks.measure import timed
 from lmvlib import PatchFeatures, ThemeModel, read_image
 from lmvlib.datasets import split_scenes
+from lmvlib.study.settings import THEMES
 
 
 def scenes() -> dict[str, float]:
@@ -18,7 +19,7 @@ def scenes() -> dict[str, float]:
     images = [read_image(path) for path in split_scenes(0)[0].paths[::50]]
     detect = PatchFeatures("saliency").detect
     return {
-        "fit": timed(lambda: ThemeModel(40, random_state=0).fit(counts, y), 3)[0],
+        "fit": timed(lambda: ThemeModel(random_state=0, **THEMES).fit(counts, y), 3)[0],
         "saliency": timed(lambda: list(map(detect, images)), 2)[0] / len(images),
     }
 
@@ -82,6 +83,7 @@ def _compare(
             max_iter=max_iter,
             tol=0,
             n_steps=1,
+            calibrate=False,
             init="images",
             random_state=0,
         )

@@ -25,7 +25,8 @@ def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
 
 def test_the_common_evaluator_is_the_joint_probability():
     counts = np.random.default_rng(0).poisson(3, (6, 9))
-    model = GibbsLDA(lda.T, n_sweeps=lda.SWEEPS, random_state=0).fit(counts)
+    model = GibbsLDA(lda.T, n_sweeps=lda.SWEEPS, topic_init="random", random_state=0)
+    model.fit(counts)
     expected = model.log_probability_[-1] / counts.sum()
     assert lda._ours(counts, 0)[1] == pytest.approx(expected)
 

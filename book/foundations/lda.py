@@ -20,7 +20,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.page import play, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph, draw_image, draw_patch_rows
-from lmvlib.study.settings import LDA, SIFT
+from lmvlib.study.settings import LDA, PLAIN_SAMPLER, SIFT
 
 
 def first_topics(data, n_words, step):
@@ -570,6 +570,7 @@ levels, level = np.unique(log_p.round(8), return_inverse=True)
 def library(X, y=None):
     """How often the library's chain is at each of the levels."""
     options = {"alpha": alpha, "beta": beta, "random_state": 0}
+    options |= PLAIN_SAMPLER
     lda = GibbsLDA(T, n_sweeps=10_000, **options).fit(X, y)
     gaps = np.abs(lda.log_probability_[:, None] - levels)
     assert gaps.min(axis=1).max() < 1e-4
@@ -587,7 +588,8 @@ claim("GibbsLDA finds the posterior", distance(fast, expected) < 0.05)
 # ## Recovering the bars
 #
 # The bars are too many to enumerate. `GibbsLDA` reports {eq}`lda-estimates` for its last state
-# as `phi_` and `theta_`. We run five chains from different random starts.
+# as `phi_` and `theta_`. We run five chains from different random starts. `PLAIN_SAMPLER` asks
+# for those: by default the library starts from {ref}`a quick fit by EM <lib-lda>`, which saves sweeps.
 
 # %%
 from scipy.optimize import linear_sum_assignment
@@ -595,6 +597,7 @@ from scipy.optimize import linear_sum_assignment
 
 def fit(seed, n_sweeps=200, X=counts, y=None):
     options = {"alpha": 0.5, "beta": 0.1, "random_state": seed}
+    options |= PLAIN_SAMPLER
     return GibbsLDA(10, n_sweeps=n_sweeps, **options).fit(X, y)
 
 
@@ -775,7 +778,7 @@ bags = sift.transform(collages + tiles[::10])  # two of each texture
 labels = [None] * 40 + list(texture[::10])
 
 vocabulary = KMeansVocabulary(100, random_state=0).fit(bags)
-lda = GibbsLDA(3, n_sweeps=200, alpha=0.5, beta=0.1, random_state=0)
+lda = GibbsLDA(3, random_state=0, **LDA | {"n_sweeps": 200})
 lda.fit(vocabulary.transform(bags), labels)
 
 words = vocabulary.assign(bags[:40])

@@ -25,6 +25,7 @@ from lmvlib.models import variational
 from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
 from lmvlib.study.plots import draw_graph
+from lmvlib.study.settings import LDA
 from lmvlib.study.tables import listed
 
 fig, axes = subplots(1, 2, figsize=(7, 2.7), sharey=True)
@@ -533,7 +534,9 @@ def draw(thetas, beta, N, rng):
 def fit(counts, labels, **options):
     usual = {"smoothing": 0.1, "init": "images", "n_steps": 1}
     usual |= {"max_iter": 5000, "tol": 1e-8, "random_state": 0}
-    return ThemeModel(3, **usual | options).fit(counts, labels)
+    return ThemeModel(3, calibrate=False, **usual | options).fit(
+        counts, labels
+    )
 
 
 # %% [markdown]
@@ -616,7 +619,9 @@ show(
 # does not say how it evaluates that. We use the bound again.
 # For a new image, run the E-step $C$ times, with each category's $\theta$ (and its $\beta^c$, in
 # Model 2), and choose the largest bound $L_c$. `log_likelihood` returns these bounds, and
-# `predict_proba` normalises their exponentials.
+# with `calibrate=False`, `predict_proba` normalises their exponentials. That posterior is far too
+# sure on real images, whose patches are not independent. So by default the library first divides
+# the bounds by a *temperature*, which it fits by cross-validation. The decision stays the same.
 
 # %%
 h = draw(thetas[:1], beta, 30, np.random.default_rng(1))[0]
@@ -822,7 +827,7 @@ rng, flat = np.random.default_rng(0), np.full(3, 0.5)
 train, new = draw([flat] * 200, beta, 100, rng), test[:40]
 
 vmp = fit(train, [0] * 200, precision=1.5)
-gibbs = GibbsLDA(3, n_sweeps=500, alpha=0.5, beta=0.1, random_state=0)
+gibbs = GibbsLDA(3, random_state=0, **LDA | {"n_sweeps": 500})
 gibbs.fit(train)
 for found in vmp.beta_, gibbs.phi_:
     error = abs(found[matching(found)] - beta).max()

@@ -214,9 +214,9 @@ PRECISION = None  # None learns it (ML); a number such as 300 fixes it
 
 warnings.simplefilter("ignore", ConvergenceWarning)
 split = first_split.loc[DESCRIPTOR]
-my_model = ThemeModel(
-    N_THEMES, precision=PRECISION, smoothing=0.01, random_state=0
-).fit(split.train, split.y_train)
+mine = dict(n_themes=N_THEMES, precision=PRECISION, smoothing=0.01)
+my_model = ThemeModel(random_state=0, **THEMES | mine)
+my_model.fit(split.train, split.y_train)
 my_accuracy = 100 * my_model.score(split.test, split.y_test)
 page.live(
     f"With {N_THEMES} themes, the accuracy is {my_accuracy:.1f}%."
@@ -1190,7 +1190,7 @@ listed(
     caption="Validation accuracy (%), with the chosen options in bold.",
 )
 ml, fixed = tried[ML], tried[FIXED]
-defaults = ThemeModel().get_params().items()
+defaults = ThemeModel(max_iter=100).get_params().items()
 claim("the search ends at the options in use", chosen == METHODS)
 claim(
     "a fixed precision is the default, a little better and much steadier",
@@ -1203,8 +1203,9 @@ claim(
 
 # %% [markdown]
 # Model 1 validates a little better with a fixed precision, so those settings are `ThemeModel`'s
-# defaults. The larger difference is that at a fixed precision no option matters much, while maximum
-# likelihood collapses with a short run, heavy smoothing or a different start.
+# defaults, except that the library lets EM run until it converges. The larger difference is that
+# at a fixed precision no option matters much, while maximum likelihood collapses
+# with a short run, heavy smoothing or a different start.
 #
 # ## Summary
 #

@@ -116,6 +116,7 @@ from lmvlib.datasets.bundled import make_tiles
 
 PAPER = {"precision": None, "smoothing": 0.1, "init": "images"}
 PAPER |= {"n_steps": 1, "max_iter": 5000, "tol": 1e-6}
+PAPER |= {"calibrate": False}  # probabilities by Bayes' rule alone
 
 method = make_pipeline(
     PatchFeatures("grid", "sift"),

@@ -389,7 +389,8 @@ n_sweeps = 50
 seed = 0  # of the chain only: the words and labelled images stay
 
 y, known = np.array(eth.target), np.array(eth.ranks) < n_labels / 4
-lda = GibbsLDA(4, alpha=alpha, n_sweeps=n_sweeps, random_state=seed)
+lda = GibbsLDA(4, random_state=seed, **LDA)
+lda.set_params(alpha=alpha, n_sweeps=n_sweeps)
 lda.fit(np.array(eth.counts), np.where(known, y, -1))
 vote = lda.theta_.argmax(axis=1)  # TOPIC-BAYES
 confusion = confusion_matrix(y[~known], vote[~known])
@@ -764,7 +765,7 @@ print(f"the rules agree on {agree:.0%} of the images")
 # %%
 bird, ground = np.arange(80) % 2, np.arange(80) // 40
 counts = np.c_[20 * np.eye(2)[bird], 80 * np.eye(2)[ground]].astype(int)
-lda = GibbsLDA(n_topics=2, random_state=0).fit(counts)
+lda = GibbsLDA(n_topics=2, random_state=0, **LDA).fit(counts)
 vote = lda.theta_.argmax(axis=1)
 a, b = (matched_accuracy(truth, vote) for truth in (ground, bird))
 page.live(f"The topics name {a:.0%} of backgrounds, {b:.0%} of birds.")

@@ -64,7 +64,7 @@ X_new, y_new = np.array(thin[2::8]), np.array(eth.target[2::8])
 none = np.zeros(len(y), bool)  # no label is known
 
 # %%
-lda = GibbsLDA(n_topics=4, n_sweeps=1)
+lda = GibbsLDA(n_topics=4, n_sweeps=1, topic_init="random")
 draws = sample_chains(lda, X, n_chains=4, n_draws=300, align=False)
 log_p = draws["log_probability"] / X.sum()  # (chains, draws)
 kept = log_p[:, 100:]  # without the climb
@@ -554,7 +554,7 @@ claim(
 # **Our chains have not converged.** Starting from whole images prevents the collapses without
 # labels on ETH-80. That it raises the mean accuracy is **{ref}`inconclusive <scorecard-rule>`** in
 # every row, and with 8 labels we stay **{ref}`lower <scorecard-rule>`** than the paper. It does not
-# help on cluttered photographs, so the paper's start stays the default.
+# help on cluttered photographs, so it is not the library's default. The next sections describe what is.
 
 # %% tags=["remove-input"]
 claim(
@@ -591,7 +591,7 @@ claim(
 # %%
 n_topics, held_out, correct = [2, 4, 8, 16, 32, 64], [], []
 for T in n_topics:
-    lda = GibbsLDA(T, random_state=0).fit(X)
+    lda = GibbsLDA(T, random_state=0, **LDA).fit(X)
     held_out.append(lda.score(X_new[::4]))
     svm = SVC(C=10, kernel="linear").fit(np.sqrt(lda.theta_), y)
     correct.append(
@@ -653,7 +653,7 @@ claim(
 bird, ground = np.arange(200) % 2, np.arange(200) // 2 % 2
 toy = np.c_[20 * np.eye(2)[bird], 80 * np.eye(2)[ground]].astype(int)
 labels = np.where(np.arange(200) < 8, bird, -1)
-fits = [GibbsLDA(2, random_state=0) for _ in range(2)]
+fits = [GibbsLDA(2, random_state=0, **LDA) for _ in range(2)]
 fits[0].fit(toy[:8], labels[:8])  # the labelled images alone
 fits[1].fit(toy, labels)
 fit_to = [lda.score(toy[-20:]) for lda in fits]
@@ -671,9 +671,16 @@ claim(
 
 # %% [markdown]
 # {cite:t}`nigam2000` met this in text, and turned $\lambda$ down. Counts
-# must be whole for our sampler, so the vocabulary's `unlabelled_weight`
-# fits that share of each unlabelled image's patches instead. `"auto"`
-# chooses among 0, 0.25 and 1 by cross-validation on the labelled images.
+# must be whole for our sampler, so the library's `unlabelled_weight`
+# fits that share of each unlabelled image's patches instead.
+#
+# The library's default, `"auto"`, chooses both the weight and the start.
+# It joins each image to the images most like it, and spreads the labels
+# over that graph, so that every image has a suggested class. A quick, small
+# LDA then starts from those classes. If its topics stay with them, the
+# fit starts there too, with weight 1. If they drift away, the weight is 0.
+# {ref}`The library's source <lib-mixture>` has the details.
+#
 # We label a fifth of three small sets, and classify the rest by LDA-VOC
 # with 100 words. Early trials of this comparison, which suggested these
 # sets, scored some test images.
@@ -698,7 +705,7 @@ def fifth(data, n_patches, method, seed, **options):
     return result | {"chosen": model.unlabelled_weight_}
 
 
-ARMS = [("random", 1), ("images", 1), ("images", 0), ("images", "auto")]
+ARMS = [("random", 1), ("images", 1), ("images", 0), ("auto", "auto")]
 settings = [
     run | dict(topic_init=start, unlabelled_weight=weight)
     for run in records.grid(
@@ -745,10 +752,10 @@ def each(gains):
     )
 
 
-say(f"""The unlabelled images add {each(weight_gain)}.
-`"auto"` is at most {max(short.values()):.1f} points behind the better of 0
-and 1, where our aim was 2.""")
-say(f"""**Our start is no help here.** At weight 1 it adds
+say(f"""From the whole-image start, the unlabelled images add
+{each(weight_gain)}. The default, `"auto"`, is at most
+{max(short.values()):.1f} points behind the better of the weights 0 and 1.""")
+say(f"""**The whole-image start is no help here.** At weight 1 it adds
 {each(start_gain)}. On Butterflies it is worse in every seed, so part of the
 loss from unlabelled images is the start's. A likely reason is that whole
 photographs of animals cluster by their backgrounds.""")

@@ -24,6 +24,7 @@ from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_gaussian, draw_graph
+from lmvlib.study.settings import PLAIN_SAMPLER
 
 runs = records.load("why_specific")
 [birds] = runs.query("data == 'birds' and n_shown > 0").itertuples()
@@ -306,6 +307,7 @@ def fit(bags, labels, n_words=3, n_topics=2, alpha=0.5):
             prior_strength=2,
             shortlist=None,
             random_state=seed,
+            **PLAIN_SAMPLER,
         ).fit(bags, labels)
         for seed in range(5)
     ]

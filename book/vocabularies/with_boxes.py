@@ -526,7 +526,7 @@ free[0, -1] = 1
 
 
 def purity(labels):
-    model = LatentMixtureVocabulary(6, init="kmeans", random_state=0)
+    model = LatentMixtureVocabulary(6, random_state=0, **VOCABULARY)
     model.fit(bags, labels)
     return model.phi_[1, model.means_[:, 0] > 15].sum()
 

@@ -6,10 +6,13 @@ change to its defaults fails the checks.
 
 from typing import Any
 
+# Random first topics, and every unlabelled image in the fit.
+PLAIN_SAMPLER = {"topic_init": "random", "unlabelled_weight": 1.0}
+
 # What the papers state, or their models imply.
 PAPER: dict[str, dict[str, Any]] = {
-    "chain": {"n_sweeps": 50, "topic_init": "random", "n_init": 1},
-    "words": {"init": "kmeans", "covariance_type": "full", "unlabelled_weight": 1.0},
+    "chain": {"n_sweeps": 50, "n_init": 1} | PLAIN_SAMPLER,
+    "words": {"init": "kmeans", "covariance_type": "full"},
     "sift": {"n_patches": 1500, "color": None},
     "patches": {"detector": "grid", "descriptor": "pixels", "stretch": False},
     "themes": {"n_themes": 40, "share_themes": True, "precision": None}
@@ -33,8 +36,8 @@ OURS: dict[str, dict[str, Any]] = {
 }
 
 # The arguments of each estimator, as in `GibbsLDA(n_topics=4, **LDA)`.
-LDA = PAPER["chain"] | OURS["chain"]
-VOCABULARY = LDA | PAPER["words"] | OURS["words"]
+LDA = PAPER["chain"] | OURS["chain"] | {"use_labels": True}
+VOCABULARY = PAPER["chain"] | OURS["chain"] | PAPER["words"] | OURS["words"]
 SIFT = PAPER["sift"] | OURS["sift"]
 FINE_SIFT = SIFT | {"n_patches": 10_000, "sizes": (12, 17, 24, 34)}  # to segment
 PATCHES = PAPER["patches"] | OURS["patches"]
