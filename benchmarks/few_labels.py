@@ -1,7 +1,8 @@
 """What unlabelled images do for the vocabulary: python -m benchmarks.few_labels.
 
 It needs the data, and takes about ten minutes on one core. The defaults were chosen
-on other images of the animals and the scenes, and on other draws of ETH-80's labels.
+on other images of the animals and the scenes. ETH-80's draws 0 to 9 shaped the test
+for a collapse, so its draws here are 10 to 19.
 """
 
 import time
@@ -26,13 +27,13 @@ METHODS: dict[str, dict[str, Any]] = {
 
 
 def compare(
-    name: str, images: Dataset, n_labels: np.ndarray, n_draws: int, methods: list[str]
+    name: str, images: Dataset, n_labels: np.ndarray, seeds: range, methods: list[str]
 ) -> None:
     """Print the accuracy on the images beyond the (C,) `n_labels` of each class."""
     bags, y = DenseSIFT(200).transform(images.paths), images.target
     for method in methods:
         scores, weights, seconds = [], [], 0.0
-        for seed in range(n_draws):
+        for seed in seeds:
             known = images.ranks(seed) < n_labels[y]
             model = LatentMixtureVocabulary(200, random_state=seed, **METHODS[method])
             started = time.process_time()
@@ -43,7 +44,7 @@ def compare(
         print(
             f"{name}, {method}: {np.mean(scores):.1f} ± {np.std(scores, ddof=1):.1f}, "
             f"worst {min(scores):.1f}; unlabelled images used in {sum(weights):.0f} "
-            f"of {n_draws}; {seconds / n_draws:.1f} CPU seconds a fit",
+            f"of {len(seeds)}; {seconds / len(seeds):.1f} CPU seconds a fit",
             flush=True,
         )
 
@@ -54,7 +55,7 @@ def main() -> None:
         "ETH-80",
         load_eth80(),
         np.full(4, 2),
-        n_draws=10,
+        seeds=range(10, 20),
         methods=["defaults", "labelled only"],
     )
     butterflies, scenes = load_butterflies(), split_scenes()[1]
@@ -68,7 +69,7 @@ def main() -> None:
             name,
             images,
             np.bincount(images.target) / 5,
-            n_draws=5,
+            seeds=range(5),
             methods=list(METHODS),
         )
 

@@ -21,6 +21,8 @@ from lmvlib.models.mixture.starting_words import kmeans_start
 N_WORDS, N_PATCHES, ALPHA, BETA = 200, 200, 0.5, 0.1
 # In validation, about 10% moved on ETH-80, 20% on scenes and 35% on the animals.
 MOST_MOVED = 0.25
+# Of any one class, up to a third moved on scenes, and nearly half in a collapse.
+MOST_MOVED_OF_A_CLASS = 0.4
 
 Arrays = list[np.ndarray]
 
@@ -58,7 +60,7 @@ def unlabelled_images_help(
     """Whether topics learnt with the unlabelled images stay with the classes.
 
     `y` is (M,) class numbers. The rehearsal's chain starts from the classes that the
-    images' neighbours suggest, and must pass two tests.
+    images' neighbours suggest, and must pass three tests.
     """
     C, known = y.max() + 1, y != UNLABELLED
     bags = [bag[rng.permutation(len(bag))[:N_PATCHES]] for bag in bags]
@@ -84,8 +86,14 @@ def unlabelled_images_help(
 
     # Topics that explain something else, such as backgrounds, drift from that start.
     moved = state.n_mt.argmax(axis=1) != suggested
-    if moved[~known & (n_patches > 0)].mean() > MOST_MOVED:
+    free = ~known & (n_patches > 0)
+    if moved[free].mean() > MOST_MOVED:
         return False
+
+    # A chain collapses when one class swallows another, while the rest hold still.
+    for c in np.unique(suggested[free & (suggested != UNLABELLED)]):
+        if moved[free & (suggested == c)].mean() > MOST_MOVED_OF_A_CLASS:
+            return False
 
     # The neighbours may follow the backgrounds too. Then the labels show it: the
     # topics must not lose clearly more labelled images than they win.
