@@ -31,7 +31,9 @@ BRICKS = make_tiles(["brick"], 2, 240)[0]
 
 
 def small(**settings):
-    return Segmenter(20, features=SIFT, random_state=0).set_params(**settings)
+    """With the paper's plain map. test_sharp_masks.py tests the refined one."""
+    model = Segmenter(20, features=SIFT, refine=False, random_state=0)
+    return model.set_params(**settings)
 
 
 def rate(model):
@@ -206,6 +208,7 @@ def test_bad_supervision_is_named_and_loses_nothing(fitted, given, message):
         {"method": "crf"},
         {"overlap": 0},
         {"threshold": 1},
+        {"refine": "no"},
         {"prior_strength": 0},
         {"inside_boxes": "ground"},
         {"alpha": np.nan},

@@ -214,8 +214,8 @@ on {sum(ours > 50)} of {len(ours)} test images, with rates from
 {ours.min():.0f}% to {ours.max():.0f}%. Some maps give a rough outline, some
 only the spots of a wing, and some take a dark background for the animal. As
 a way to *find* it, they lose to the mean box on {sum(ours < box)}:
-photographers centre their subject, and the model knows nothing of
-position.""")
+photographers centre their subject, and the paper's model knows nothing of
+position. {{ref}}`Our refinement <supervision-sharp>` adds that.""")
 
 # %% [markdown]
 # The paper gives two reasons for its poor maps: boxes are weak
@@ -273,13 +273,15 @@ print(f"measured {rate:.0%}, derived {1 / (2 - np.pi / 4):.0%}")
 # :class: dropdown
 # ```
 # A fitted vocabulary is used as it is. It must come from the same kind of
-# descriptor, so pass the features too.
+# descriptor, so pass the features too. `refine=False` keeps to the paper's map.
 
 # %%
 sift = DenseSIFT(2000, sizes=(9, 13))
 tiles, _ = make_tiles(["grass", "gravel"], 2, 240)
 words = KMeansVocabulary(100, random_state=0).fit(sift.transform(tiles))
-model = Segmenter(vocabulary=words, features=sift, random_state=0)
+model = Segmenter(
+    vocabulary=words, features=sift, refine=False, random_state=0
+)
 
 
 def box_of(mask):

@@ -422,7 +422,8 @@ assert_allclose(found[5:-5, 5:-5], plain, atol=1e-5)
 # `Segmenter` joins the steps: descriptors, words, the sampler, pixels. To run
 # it live, we make collages: a horse of grass, hidden in gravel. It trains on
 # six, with small patches so that each says little, and is tested on one that is
-# cut from other parts of the two photographs.
+# cut from other parts of the two photographs. `refine=False` asks for the paper's
+# plain map, without {ref}`our last step <supervision-sharp>`.
 
 # %%
 images, masks = zip(*[make_collage(seed) for seed in range(6)])
@@ -430,6 +431,7 @@ model = Segmenter(
     n_words=50,
     features=DenseSIFT(6000, sizes=(6, 9)),
     max_descriptors=10_000,
+    refine=False,
     random_state=0,
 ).fit(images, masks)
 

@@ -37,7 +37,13 @@ from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.plots import draw_map
-from lmvlib.study.settings import DOCUMENTS, SEGMENTER, SIFT, VOCABULARY
+from lmvlib.study.settings import (
+    DOCUMENTS,
+    FINE_SIFT,
+    SEGMENTER,
+    SIFT,
+    VOCABULARY,
+)
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
 
@@ -349,7 +355,7 @@ show(
     """**Maps of four test bicycles** (the paper's Figures 8 and 12),
     picked before any result was seen. The
     documents push each region towards 0 or 1, which looks cleaner but does
-    not change which are brightest. The last row is what `predict` returns.""",
+    not change which are brightest. The last row is the paper's mask.""",
     alt="Rows of maps of four bicycles, with blobs that grow more definite.",
     photo=True,
 )
@@ -781,6 +787,91 @@ claim(
 # to 2, each size of document alone, 10 and 100 sweeps, and an overlap of 5,
 # which gives thousands of documents.
 #
+# (supervision-sharp)=
+# ## Sharper masks
+#
+# The paper ends by asking for more accurate boundaries. Its map $p$, which
+# every result above uses, is `Segmenter(refine=False)`. By default `Segmenter`
+# adds two cues of our own, and joins the three by a logistic regression:
+#
+# $$
+# \operatorname{logit} p'(u) = a \operatorname{logit} p(u)
+#   + b\, \text{colour}(u) + c\, \text{place}(u) + d.
+# $$ (supervision-refined)
+#
+# The *colour* cue is a log likelihood ratio. It asks whether the colour of pixel
+# $u$ is commoner where this image's own map is high or where it is low, so it
+# follows the object's edges. The *place* cue is the log odds of the mean training
+# mask. It is dropped for an image whose map disagrees with it. The weights and
+# the threshold are fitted on training images, each mapped by topics that had not
+# seen it. With boxes, the truth is taken to be 0 outside them and $p$ inside.
+#
+# We chose this form on validation images, and score its masks by their
+# *intersection over union* (IoU) with the true ones, over all test pixels.
+
+
+# %%
+def sharpen(data, name, given, seed, n_images=None, **settings):
+    """Masks of the plain map, the refined one and the mean mask."""
+    train, test = split(name, "test", n_images)
+    read = voc_mask if given == "masks" else lambda p: voc_boxes(p)[0]
+    model = Segmenter(
+        features=DenseSIFT(**FINE_SIFT),
+        random_state=seed,
+        **SEGMENTER | dict(refine=True, threshold=None) | settings,
+    ).fit(train, **{given: list(map(read, train))})
+    plain = list(map(model.pixel_proba, model.describe(test)))
+    refined = list(map(model.refine_proba, test, plain))
+
+    # The mean mask is cut where it fits the training masks best.
+    seen = np.array([resize(voc_mask(p), (100, 100)) for p in train])
+    mean, cuts = seen.mean(axis=0), np.linspace(0.02, 0.98, 49)
+    cut = max(cuts, key=lambda cut: iou(seen, mean > cut))
+    masks = list(map(voc_mask, test))
+    usual = [resize(mean > cut, mask.shape) for mask in masks]
+
+    true, usual, p, q = map(pooled, (masks, usual, plain, refined))
+    found = usual, p > 0.5, q > model.threshold_
+    kept = EXAMPLES % len(test) if name == "bikes" else []
+    return {
+        "iou": [iou(true, marked) for marked in found],
+        "brier": [np.mean((1.0 * true - r) ** 2) for r in (p, q)],
+        "weights": model.weights_[0].round(2),
+        "figure": true.mean(),
+        "maps": [
+            [percent(maps[m]) for m in kept]
+            for maps in (plain, refined)
+        ],
+    }
+
+
+def iou(true, marked):
+    return 100 * np.sum(true & marked) / np.sum(true | marked)
+
+
+def pooled(arrays):
+    return np.concatenate([a[2::4, 2::4].ravel() for a in arrays])
+
+
+def percent(p):
+    return np.rint(100 * p[5::10, 5::10]).astype(int)
+
+
+SHARP = DATA | dict(name=OBJECTS)
+if QUICK:
+    SHARP |= dict(n_words=30, max_descriptors=10_000)
+sharp = records.run(
+    "segment_sharp",
+    sharpen,
+    records.grid(**SHARP, given="masks", seed=SEEDS[:2])
+    + records.grid(**SHARP, given="boxes", seed=0),
+    check=FEW
+    | dict(n_images=4, n_words=10, max_descriptors=2000)
+    | dict(given="masks", seed=0),
+    tolerance={"iou": 8.0, "brier": 0.04, "figure": 1e-6},
+)
+
+# %% [markdown]
 # ## Summary
 #
 # - Masks beat boxes and boxes beat labels, in the paper's order, but by little.

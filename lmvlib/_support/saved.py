@@ -28,7 +28,7 @@ class Array(NamedTuple):
     """A fitted array. `shape` has a letter for each axis, so "" is a single number.
 
     Within a model, one letter is one length. F is `n_features_in_`, D is F too unless
-    `components_` projects the features, and "2" is 2. "|" parts other possible shapes.
+    `components_` projects the features, and a digit is itself. "|" parts other shapes.
     """
 
     shape: str

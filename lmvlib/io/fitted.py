@@ -79,7 +79,7 @@ def check_fitted(kind: type, fitted: dict[str, Any]) -> None:
 
 def _known_lengths(fitted: dict[str, Any]) -> dict[str, int]:
     """The lengths that other attributes dictate."""
-    lengths = {"2": 2}
+    lengths = {"2": 2, "4": 4}
     if "n_features_in_" in fitted:
         lengths["F"] = fitted["n_features_in_"]
         if fitted.get("components_") is None:

@@ -22,11 +22,14 @@ class Region(NamedTuple):
         """At (n, 3) frames' centres: 1 if the object may be there, 0 if not, or -1."""
         if self.kind in ("label", "nothing"):
             return np.full(len(frames), -1 if self.value is None else int(self.value))
+        mask, (x, y) = self.pixels(shape), frames[:, :2].astype(int).T
+        return mask[y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)].astype(int)
+
+    def pixels(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The same for every pixel, from a mask or boxes."""
         with numbered_errors("masks" if self.kind == "mask" else "boxes", self.number):
             read = mask_classes if self.kind == "mask" else box_mask
-            mask = read(self.value, shape)
-        x, y = frames[:, :2].astype(int).T
-        return mask[y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)].astype(int)
+            return read(self.value, shape)
 
 
 def list_regions(n_images: int, masks: Any, boxes: Any, labels: Any) -> list[Region]:

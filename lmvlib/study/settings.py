@@ -14,6 +14,7 @@ PAPER: dict[str, dict[str, Any]] = {
     "patches": {"detector": "grid", "descriptor": "pixels"},
     "themes": {"n_themes": 40, "share_themes": True, "precision": None, "n_init": 1},
     "documents": {"method": "multi-document", "pull": 0.0},
+    "segmenter": {"refine": False},
 }
 
 # What we chose, where they are silent or we depart from them. The errata say why.
@@ -39,4 +40,4 @@ FINE_SIFT = SIFT | {"n_patches": 10_000, "sizes": (12, 17, 24, 34)}  # to segmen
 PATCHES = PAPER["patches"] | OURS["patches"]
 THEMES = PAPER["themes"] | OURS["themes"]
 DOCUMENTS = PAPER["documents"] | OURS["documents"]
-SEGMENTER = DOCUMENTS | OURS["segmenter"]
+SEGMENTER = DOCUMENTS | PAPER["segmenter"] | OURS["segmenter"]
