@@ -863,12 +863,35 @@ if QUICK:
 sharp = records.run(
     "segment_sharp",
     sharpen,
-    records.grid(**SHARP, given="masks", seed=SEEDS[:2])
-    + records.grid(**SHARP, given="boxes", seed=0),
+    records.grid(**SHARP, given="masks", seed=0),
     check=FEW
     | dict(n_images=4, n_words=10, max_descriptors=2000)
     | dict(given="masks", seed=0),
     tolerance={"iou": 8.0, "brier": 0.04, "figure": 1e-6},
+)
+
+# %% tags=["hide-input"]
+ious, briers = (np.array(list(sharp[k])).T for k in ("iou", "brier"))
+ways = "the mean training mask", "the paper's map", "our refined map"
+caption = """IoU (%) on the test images, in their original colour, after training
+with masks. There is one run, with one seed, for each object."""
+rows = [[way, *row, row.mean()] for way, row in zip(ways, ious)]
+listed(["mask", *OBJECTS, "mean"], rows, 1, caption)
+gains = ious[2] - ious[1]
+claim(
+    "the refined map is the best on each object, by both measures",
+    np.all(ious.argmax(axis=0) == 2) and all(briers[1] < briers[0]),
+)
+say(f"""**The refinement gains {gains.mean():.1f} points of IoU on average**, from
+{gains.min():.1f} on {OBJECTS[gains.argmin()]} to {gains.max():.1f} on
+{OBJECTS[gains.argmax()]}. Its probabilities are better too: their mean squared
+error, the *Brier score*, falls from {briers[0].mean():.3f} to
+{briers[1].mean():.3f}.""")
+show(
+    draw_maps(dict(zip(["the paper's", "refined"], sharp.maps[0]))),
+    """**The same four bicycles, before and after the refinement.**""",
+    alt="Two rows of maps of four bicycles. The lower has less bright ground.",
+    photo=True,
 )
 
 # %% [markdown]
@@ -878,6 +901,7 @@ sharp = records.run(
 # - Against tuned baselines, overlapping documents do not raise the rate: a
 #   pixel already pools the patches that cover it. They win with small patches.
 # - Poorer words and smaller patches bring our rates down to most of the paper's.
+# - An image's own colours and the object's usual place sharpen the masks.
 #
 # ## Further reading
 #
