@@ -225,14 +225,14 @@ class Segmenter(BaseEstimator):
 
         refined = dict.fromkeys(_REFINED)
         if self.refine:
-            examples = []
+            examples: list[Example] = []
             for fold, other in held_out_models(model, words, topics, outlined):
                 held_out = [(images[m], described[m], regions[m]) for m in fold]
                 examples += self._examples(other, held_out)
             refinement, threshold = fit_refinement(examples)
             values = *refinement, threshold, self._map_settings()
             refined = dict(zip(_REFINED, values))
-        vars(self).update({name: getattr(model, name) for name in _LEARNT} | refined)
+        self.__dict__.update({name: getattr(model, name) for name in _LEARNT} | refined)
         self.features_, self.vocabulary_ = features, vocabulary
         return self
 

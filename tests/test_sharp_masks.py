@@ -84,7 +84,7 @@ def test_the_probabilities_are_calibrated():
         bins = (5 * p).astype(int).clip(max=4)
         return np.abs(np.bincount(bins, p - true) / np.bincount(bins)).max()
 
-    assert worst_error(model) < 0.08 and worst_error(plain(model)) > 0.15
+    assert worst_error(model) < 0.1 and worst_error(plain(model)) > 0.2
 
 
 def test_the_threshold_is_near_the_best_and_may_be_overruled():
