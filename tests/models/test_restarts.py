@@ -32,7 +32,7 @@ def trace(model):
 
 def assert_same_fit(a, b):
     for name, value in vars(a).items():
-        if name.endswith("_") and name != "prior_":
+        if name.endswith("_") and name not in ("prior_", "n_earlier_sweeps_"):
             assert_array_equal(value, getattr(b, name), name)
 
 
@@ -44,12 +44,25 @@ def test_20_steps_and_30_more_are_50(model, X):
     assert_same_fit(steps(clone(model), 50).fit(X, y), warm)
 
 
-def test_a_warm_vocabulary_keeps_its_frozen_shortlist():
-    model = LatentMixtureVocabulary(6, shortlist=2, n_sweeps=4, random_state=0)
-    rng = np.random.default_rng(0)
-    chain = model._prepare(model._read(BAGS, Y), rng)(rng)
-    model.set_params(warm_start=True).fit(BAGS, Y).set_params(n_sweeps=40).fit(BAGS, Y)
-    assert_array_equal(model.log_probability_, chain.trace(44))
+@pytest.mark.parametrize(("model", "X"), CASES[:2])
+def test_50_warm_fits_of_one_sweep_predict_as_one_fit_of_50(model, X, tmp_path):
+    whole, warm = clone(model).fit(X, Y), steps(clone(model), 1, warm_start=True)
+    for _ in range(50):
+        warm.fit(X, Y)
+    save(warm, tmp_path / "model.npz")
+    method = "transform" if X is COUNTS else "topic_proportions"
+    for fitted in warm, load(tmp_path / "model.npz"):
+        assert_array_equal(getattr(fitted, method)(X), getattr(whole, method)(X))
+
+
+@pytest.mark.parametrize("fits", [[1] * 14, [4, 40], [5, 3, 20], [20, 30]])
+def test_warm_fits_renew_the_shortlists_as_one_fit_does(fits):
+    model = LatentMixtureVocabulary(12, shortlist=2, random_state=0)
+    warm = clone(model).set_params(warm_start=True)
+    for n in fits:
+        steps(warm, n).fit(BAGS, Y)
+    assert_same_fit(steps(model, sum(fits)).fit(BAGS, Y), warm)
+    assert_array_equal(model.predict_proba(BAGS), warm.predict_proba(BAGS))
 
 
 @each_model
