@@ -1,6 +1,7 @@
 """Topic models for images: latent mixture vocabularies and theme models."""
 
 from lmvlib import datasets as datasets
+from lmvlib.classifier import ImageClassifier
 from lmvlib.features.dense import DenseSIFT
 from lmvlib.features.dino import DinoPatches
 from lmvlib.features.extractor import Extractor
@@ -21,6 +22,8 @@ from lmvlib.segmenter import Segmenter
 # The one list of what is public, in the order of the API page. `save` and `load`
 # follow it too.
 __all__ = [
+    # Images to classes
+    "ImageClassifier",
     # Images to descriptors
     "read_image",
     "DenseSIFT",

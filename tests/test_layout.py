@@ -13,7 +13,7 @@ STAGES = [
     {"io"},
     {"datasets", "features"},
     {"models"},
-    {"segmenter"},
+    {"classifier", "segmenter"},
     {"saving"},
     {"__init__"},
     {"study"},
