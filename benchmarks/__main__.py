@@ -14,7 +14,17 @@ from typing import Any, NamedTuple
 
 import joblib
 
-from benchmarks import growth, kmeans, lda, mixture, segment, sift, system, themes
+from benchmarks import (
+    classifier,
+    growth,
+    kmeans,
+    lda,
+    mixture,
+    segment,
+    sift,
+    system,
+    themes,
+)
 from benchmarks.measure import machine, run_and_release
 from lmvlib.datasets import data_digest
 from lmvlib.study import records
@@ -54,6 +64,24 @@ JOBS = {
     "themes": Job(themes.against_sklearn, grid(threads=BOTH), "scenes"),
     "scenes": Job(themes.scenes, grid(threads=ALL), "scenes"),
     "segment": Job(segment.one_image, grid(threads=BOTH), "voc2005"),
+    "birds": Job(
+        classifier.accuracy,
+        grid(threads=1, data="birds", features="SIFT", seed=range(3)),
+        "birds",
+    ),
+    "butterflies": Job(
+        classifier.accuracy,
+        grid(threads=1, data="butterflies", features="SIFT", seed=range(3)),
+        "butterflies",
+    ),
+    "dino": Job(
+        classifier.accuracy,
+        grid(threads=1, data="birds", features="DINOv2", seed=0),
+        "birds",
+    ),
+    "photographs": Job(
+        classifier.memory, grid(threads=ALL, data="scenes", n_images=10_000), "scenes"
+    ),
     "startup": Job(system.startup, grid(threads=ALL), None),
 }
 STEPS = "steps"  # its code stands in the chapter "Making it fast"
@@ -103,6 +131,8 @@ def main() -> None:
             record_steps() if name == STEPS else record(name)
         except FileNotFoundError as error:
             sys.exit(f"{name}: {error}")
+        except ImportError as error:  # torch is an extra, and the other jobs need none
+            print(f"{name} is skipped, and keeps its records: {error}")
 
 
 if __name__ == "__main__":

@@ -121,7 +121,10 @@ class DinoPatches(Extractor):
         with tqdm(total=len(images), disable=not self.verbose, unit="image") as bar:
             for rows in blocks(len(images), self.batch_size):
                 inputs = map_images(
-                    self._input, images[rows], first=rows.start, color=True
+                    self._input,
+                    images[rows],
+                    numbers=range(len(images))[rows],
+                    color=True,
                 )
                 # Padding to a common shape would change the tokens.
                 alike: dict[Any, dict[int, np.ndarray]] = defaultdict(dict)

@@ -5,7 +5,7 @@ centre x, y and its side in pixels, and a *descriptor*. An image's descriptors a
 its *bag*.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -91,22 +91,29 @@ class Extractor(TransformerMixin, BaseEstimator):
 
 
 def extract_in_batches(
-    features: Any, images: Iterable[ImageLike], verbose: bool = False
+    features: Any,
+    images: Iterable[ImageLike],
+    verbose: bool = False,
+    numbers: Sequence[int] | None = None,
 ) -> Iterator[list[tuple[Any, ...]]]:
     """Yield, a few images at a time, each one's descriptors, frames and shape.
 
     `features` is anything with `extract`, which gets grey images unless it has a
-    true `needs_color`. An image without a patch is an error.
+    true `needs_color`. An image without a patch is an error. Errors name the images
+    by their `numbers`, or else by position.
     """
 
     def extract(image: np.ndarray) -> tuple[Any, ...]:
         return *_checked(*features.extract(image)), image.shape[:2]
 
     images, color = list_images(images), getattr(features, "needs_color", False)
+    numbers = range(len(images)) if numbers is None else numbers
     with tqdm(total=len(images), disable=not verbose, unit="image") as bar:
         for rows in blocks(len(images), _BATCH):
-            batch = map_images(extract, images[rows], first=rows.start, color=color)
-            for m, (bag, _, shape) in enumerate(batch, rows.start):
+            batch = map_images(
+                extract, images[rows], numbers=numbers[rows], color=color
+            )
+            for m, (bag, _, shape) in zip(numbers[rows], batch):
                 if len(bag) == 0:
                     raise ValueError(f"images[{m}], {shape}, is too small for a patch")
             yield batch

@@ -2,7 +2,7 @@
 
 import os
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeGuard
 
@@ -129,18 +129,20 @@ def map_images(
     function: Callable[[np.ndarray], Result],
     images: Iterable[ImageLike],
     verbose: bool = False,
-    first: int = 0,
+    numbers: Sequence[int] | None = None,
     color: bool = False,
 ) -> list[Result]:
     """Apply `function` to `as_image` of each path or array, on all cores.
 
     Large images get fewer threads, so that at most 100 megapixels are open at once,
     or a third of that in `color`. Headers are read first: a file of an unknown format
-    or too large a size is refused before any work. Errors number the images from
-    `first`. Inside `joblib.parallel_config("dask")` the work goes to a cluster instead.
+    or too large a size is refused before any work. Errors name the images by their
+    `numbers`, or else by position. Inside `joblib.parallel_config("dask")` the work
+    goes to a cluster instead.
     """
     images, largest = list_images(images), 1
-    for number, image in enumerate(images, first):
+    numbers = range(len(images)) if numbers is None else numbers
+    for number, image in zip(numbers, images):
         with numbered_errors("images", number):
             largest = max(largest, _n_pixels(image))
 
@@ -152,7 +154,7 @@ def map_images(
     fit = _PIXELS_AT_ONCE // (3 * largest if color else largest)
     n_jobs = max(min(thread_count(), len(images), fit), 1)
     results = Parallel(n_jobs, prefer="threads", return_as="generator")(
-        delayed(apply)(*numbered) for numbered in enumerate(images, first)
+        delayed(apply)(*numbered) for numbered in zip(numbers, images)
     )
     return list(tqdm(results, total=len(images)) if verbose else results)
 
