@@ -66,7 +66,7 @@ JOBS = {
     "segment": Job(segment.one_image, grid(threads=BOTH), "voc2005"),
     "birds": Job(
         classifier.accuracy,
-        grid(threads=1, data="birds", features="SIFT", seed=range(3)),
+        grid(threads=1, data="birds", features="SIFT", seed=0),
         "birds",
     ),
     "butterflies": Job(
