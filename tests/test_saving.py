@@ -71,6 +71,12 @@ FISHER = lmvlib.FisherVectors(2, n_components=3, random_state=0)
 COLOR = clone(SIFT).set_params(color="opponent", color_weight=2)
 KINDS["fisher"] = (FISHER, BAGS, None, "transform")
 KINDS["pyramid"] = (lmvlib.SpatialPyramid(SIFT, WORDS), IMAGES, Y, "transform")
+KINDS["classifier"] = (
+    lmvlib.ImageClassifier(vocabulary=WORDS, features=SIFT, random_state=0),
+    IMAGES,
+    NAMES,
+    "predict_proba",
+)
 KINDS["colour"] = (
     make_pipeline(lmvlib.SpatialPyramid(COLOR, FISHER, 2), LinearSVC()),
     IMAGES,
