@@ -150,9 +150,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[likeliest]
 
     def score(
-        self, images: Iterable[ImageLike], y: Any, sample_weight: Any = None
+        self, images: Iterable[ImageLike], y: Any = None, sample_weight: Any = None
     ) -> float:
-        """The accuracy of `predict` on the images that `y` labels."""
+        """The accuracy of `predict` on the images that `y` labels. It needs `y`."""
         return labelled_accuracy(self.predict(images), y, self.classes_, sample_weight)
 
     def _check_settings(self) -> None:

@@ -97,6 +97,8 @@ def test_score_is_the_accuracy_on_the_labelled_images(model):
     wrong = next(name for name in NAMES if name != second)
     assert model.score(NEW[:3], [first, wrong, None]) == 0.5
     assert model.score(NEW[:3], [first, wrong, None], [3, 1, 9]) == 0.75
+    with pytest.raises(ValueError, match="needs labels"):
+        model.score(NEW)
 
 
 @pytest.mark.parametrize("shift", [0, 0.5, 1.5])

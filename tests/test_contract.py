@@ -19,12 +19,15 @@ NAMES = np.array(["oak", "ash", "elm"])[Y]
 BAGS = [rng.normal(4 * np.eye(3)[y], 1, (30, 3)) for y in Y]
 COUNTS = rng.poisson(1, (18, 9)) + 9 * (np.arange(9) // 3 == Y[:, None])
 IMAGES = list(rng.random((2, 30, 30)))
+RAMPS = [np.mgrid[:30, :30][0], np.mgrid[:30, :30][1], np.mgrid[:30, :30].sum(axis=0)]
+STRIPES = [0.4 + 0.3 * np.sin(RAMPS[y] + m) for m, y in enumerate(Y)]
 WORDS = [(row, rng.random((9, 3)), (9, 9)) for row in COUNTS[:2]]
 
 CLASSIFIERS = {
     "LatentMixtureVocabulary": ({"n_words": 6, "n_sweeps": 5}, BAGS),
     "GibbsLDA": ({"n_topics": 3, "n_sweeps": 5}, COUNTS),
     "ThemeModel": ({"n_themes": 3}, COUNTS),
+    "ImageClassifier": ({"n_words": 9, "features": lmvlib.DenseSIFT(30)}, STRIPES),
 }
 # These label patches and pixels, and not images.
 SEGMENTERS = {"MultiDocumentModel", "Segmenter"}
@@ -75,7 +78,8 @@ def test_a_score_with_labels_is_the_accuracy_on_the_labelled_images(name, labels
     assert model.score(X, half) == pytest.approx(8 / 9)
 
 
-@each_classifier
+# ImageClassifier has no likelihood.
+@pytest.mark.parametrize("name", sorted(set(CLASSIFIERS) - {"ImageClassifier"}))
 def test_a_score_without_labels_is_a_log_likelihood_a_patch(name):
     model, X = make(name)
     score = model.fit(X[:12], Y[:12]).score(X[:12])
