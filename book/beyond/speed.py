@@ -10,7 +10,7 @@
 # process on an otherwise idle virtual machine, and we compare the quality of
 # their results too. Trust the ratios more than the seconds, though both depend
 # on the processor, and vary from run to run. `make bench` measures everything again on yours, with
-# the code in `benchmarks/`. It needs {ref}`Birds, the scenes and VOC
+# the code in `benchmarks/`. It needs {ref}`Birds, Butterflies, the scenes and VOC
 # <ref-data>`, and VLFeat comes from your system (`libvlfeat-dev` on
 # Debian). A peer that is not installed is reported as missing.
 
@@ -20,9 +20,9 @@ import pandas as pd
 
 from lmvlib.study import records
 from lmvlib.study.claims import claim
-from lmvlib.study.page import published, say
+from lmvlib.study.page import published, say, spread
 from lmvlib.study.record_files import read
-from lmvlib.study.tables import listed
+from lmvlib.study.tables import listed, pick
 
 
 def rows(name, order="threads"):
@@ -228,6 +228,49 @@ claim(
 # {ref}`on several cores <lib-cores>`. {ref}`ref-limits` lists the sizes that
 # the library refuses.
 #
+# (speed-classifier)=
+# ## Classifying photographs
+#
+# `ImageClassifier` runs here from the files, with its defaults. Those start from the book's
+# findings, and were chosen within the training images of Birds and of one more split of
+# Butterflies, as in {ref}`words-settings`. The splits are those of {ref}`Table 2
+# <words-table-2>`. An image's *confidence* is its largest probability, and if the probabilities
+# are calibrated, its mean equals the accuracy.
+
+# %% tags=["remove-input"]
+table_2, lines = records.load("words_accuracy"), []
+for job in "birds", "butterflies":
+    runs = records.load(f"bench_{job}")
+    run = runs.iloc[0]
+    rivals = pick(table_2, data=run.data, n_words=run.n_words)
+    best = rivals.groupby("method").accuracy.mean().max()
+    lines.append([f"{run.data.title()}, {run.features}", len(runs)])
+    lines[-1] += [spread(runs.accuracy), spread(runs.confidence), best]
+    claim("it is as accurate as Table 2", runs.accuracy.mean() >= best)
+    gap = runs.confidence.mean() - runs.accuracy.mean()
+    claim("confidence is within 5 points of accuracy", abs(gap) < 5)
+listed(
+    ["data", "seeds", "accuracy", "confidence", "best of Table 2"],
+    lines,
+    caption=f"""Test accuracy and confidence (%), as the mean ± standard
+    deviation over seeds. The last column has grey SIFT, and the same
+    {run.n_words} words.""",
+)
+[many] = rows("bench_photographs")
+animals = pd.concat(
+    map(records.load, ["bench_birds", "bench_butterflies"])
+)
+colour = animals[animals.color]
+say(f"""SIFT was in colour in {len(colour)} of its {len(animals)} runs. The
+others have a grey photograph among their training images.""")
+claim("10,000 photographs take under 2 GB", many["gigabytes"] < 2)
+say(f"""Fitting and predicting {many["n_images"]:,} photographs peaks at
+{many["gigabytes"]:.1f} GB for the whole process. They are the grey scenes,
+each used two or three times. In colour, Butterflies peaks at
+{colour.gigabytes.max():.1f} GB. The descriptors that are held have a fixed limit, and
+each further image adds only its row of counts.""")
+
+# %% [markdown]
 # (speed-segment)=
 # ## Segmenting an image
 #
