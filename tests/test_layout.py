@@ -14,7 +14,7 @@ STAGES = [
     {"datasets", "features"},
     {"models"},
     {"classifier", "segmenter"},
-    {"saving"},
+    {"plot", "saving"},
     {"__init__"},
     {"study"},
 ]

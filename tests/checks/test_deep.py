@@ -18,9 +18,11 @@ from transformers import AutoModel, Dinov2Config, Dinov2Model
 from lmvlib import (
     DinoPatches,
     KMeansVocabulary,
+    LatentMixtureVocabulary,
     Segmenter,
     SpatialPyramid,
     load,
+    plot,
     save,
 )
 from lmvlib.datasets import has_data, make_collage, make_tiles
@@ -52,6 +54,17 @@ def test_the_tokens_are_those_of_transformers(network):
     assert raw.shape == (54, 384) and raw.dtype == unit.dtype == np.float32
     np.testing.assert_allclose(raw, expected, atol=5e-3)
     np.testing.assert_allclose(unit, Normalizer().transform(expected), atol=1e-4)
+
+
+def test_the_picture_of_a_topic_peaks_on_its_planted_object():
+    images, _ = make_tiles(["gravel"], 8, 160)
+    for image, brick in zip(images[4:], make_tiles(["brick"], 4, 52)[0]):
+        image[14:66, 94:146] = brick
+    words = LatentMixtureVocabulary(12, n_sweeps=5, n_components=8, random_state=0)
+    model = make_pipeline(DinoPatches(100), words).fit(images, [0] * 4 + [1] * 4)
+    p = plot.topics(model, images, [1], n_images=1).axes[0].images[-1].get_array()
+    y, x = np.array(np.unravel_index(p.argmax(), p.shape)) * 160 / len(p)
+    assert 14 < y < 66 and 94 < x < 146
 
 
 def test_a_bag_does_not_depend_on_its_batch_or_its_file(tmp_path):
