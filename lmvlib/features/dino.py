@@ -27,8 +27,8 @@ _one_at_a_time = threading.Lock()  # torch fills the cores by itself
 class DinoPatches(Extractor):
     """Turn images into bags of DINOv2's patch tokens. There is nothing to fit.
 
-    It needs the extra `deep`, and its first use downloads 88 MB of weights. A saved
-    or pickled model names them and does not hold them.
+    It needs torch and transformers, and its first use downloads 88 MB of weights. A
+    saved or pickled model names them and does not hold them.
 
     The whole image is resized to a grid of cells, with no crop. Each cell gives one
     descriptor, which depends on all the image. Colour is used if there is any.
@@ -167,10 +167,9 @@ def _network(weights: str, revision: str, device: str | None) -> Any:
         from transformers import Dinov2Model
     except ImportError as error:
         raise ImportError(
-            f"DinoPatches needs torch and transformers ({error}). Install the extra "
-            "`deep`: in the repository, run `make deep`, or in an environment of your "
-            'own, pip install ".[deep]". Without a GPU, first install the CPU build of '
-            "torch, which is far smaller."
+            f"DinoPatches needs torch and transformers ({error}). Run: pip install "
+            '"torch>=2.7" "transformers>=5". Without a GPU, first install the CPU '
+            "build of torch, which is far smaller."
         ) from error
     try:
         # Neither a pickle nor code is fetched, whatever a saved model names.

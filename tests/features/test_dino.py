@@ -1,7 +1,10 @@
 """What DinoPatches does without torch. tests/checks/test_deep.py runs the network."""
 
+import re
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,7 +64,11 @@ def test_a_bad_image_is_numbered_before_the_network_is_needed():
 def test_without_the_extra_the_error_says_what_to_install(absent, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", object())
     monkeypatch.setitem(sys.modules, absent, None)
-    with pytest.raises(ImportError, match=r'make deep.*pip install "\.\[deep\]"'):
+    # The packages themselves, since a reader may have no repository.
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    extra = project["project"]["optional-dependencies"]["deep"]
+    command = "pip install " + " ".join(f'"{package}"' for package in extra)
+    with pytest.raises(ImportError, match=re.escape(command)):
         DinoPatches(weights="not yet loaded").extract(np.zeros((20, 20)))
 
 
@@ -73,7 +80,10 @@ def test_a_saved_extractor_keeps_its_settings(tmp_path):
 
 def test_importing_the_library_does_not_ask_for_torch():
     script = """
+import re
 import sys
+import tomllib
+from pathlib import Path
 class Watch:
     def find_spec(self, name, *rest):
         if name in ("torch", "transformers", "huggingface_hub"):
