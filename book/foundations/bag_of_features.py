@@ -11,8 +11,9 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from skimage.util import montage
+from sklearn.pipeline import make_pipeline
 
-from lmvlib import DenseSIFT, KMeansVocabulary
+from lmvlib import DenseSIFT, KMeansVocabulary, plot
 from lmvlib.datasets import PHOTOGRAPHS, make_tiles, photograph
 from lmvlib.features.sift import sift_descriptors
 from lmvlib.study import records
@@ -220,27 +221,16 @@ vocabulary = KMeansVocabulary(n_words=64, per_word=200, random_state=0)
 vocabulary = vocabulary.fit(bags)
 
 # %% tags=["hide-input"]
-frames = sift.frames(tiles[0].shape)
-places = [(tile, frame) for tile in tiles for frame in frames]
-# The very nearest patches overlap each other, so take every eighth.
-nearest = cdist(X, vocabulary.centers_).argsort(axis=0)[:40:8]
-p = np.array([[crop(*places[i], 48) for i in row] for row in nearest])
-p -= p.mean(axis=(2, 3), keepdims=True)
-p /= np.hypot(p.std(axis=(2, 3), keepdims=True), 0.04)
-chosen = np.argsort(-p.mean(axis=0).std(axis=(1, 2)))[:36:3]
-p = p[:, chosen].reshape(-1, 48, 48)
-sheet = montage(p, fill=9, grid_shape=(5, 12), padding_width=5)
-fig, ax = subplots(figsize=(7, 3.4))
-ax.imshow(sheet, vmin=-2, vmax=2, extent=(-0.5, 11.5, 5, 0))
-ax.set_xticks(range(12), chosen)
-ax.set(xlabel="word", yticks=[], frame_on=False)
+fig, ax = subplots(figsize=(7, 4))
+model = make_pipeline(sift, vocabulary)
+plot.words(model, tiles, range(0, 64, 11), ax=ax)
 show(
     fig,
-    """**Twelve of the words,** each a column of five patches.
-    Contrast is partly evened out, since SIFT ignores it. Words are
-    edges, bars and textures at some position and angle, and are seldom
-    parts of objects.""",
-    alt="Twelve columns of five similar small patches.",
+    """**Six of the words,** each a row of patches from different
+    tiles. SIFT ignores brightness and contrast, so those vary along a
+    row. Words are edges, bars and textures at some position and angle,
+    and are seldom parts of objects.""",
+    alt="Six rows of ten similar small patches.",
     photo=True,
 )
 

@@ -12,14 +12,20 @@ import numpy as np
 from numpy.testing import assert_allclose
 from skimage.transform import resize
 
-from lmvlib import DenseSIFT, GibbsLDA, KMeansVocabulary, read_image
+from lmvlib import (
+    DenseSIFT,
+    GibbsLDA,
+    KMeansVocabulary,
+    plot,
+    read_image,
+)
 from lmvlib.datasets import load_scenes, make_tiles
 from lmvlib.study import records
 from lmvlib.study.bags import mean_patches
 from lmvlib.study.claims import claim
 from lmvlib.study.page import play, show, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.plots import draw_graph, draw_image, draw_patch_rows
+from lmvlib.study.plots import draw_graph, draw_image
 from lmvlib.study.settings import LDA, SIFT
 
 
@@ -68,7 +74,7 @@ for t, (above, below) in enumerate(zip(top, bottom)):
     offer_photo(draw_image(above, mean, f"topic {t}"), scenes.files[t])
     likeliest = np.argsort(scenes.phi[t])[:-9:-1]
     patches = np.take(scenes.patches, likeliest, axis=0)
-    draw_patch_rows(below, patches.reshape(2, 4, 16, 16), ["", ""])
+    plot.patches(patches.reshape(2, 4, 16, 16), ax=below)
     below.set_axis_off()
     upright.append(
         np.diff(patches).std() / np.diff(patches, 1, 1).std()

@@ -22,7 +22,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import LinearSVC
 
-from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel, datasets
+from lmvlib import (
+    KMeansVocabulary,
+    PatchFeatures,
+    ThemeModel,
+    datasets,
+    plot,
+)
 from lmvlib.datasets import photograph, split_scenes
 from lmvlib.features.pixels import pixel_descriptors
 from lmvlib.study import page, plots, records
@@ -37,7 +43,6 @@ from lmvlib.study.metrics import (
 )
 from lmvlib.study.page import published, say, show, spread, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.plots import draw_words
 from lmvlib.study.settings import PATCHES, THEMES
 from lmvlib.study.storage import cached
 from lmvlib.study.tables import beside_paper, listed, pick
@@ -672,8 +677,11 @@ by_size, sift_order = (
     np.argsort(r.members)[::-1] for r in (seen, sift)
 )
 fig, (upper, lower) = subplots(2, figsize=(7, 5.6))
-draw_words(upper, centers[by_size], columns=22)
-draw_words(lower, np.array(sift.mean_patches)[sift_order], columns=22)
+codewords = centers.reshape(-1, 11, 11)
+means = np.reshape(sift.mean_patches, (-1, 11, 11))[sift_order]
+for ax, tiles in (upper, codewords[by_size]), (lower, means):
+    plot.patches(np.split(tiles, range(22, len(tiles), 22)), ax=ax)
+    ax.set_axis_off()
 upper.set_title("pixel codewords")
 lower.set_title("mean patch of each SIFT codeword")
 show(
@@ -722,7 +730,8 @@ fig, axes = subplots(13, 3, figsize=(7, 7.6), width_ratios=[2, 2.6, 3])
 for c, (left, middle, right) in enumerate(axes):
     left.bar(range(len(beta)), mean_shares(theta)[c], width=1)
     middle.stairs(p_word[c, by_size], fill=True, color="C1")
-    draw_words(right, centers[likeliest[c, :10]], columns=10)
+    plot.patches([codewords[likeliest[c, :10]]], ax=right)
+    right.set_axis_off()
     left.set_ylabel(NAMES[c], rotation=0, ha="right", va="center")
     for ax in left, middle:
         ax.set(xticks=[], yticks=[])
@@ -771,8 +780,8 @@ fig, (left, right) = subplots(
 left.bar(range(len(forest)), forest)
 left.bar(dominant, forest[dominant])
 left.set(xlabel="theme", ylabel="mean share in a forest")
-tiles = centers.reshape(-1, 11, 11)[np.argsort(-beta[dominant])[:, :5]]
-plots.draw_patch_rows(right, tiles, [f"theme {k}" for k in dominant])
+tiles = codewords[np.argsort(-beta[dominant])[:, :5]]
+plot.patches(tiles, [f"theme {k}" for k in dominant], ax=right)
 show(
     fig,
     f"""**The forest's themes (the paper's Figure 8).** The four

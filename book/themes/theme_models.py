@@ -16,13 +16,13 @@ from scipy import stats
 from scipy.special import gammaln, logsumexp
 from skimage.util import montage
 
-from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
+from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel, plot
 from lmvlib.datasets.scenes import CATEGORIES
 from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, live, show, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.plots import draw_graph, draw_patch_rows
+from lmvlib.study.plots import draw_graph
 
 average = records.load("scenes_means").iloc[0]
 inside = records.load("scenes_inside")
@@ -39,9 +39,8 @@ for (left, middle, right), c in zip(axes, (0, 1, 8)):
     middle.bar(top, shares[top])
     middle.set(ylim=(0, 13), ylabel="patches (%)")
     likeliest = np.argsort(-np.array(inside.log_beta)[top])[:, :7]
-    draw_patch_rows(
-        right, squares[likeliest], [f"theme {k}" for k in top]
-    )
+    themes = [f"theme {k}" for k in top]
+    plot.patches(squares[likeliest], themes, ax=right)
     right.set_xticks([])
 middle.set_xlabel("theme")
 axes[0, 1].set_title("its mixture of 40 themes")

@@ -21,6 +21,7 @@ from lmvlib import (
     KMeansVocabulary,
     LatentMixtureVocabulary,
     datasets,
+    plot,
     read_image,
 )
 from lmvlib.datasets import load_birds, load_eth80, split_birds
@@ -537,7 +538,7 @@ for (left, right), run in zip(axes, found.itertuples()):
     topics = [f"topic {t}" for t in range(len(names))]
     plots.draw_confusion(left, 100 * np.array(run.theta), names)
     left.set(xlabel="", xticklabels=topics, title=TITLES[run.data])
-    plots.draw_patch_rows(right, np.array(run.patches), topics)
+    plot.patches(run.patches, topics, ax=right)
 show(
     fig,
     """**What unsupervised topics stand for.** Left: the share (%) of each

@@ -15,7 +15,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
-from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
+from lmvlib import (
+    DenseSIFT,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    plot,
+)
 from lmvlib.datasets import data_home, read_image, split_birds
 from lmvlib.study import metrics, page, plots, records, tables
 from lmvlib.study.bags import describe, fit_once, mean_patches, split
@@ -306,7 +311,8 @@ files = records.run(
 ).files
 fig, axes = subplots(1, 2, figsize=(7, 4), width_ratios=[5, 2.6])
 for ax, run, names in zip(axes, drawn.itertuples(), files):
-    plots.draw_patch_rows(ax, np.array(run.patches), run.classes)
+    classes = [name.replace("_", " ") for name in run.classes]
+    plot.patches(run.patches, classes, ax=ax)
     ax.set(xlabel="rank of the word", title=run.data.title())
     for c, rank in np.ndindex(len(run.classes), 2):
         m, *frame = run.typical[c][rank]

@@ -118,29 +118,3 @@ def draw_graph(
     ax.autoscale_view()
     ax.set_aspect("equal")
     ax.set_axis_off()
-
-
-def draw_patch_rows(ax: Axes, patches: np.ndarray, names: Sequence[str]) -> None:
-    """Show (rows, columns, side, side) patches in a grid, with a name for each row."""
-    rows, columns = np.shape(patches)[:2]
-    for row, column in np.ndindex(rows, columns):
-        extent = (column + 0.53, column + 1.47, row + 0.47, row - 0.47)
-        ax.imshow(patches[row][column], cmap="gray", extent=extent)
-    ax.set(xlim=(0.5, columns + 0.5), ylim=(rows - 0.5, -0.5))
-    ax.set_xticks(range(1, columns + 1))
-    ax.set_yticks(range(rows), [name.replace("_", " ") for name in names])
-    ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
-
-
-def draw_words(ax: Axes, words: Any, columns: int, side: int = 11) -> None:
-    """Tile (n, side * side) patches in reading order, each at full contrast."""
-    words = np.asarray(words, float)
-    words = words / np.abs(words).max(axis=1, keepdims=True).clip(1e-9)
-    rows = -(-len(words) // columns)
-    tiles = np.ones((rows * columns, side + 1, side + 1))  # with a white gap
-    tiles[: len(words), :side, :side] = words.reshape(-1, side, side)
-    grid = tiles.reshape(rows, columns, side + 1, side + 1)
-    sheet = np.hstack(list(np.hstack(list(grid))))
-    ax.imshow(sheet, cmap="gray", vmin=-1, vmax=1, interpolation="nearest")
-    ax.set_axis_off()

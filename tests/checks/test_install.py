@@ -20,8 +20,10 @@ from lmvlib.study.storage import ROOT
 from tools.chapters import WHEEL, chapters
 
 DOWNLOADS = ROOT / "_build" / "html" / "notebooks"
-# Between them they read records, published values and boxes, and assemble links.
-SOME = None if os.environ.get("LMV_ALL") else ["index", "scorecard", "animals"]
+# Between them they read records, published values and boxes, assemble links, and fit
+# and draw the models.
+FEW = ["index", "scorecard", "animals", "own_images"]
+SOME = None if os.environ.get("LMV_ALL") else FEW
 RUN = """
 import sys, nbclient, nbformat
 nbformat.write(nbclient.execute(nbformat.read(sys.argv[1], 4)), sys.argv[1])
