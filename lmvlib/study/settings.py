@@ -15,6 +15,7 @@ PAPER: dict[str, dict[str, Any]] = {
     "themes": {"n_themes": 40, "share_themes": True, "precision": None}
     | {"calibrate": False, "n_init": 1},
     "documents": {"method": "multi-document", "pull": 0.0},
+    "segmenter": {"refine": False},
 }
 
 # What we chose, where they are silent or we depart from them. The errata say why.
@@ -40,4 +41,4 @@ FINE_SIFT = SIFT | {"n_patches": 10_000, "sizes": (12, 17, 24, 34)}  # to segmen
 PATCHES = PAPER["patches"] | OURS["patches"]
 THEMES = PAPER["themes"] | OURS["themes"]
 DOCUMENTS = PAPER["documents"] | OURS["documents"]
-SEGMENTER = DOCUMENTS | OURS["segmenter"]
+SEGMENTER = DOCUMENTS | PAPER["segmenter"] | OURS["segmenter"]
