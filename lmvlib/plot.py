@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from lmvlib._support.checks import check_integer, is_fitted
+from lmvlib._support.checks import check_integer
 from lmvlib.features.detectors import full_range
 from lmvlib.features.extractor import extract_in_batches
 from lmvlib.io.images import ImageLike, as_image, is_path, list_images
@@ -246,9 +247,11 @@ def _steps(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
         steps = [step for _, step in model.steps if step not in (None, "passthrough")]
         return [part for step in steps for part in _steps(step)]
+    if isinstance(model, FrozenEstimator):
+        return _steps(model.estimator)
     if hasattr(model, "vocabulary"):
         check_is_fitted(model, "vocabulary_")
-        return [model.features_, model.vocabulary_]
+        return [model.features_, *_steps(model.vocabulary_)]
     return [model]
 
 
@@ -302,7 +305,7 @@ def _topic_model(
 
     _, source, *later = _steps(model)
     for step in later:
-        if isinstance(getattr(step, "estimator", step), GibbsLDA | ThemeModel):
+        if isinstance(step, GibbsLDA | ThemeModel):
             check_is_fitted(step)
             if step.n_features_in_ != counts.shape[1]:
                 raise ValueError(
@@ -319,11 +322,8 @@ def _topic_model(
         names = [f"{name}\ntheme {k}" for name in source.classes_ for k in range(K)]
         return source.beta_.reshape(C * K, -1), shares.ravel() / C, names
 
-    is_classifier = not isinstance(model, Pipeline) and hasattr(model, "classes_")
-    # A vocabulary that came fitted has the topics of some other task.
-    borrowed = is_classifier and model.vocabulary and is_fitted(model.vocabulary)
-    if hasattr(source, "phi_") and not borrowed:
-        classes = model.classes_ if is_classifier else source.classes_
+    if hasattr(source, "phi_"):
+        classes = source.classes_
         T, C = len(source.phi_), len(classes)
         names = [f"topic {t}" for t in range(T)]
         if C == T:

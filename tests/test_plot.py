@@ -146,12 +146,12 @@ def test_every_kind_of_classifier_shows_its_classes(name, tmp_path):
     assert len(plot.words(model, images, n_patches=1).axes[0].images) > 2
 
 
-def test_a_borrowed_vocabulary_does_not_lend_its_topics():
+def test_topics_are_found_inside_a_frozen_pipeline():
     images, _ = scenes()
-    swapped = learnt().fit(SIFT.transform(images), [1] * 4 + [0] * 4)
-    model = ImageClassifier(features=SIFT, vocabulary=FrozenEstimator(swapped))
-    figure = plot.topics(model.fit(images, Y), images)
-    assert peaks_on_the_object(maps(figure)[names(figure).index("planted")])
+    inner = make_pipeline(kmeans(), GibbsLDA(3, random_state=0))
+    frozen = FrozenEstimator(inner.fit(SIFT.transform(images)))
+    model = ImageClassifier(features=SIFT, vocabulary=frozen).fit(images, Y)
+    assert names(plot.topics(model, images)) == ["topic 0", "topic 1", "topic 2"]
 
 
 @pytest.mark.parametrize("shared", [True, False])

@@ -166,7 +166,7 @@ print(f"The intersection over union is {iou:.2f}")
 
 # %%
 show(
-    plot.overlay(new_image, p, threshold=segmenter.threshold),
+    plot.overlay(new_image, p, threshold=segmenter.threshold_),
     """**The probability that each pixel is the object,** in an image
     that training never saw. The line is the mask that `predict`
     returns.""",
@@ -215,8 +215,8 @@ print("With 40 and 900 images: ±", (100 * errors).round(), "points")
 #
 # ```{exercise} No outlines at all (hard)
 # :label: own-labels
-# Train a `Segmenter` on collages from the label "present" alone. What else
-# must you give it, and why?
+# Train the paper's plain model, `Segmenter(refine=False)`, on collages from
+# the label "present" alone. What else must you give it, and why?
 # ```
 #
 # ```{solution-start} own-labels
@@ -225,13 +225,16 @@ print("With 40 and 900 images: ±", (100 * errors).round(), "points")
 # Images without the object. If every patch is free, the two topics can be
 # swapped without changing any probability, so nothing says which is the
 # figure. Tiles of bare gravel fix the ground, and the figure takes what
-# they cannot explain.
+# they cannot explain. In photographs that includes the object's usual
+# surroundings, which is why the default `Segmenter` asks for outlines.
 
 # %%
 horses = [datasets.make_collage(seed)[0] for seed in range(4)]
 bare, _ = datasets.make_tiles(["gravel"], 4, 240)
 small = lmvlib.DenseSIFT(2000, sizes=(9, 13))
-weak = lmvlib.Segmenter(30, features=small, random_state=0)
+weak = lmvlib.Segmenter(
+    30, features=small, refine=False, random_state=0
+)
 weak.fit(horses + bare, labels=[True] * 4 + [False] * 4)
 
 image, mask = datasets.make_collage(0, "test")

@@ -13,18 +13,12 @@ def close_figures():
     plt.close("all")
 
 
-def test_photos_stand_above_maps_on_one_scale():
-    *axes, bar = map_grid({"map": PAIR}, {"photo": PAIR}, ["a", "b"]).axes
-    images = [ax.images[0] for ax in axes]
-    assert [i.get_cmap().name for i in images] == ["gray"] * 2 + ["viridis"] * 2
-    assert {i.get_clim() for i in images} == {(0, 1)}
-    assert [ax.get_ylabel() for ax in axes] == ["photo", "", "map", ""]
+def test_rows_of_maps_share_one_scale():
+    *axes, bar = map_grid({"one": PAIR, "two": PAIR}, ["a", "b"]).axes
+    assert {ax.images[0].get_clim() for ax in axes} == {(0, 1)}
+    assert [ax.get_ylabel() for ax in axes if ax.axison] == ["one", "two"]
     assert [ax.get_title() for ax in axes] == ["a", "b", "", ""]
     assert bar.get_ylabel() == "p(figure)"
-
-
-def test_one_map_needs_no_photo():
-    assert len(map_grid({"": PAIR[:1]}).axes) == 2
 
 
 def test_rows_must_be_equally_long():

@@ -18,7 +18,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lmvlib._support.checks import check_counts, check_prior
+from lmvlib._support.checks import check_counts, check_integer, check_prior
 from lmvlib._support.limits import MOST_ENTRIES, check_size
 from lmvlib._support.saved import SHARES, Array
 from lmvlib._support.threads import thread_map
@@ -129,6 +129,18 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
     def perplexity(self, X: Any) -> float:
         """exp(-score): the model is as unsure as a fair die with this many sides."""
         return float(np.exp(-self.score(X)))
+
+    def top_words(self, n: int = 10) -> np.ndarray:
+        """(n_topics, n) the likeliest words of each topic, from the likeliest down.
+
+        They are the names of the counts' columns if `fit` had any, and else their
+        numbers. A vocabulary of fewer than `n` words gives all that it has.
+        """
+        check_is_fitted(self, "phi_")
+        check_integer("n", n)
+        best = np.argsort(-self.phi_, axis=1, kind="stable")[:, :n]
+        names = getattr(self, "feature_names_in_", None)
+        return best if names is None else names[best]
 
     @property
     def _n_features_out(self) -> int:
