@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 from sklearn.frozen import FrozenEstimator
-from sklearn.metrics import pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances_argmin, pairwise_distances_argmin_min
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -76,9 +76,10 @@ def topics(
 
     Notes
     -----
-    The map is of the row's first image. It shows by how much the words there raise
-    the topic's probability, as a share of the most that they do in that image. A
-    `Segmenter` shows its `predict_proba` instead.
+    The map is of the row's first image, and is scaled to its own peak. It is high
+    where the words are commoner in this topic than in the others, and occur in many of
+    its images. It fades at the border, where few patches reach. A `Segmenter` shows its
+    `predict_proba` instead.
     """
     check_integer("n_patches", n_patches, most=50)
     check_integer("n_images", n_images, most=50)
@@ -88,18 +89,14 @@ def topics(
     largest = np.sort(np.argsort(-prior, kind="stable")[:_MOST_ROWS])
     rows = _numbers("topics", largest if topics is None else topics, len(phi))
 
-    p_word = prior @ phi
-    lift = np.divide(phi, p_word, out=np.ones_like(phi), where=p_word > 0)
-    # A word's term in the divergence of the topic from the mean of all the topics.
-    telling = phi * np.log(lift.clip(1e-12))
     shares = _shares(found.counts, phi)
 
-    places = []
+    gains, places = {}, []
     for t in rows:
         members = _members(shares, t)
-        usable = (telling[t] > 0) & found.counts[members].any(axis=0)
-        ranked = np.argsort(-telling[t], kind="stable")
-        best = ranked[usable[ranked]][:n_patches]
+        gains[t] = _gain(phi[t], prior @ phi, found.centres, found.counts[members])
+        ranked = np.argsort(-phi[t] * gains[t], kind="stable")
+        best = ranked[gains[t][ranked] > 0][:n_patches]
         places.append([_examples(found, word, members, 1)[0] for word in best])
 
     width = n_patches + _WIDE * (n_images + 1)
@@ -119,7 +116,7 @@ def topics(
                 [figure] = model.predict_proba([images[m]])
                 p = _shrink(figure if t == 1 else 1 - figure)
             else:
-                gain = lift[t, found.words[m]] - 1
+                gain = gains[t][found.words[m]]
                 p = _evidence(found.frames[m], gain, found.shapes[m])
             shift = _WIDE * n_images
             _draw_map(axes, picture, p, np.add(box, [shift, shift, 0, 0]).tolist())
@@ -233,9 +230,10 @@ def patches(
 
 
 class _Found(NamedTuple):
-    """The (M, W) counts of M images, and a list with an entry for each of the rest."""
+    """The words of M images. Each list has an entry for each image."""
 
-    counts: np.ndarray
+    centres: np.ndarray  # (W, D)
+    counts: np.ndarray  # (M, W)
     words: list[np.ndarray]  # (n,)
     distances: list[np.ndarray]  # (n,) from each descriptor to its word's centre
     frames: list[np.ndarray]  # (n, 3)
@@ -284,7 +282,7 @@ def _describe(model: Any, images: list[ImageLike]) -> _Found:
         frames.extend(some_frames)
         shapes.extend(some_shapes)
     counts = np.array([np.bincount(w, minlength=len(centres)) for w in words])
-    return _Found(counts, words, distances, frames, shapes)
+    return _Found(centres, counts, words, distances, frames, shapes)
 
 
 def _among_centres(vocabulary: Any, bags: Any) -> tuple[list[np.ndarray], np.ndarray]:
@@ -351,6 +349,30 @@ def _shares(counts: np.ndarray, phi: np.ndarray) -> np.ndarray:
         theta *= (counts / (theta @ phi).clip(1e-300)) @ phi.T
         theta /= theta.sum(axis=1, keepdims=True).clip(1e-300)
     return theta
+
+
+def _gain(
+    in_topic: np.ndarray, overall: np.ndarray, centres: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """(W,) how much each word speaks for a topic, or if negative, against it.
+
+    This is p(word | topic) / p(word) - 1, reduced for two kinds of word that mostly
+    stand for backgrounds. `counts` are those of the topic's images.
+    """
+    gain = (in_topic - overall) / overall.clip(1e-300)
+    gain[overall < 0.05 / len(overall)] = 0  # of so rare a word, the ratio is noise
+    # A word that has a near copy on the other side. With `DinoPatches`, each class has
+    # its own words for a background that all share.
+    more, less = gain > 0, gain < 0
+    if more.any() and less.any():
+        near = max(0.1 * centres.var(axis=0).sum(), 1e-30)
+        for these, others in (more, less), (less, more):
+            _, distance = pairwise_distances_argmin_min(centres[these], centres[others])
+            gain[these] *= np.minimum(distance**2 / near, 1)
+    # A word that few of the images have. One that k of M have equally gets k / M.
+    if_even = len(counts) * counts.sum(axis=0)
+    evenness = np.sqrt(counts).sum(axis=0) ** 2 / if_even.clip(1)
+    return gain * evenness**2
 
 
 def _members(shares: np.ndarray, t: int) -> np.ndarray:
