@@ -221,15 +221,20 @@ vocabulary = KMeansVocabulary(n_words=64, per_word=200, random_state=0)
 vocabulary = vocabulary.fit(bags)
 
 # %% tags=["hide-input"]
+frames = sift.frames(tiles[0].shape)
+contrast = [crop(tile, f, 12).std() for tile in tiles for f in frames]
+[w] = vocabulary.assign([X])
+lowest = [
+    np.quantile(np.compress(w == k, contrast), 0.2) for k in range(64)
+]
 fig, ax = subplots(figsize=(7, 4))
 model = make_pipeline(sift, vocabulary)
-plot.words(model, tiles, range(0, 64, 11), ax=ax)
+plot.words(model, tiles, np.argsort(lowest)[-6:], ax=ax)
 show(
     fig,
-    """**Six of the words,** each a row of patches from different
-    tiles. SIFT ignores brightness and contrast, so those vary along a
-    row. Words are edges, bars and textures at some position and angle,
-    and are seldom parts of objects.""",
+    """**Six words of high contrast,** each a row of patches from
+    different tiles. Words are edges, bars and textures at some position
+    and angle, and are seldom parts of objects.""",
     alt="Six rows of ten similar small patches.",
     photo=True,
 )
