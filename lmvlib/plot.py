@@ -190,7 +190,7 @@ def overlay(
     box = 0, width, height, 0
     _draw_map(axes, grey, p, box)
     if threshold is not None and p.min() < threshold < p.max() and min(p.shape) > 1:
-        line = {"origin": "upper", "colors": "black", "linewidths": 1}
+        line: Any = {"origin": "upper", "colors": "black", "linewidths": 1}
         axes.contour(p, [threshold], extent=box, **line)
     axes.set(
         xlim=(0, width), ylim=(height, 0), xlabel="x (pixels)", ylabel="y (pixels)"
@@ -255,7 +255,8 @@ def _steps(model: Any) -> list[Any]:
 
 def _describe(model: Any, images: list[ImageLike]) -> _Found:
     """Find every patch's word, holding the descriptors of only a few images."""
-    features, vocabulary, *_ = *_steps(model), None, None
+    steps: list[Any] = [*_steps(model), None]  # a lone estimator has no second step
+    features, vocabulary = steps[:2]
     has_words = hasattr(vocabulary, "assign") or isinstance(vocabulary, FisherVectors)
     if not (hasattr(features, "extract") and has_words):
         raise ValueError(
