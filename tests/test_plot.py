@@ -218,8 +218,9 @@ def test_of_many_topics_the_largest_are_drawn_and_that_is_said():
     images = scenes()[0][:2]
     model = make_pipeline(SIFT, kmeans(), GibbsLDA(41, n_sweeps=2, random_state=0))
     figure = plot.topics(model.fit(images), images, n_patches=1, n_images=1)
-    smallest = model[-1].theta_.mean(axis=0).argmin()
-    assert len(names(figure)) == 40 and f"topic {smallest}" not in names(figure)
+    sizes = model[-1].theta_.mean(axis=0)
+    [left_out] = [t for t in range(41) if f"topic {t}" not in names(figure)]
+    assert sizes[left_out] == sizes.min() < sizes.max()
     assert figure.axes[0].get_xlabel() == "the 40 largest of 41 topics"
 
 
