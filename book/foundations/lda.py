@@ -595,7 +595,8 @@ claim("GibbsLDA finds the posterior", distance(fast, expected) < 0.05)
 #
 # The bars are too many to enumerate. `GibbsLDA` reports {eq}`lda-estimates` for its last state
 # as `phi_` and `theta_`. We run five chains from different random starts. `PLAIN_SAMPLER` asks
-# for those: by default the library starts from {ref}`a quick fit by EM <lib-lda>`, which saves sweeps.
+# for those: by default the library starts from {ref}`a quick fit by EM <lib-lda>`, which saves
+# sweeps.
 
 # %%
 from scipy.optimize import linear_sum_assignment

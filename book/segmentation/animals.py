@@ -17,6 +17,7 @@ from lmvlib import (
     KMeansVocabulary,
     LatentMixtureVocabulary,
     Segmenter,
+    plot,
     read_image,
 )
 from lmvlib.datasets import box_mask, make_collage, make_tiles
@@ -37,7 +38,6 @@ from lmvlib.study.page import (
     subplots,
 )
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.plots import draw_map
 from lmvlib.study.settings import FINE_SIFT, SEGMENTER, VOCABULARY
 from lmvlib.study.storage import BOOK
 from lmvlib.study.tables import listed
@@ -141,11 +141,9 @@ for run, columns in zip(runs.itertuples(), (3, 4)):
     for ax, p, file, rate in zip(axes.flat, run.maps, files, scores):
         p, name = np.divide(p, 100), file.split("/")[0]
         title = f"{name.replace('_', ' ')}: {rate:.0f}%"
-        shown = draw_map(ax, p, title)
+        plot.overlay(None, p, threshold=0.5, title=title, ax=ax)
+        shown = ax.images[-1]
         offer_photo(shown, f"{run.data}/{file}.jpg", veil=0.9 * (1 - p))
-        style = dict(origin="upper", colors="black", linewidths=1)
-        ax.contour(p, [0.5], extent=shown.get_extent(), **style)
-        ax.set(xlim=(0, p.shape[1]), ylim=(len(p), 0))
     show(
         fig,
         f"""**Maps of the first test image of each kind of {run.data}**

@@ -16,7 +16,7 @@ from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
 from scipy.special import gammaln
 
-from lmvlib import DenseSIFT, Segmenter
+from lmvlib import DenseSIFT, Segmenter, plot
 from lmvlib.datasets import (
     make_collage,
     split_graz,
@@ -32,7 +32,7 @@ from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy
 from lmvlib.study.page import live, play, show, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.plots import draw_graph, draw_map
+from lmvlib.study.plots import draw_graph
 from lmvlib.study.settings import FINE_SIFT, SEGMENTER
 
 
@@ -78,8 +78,8 @@ fig, axes = subplots(1, 2, figsize=(7, 2.4))
 axes[0].imshow(photo)
 axes[0].set(title="a new photograph", frame_on=False)
 axes[0].set(xticks=[], yticks=[])
-shown = draw_map(axes[1], p, "what the model finds")
-fig.colorbar(shown, label="p(figure)", shrink=0.85)
+plot.overlay(None, p, title="what the model finds", ax=axes[1])
+fig.colorbar(axes[1].images[-1], label="p(figure)", shrink=0.85)
 show(
     fig,
     """**A model that was trained on bicycles meets a motorcycle.** It
@@ -103,8 +103,10 @@ for (top, low), p, file in zip(
     axes.T, pictured.bicycles, pictured.files
 ):
     p, mask = np.divide(p, 100), file.replace("PNGImages", "GTMasks")
-    offer_photo(draw_map(top, p), file, alpha=0.45)
-    offer_photo(draw_map(low, p > 0.5), mask)
+    plot.overlay(None, p, ax=top)
+    plot.overlay(None, p > 0.5, ax=low)
+    offer_photo(top.images[-1], file, alpha=0.45)
+    offer_photo(low.images[-1], mask)
 show(
     fig,
     """**The task, on four test images.** Above are the same model's maps;

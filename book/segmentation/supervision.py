@@ -25,6 +25,7 @@ from lmvlib import (
     LatentMixtureVocabulary,
     MultiDocumentModel,
     Segmenter,
+    plot,
     read_image,
 )
 from lmvlib.datasets import box_mask, split_graz, voc_boxes, voc_mask
@@ -36,7 +37,6 @@ from lmvlib.study.copies import digest_here
 from lmvlib.study.map_plots import map_grid
 from lmvlib.study.metrics import equal_error_accuracy, judge
 from lmvlib.study.page import interval, published, say, show, subplots
-from lmvlib.study.plots import draw_map
 from lmvlib.study.settings import (
     DOCUMENTS,
     FINE_SIFT,
@@ -54,8 +54,9 @@ fig, (first, *axes) = subplots(1, 3, figsize=(7, 1.7))
 first.imshow(skimage.data.stereo_motorcycle()[0])
 first.set(title="a new image", xticks=[], yticks=[], frame_on=False)
 for ax, (given, p) in zip(axes, shown["map"].items()):
-    picture = draw_map(ax, np.divide(p, 100), f"learnt from {given}")
-fig.colorbar(picture, label="p(figure)", shrink=0.8, aspect=12)
+    title = f"learnt from {given}"
+    plot.overlay(None, np.divide(p, 100), title=title, ax=ax)
+fig.colorbar(ax.images[-1], label="p(figure)", shrink=0.8, aspect=12)
 show(
     fig,
     """**Masks or boxes?** Two models that were trained on the same bicycles

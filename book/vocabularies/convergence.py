@@ -554,7 +554,8 @@ claim(
 # **Our chains have not converged.** Starting from whole images prevents the collapses without
 # labels on ETH-80. That it raises the mean accuracy is **{ref}`inconclusive <scorecard-rule>`** in
 # every row, and with 8 labels we stay **{ref}`lower <scorecard-rule>`** than the paper. It does not
-# help on cluttered photographs, so it is not the library's default. The next sections describe what is.
+# help on cluttered photographs, so it is not the library's default. The next sections describe
+# what is.
 
 # %% tags=["remove-input"]
 claim(

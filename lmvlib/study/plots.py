@@ -23,14 +23,6 @@ def draw_image(ax: Axes, image: np.ndarray, title: str = "") -> AxesImage:
     return shown
 
 
-def draw_map(ax: Axes, p: np.ndarray, title: str = "") -> AxesImage:
-    """Show (height, width) probabilities, from 0 in dark violet to 1 in yellow."""
-    height, width = np.shape(p)
-    ax.set_title(title)
-    ax.set_axis_off()
-    return ax.imshow(p, cmap="viridis", vmin=0, vmax=1, extent=(0, width, height, 0))
-
-
 def draw_frames(ax: Axes, frames: np.ndarray, color: str = "C1") -> None:
     """Outline (n, 3) frames of x, y and size."""
     for x, y, size in frames:
