@@ -21,7 +21,7 @@ from scipy.special import digamma, gammaln, polygamma, softmax, xlogy
 from sklearn.exceptions import ConvergenceWarning
 
 from lmvlib import GibbsLDA, ThemeModel
-from lmvlib.models import variational
+from lmvlib.models.themes import e_step as variational
 from lmvlib.study.claims import claim
 from lmvlib.study.page import COLORS, show, subplots
 from lmvlib.study.plots import draw_graph
