@@ -85,7 +85,7 @@ class Recording:
         """Require current records, and checks that repeat."""
         if not self.benchmark:
             self._require_checks_to_repeat()
-        if missing := self._missing():
+        if missing := self.missing():
             raise AssertionError(f"{self.name} has no current record of {missing[0]}")
 
     def accept(self) -> None:
@@ -114,13 +114,13 @@ class Recording:
         """Compute what is missing or stale, or no longer vouched for."""
         if not self.benchmark:
             self._renew_checks()
-        self._compute(self._missing())
+        self._compute(self.missing())
 
     def all(self) -> None:
         """Compute every record again, except those that an interrupted run did."""
         if not self.benchmark:
             self._renew_checks()
-        missing = self._missing()
+        missing = self.missing()
         done = [s for s in self.settings if self._mark(s).exists() and s not in missing]
         self._compute([setting for setting in self.settings if setting not in done])
 
@@ -129,7 +129,7 @@ class Recording:
         if self.benchmark:
             self._compute(self.settings)
 
-    def _missing(self) -> list[Settings]:
+    def missing(self) -> list[Settings]:
         """The settings with no current record. One new run moves all to its copy."""
         here = records.digests_here(self.settings)
         code = None if self.benchmark else self.code
@@ -184,7 +184,7 @@ class Recording:
                 f"`make reproduce` computes these {len(files)} records of "
                 f"book/results/{self.name} again: {' '.join(files)}"
             )
-        print(f"Checked {self.name}: {len(self.checks)} checks repeat.")
+        print(f"Checked {self.name}: every check repeats ({len(self.checks)}).")
 
     def _renew_checks(self) -> None:
         """Record the checks. Remove the records of those that no longer repeat."""
@@ -228,7 +228,7 @@ def run_chapter(action: str, chapter: Path) -> list[str]:
         try:
             getattr(recording, action)()
         except AssertionError as error:
-            if recording._missing():
+            if recording.missing():
                 raise
             problems.append(str(error))  # the chapter can go on to its other checks
         return plain_run(*given, **options)
