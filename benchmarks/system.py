@@ -81,8 +81,7 @@ def cluster() -> dict[str, Any]:
     ]
 
     def compute() -> list[Any]:
-        with workers.pool(jobs) as (_, results):
-            return list(results())
+        return list(workers.run_jobs(jobs, portable=True))
 
     seconds = []
     for n in 1, numba.get_num_threads():

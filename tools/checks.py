@@ -123,7 +123,7 @@ def _compute(function: Experiment, setting: Settings, code: Any, digest: Any) ->
 
 def _arithmetic() -> str:
     """A hash of what decides rounding in this process."""
-    facts = [platform.system(), platform.libc_ver(), sys.version_info[:2]]
+    facts: list[Any] = [platform.system(), platform.libc_ver(), sys.version_info[:2]]
     facts += [*map(version, PACKAGES), *map(os.environ.get, PINNED)]
     pinned = os.environ.get("NUMBA_CPU_NAME") == PINNED["NUMBA_CPU_NAME"]
     if "torch" in sys.modules or not pinned:  # torch chooses its own instructions

@@ -159,7 +159,9 @@ class Recording:
 
     def _failures(self, some: Sequence[Settings]) -> tuple[list[str], list[str]]:
         """How recorded checks fail to repeat, and the records that they vouched for."""
-        problems, failed, passed = [], [], []
+        problems: list[str] = []
+        failed: list[Settings] = []
+        passed: list[Settings] = []
         for check in some:
             old = read(self._path(check))
             new = checks.compute(self.function, self.code, check)

@@ -10,7 +10,7 @@ The densities N(x[i] | w) are nearly all of the cost; see `shortlist.py`.
 """
 
 from copy import copy, deepcopy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -122,7 +122,7 @@ class ScheduledSampler(Sampler):
     def __init__(self, *arguments: Any, size: int | None, n_sweeps: int) -> None:
         super().__init__(*arguments)
         self.size, self.n_sweeps, self.n_done = size, n_sweeps, 0
-        self.fork: Self | None = None
+        self.fork: ScheduledSampler | None = None
 
     def sweep(self) -> None:
         """Renew the shortlist if that is due, and sweep."""
@@ -136,7 +136,9 @@ class ScheduledSampler(Sampler):
         super().sweep()
         self.n_done += 1
 
-    def lengthen(self, trace: np.ndarray, n_more: int) -> tuple[Self, np.ndarray]:
+    def lengthen(
+        self, trace: np.ndarray, n_more: int
+    ) -> tuple["ScheduledSampler", np.ndarray]:
         """This chain and its `trace`, had it been planned with `n_more` more sweeps."""
         self.n_sweeps += n_more
         if self.fork is None or not refreshes(self.fork.n_done, self.n_sweeps):
