@@ -239,8 +239,8 @@ claim(
 
 # %% tags=["remove-input"]
 table_2, lines = records.load("words_accuracy"), []
-for job in "birds", "butterflies", "dino":
-    runs = records.load(f"bench_{job}")
+for job in "bench_birds", "bench_butterflies", "bench_dino":
+    runs = records.load(job)
     run = runs.iloc[0]
     rivals = pick(table_2, data=run.data, n_words=run.n_words)
     best = rivals.groupby("method").accuracy.mean().max()

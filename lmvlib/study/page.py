@@ -37,7 +37,7 @@ STYLE = {
     "image.cmap": "gray",
 }
 
-_said: set[tuple[str, int | None]] = set()
+_said: set[tuple[str, str | None]] = set()
 
 
 def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
@@ -112,7 +112,8 @@ def say(text: str) -> None:
 def say_once(text: str, in_each_cell: bool = False) -> None:
     """`say` what has not been said yet. A script prints it."""
     shell = get_ipython()
-    occasion = text, shell.execution_count if shell and in_each_cell else None
+    cell = getattr(shell, "parent_header", {}).get("msg_id")  # of this run of a cell
+    occasion = text, cell if in_each_cell else None
     if occasion not in _said:
         _said.add(occasion)
         (say if shell else print)(" ".join(text.split()))

@@ -211,8 +211,8 @@ def test_sparse_counts_give_what_dense_ones_do(kind, X, as_sparse):
 @quick
 @given(counts(), st.sampled_from([1e-200, 1e-3, 0.5]))
 def test_fractional_counts_are_weights_for_themes_and_refused_by_lda(X, fraction):
-    X = X + fraction
-    X[0, 0], X[2, 0] = fraction, 2  # so that they do not pass for frequencies
+    X = np.c_[X + fraction, [2, 2, 2]]  # so that no row passes for frequencies
+    X[0, 0] = fraction
     assert_sound(make(ThemeModel).fit(X, [0, 1, 1]), list(X))
     with pytest.raises(ValueError, match="counts must be whole numbers"):
         make(GibbsLDA).fit(X)

@@ -19,6 +19,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import ClassifierTags, Tags, check_consistent_length
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from lmvlib._support.checks import (
@@ -162,6 +163,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         """TOPIC-BAYES: the class whose topics take the largest share of an image."""
         return likeliest_class(self._infer(X), self.classes_)
 
+    @available_if(lambda self: self.use_labels)
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n_images, C): the share of each class's topics, in the order of `classes_`.
 

@@ -58,7 +58,7 @@ def test_the_vocabulary_scores_equation_1():
         exact[m] = enumerated(N @ model.phi_.T, 0.5) / len(new[m])
     assert_allclose(model.score_samples(new), exact, atol=0.005)
     assert model.score_samples(new[2:])[0] == model.score_samples(new)[2]
-    assert model.score(new) == model.score_samples(new).mean()
+    assert model.score(new) == model.score_samples(new)[[0, 2]].mean()  # 1 is empty
 
 
 def test_with_labels_the_vocabularys_score_is_its_accuracy():

@@ -116,6 +116,5 @@ def test_bad_bags_and_bad_files_are_refused(tmp_path):
     with pytest.raises(ValueError, match="2 features, expected 3"):
         fit().transform(BAGS[..., :2])
     (model := fit()).variances_[0, 0] = 0
-    save(model, tmp_path / "m")
     with pytest.raises(ValueError, match="variances_ must hold positive"):
-        load(tmp_path / "m")
+        save(model, tmp_path / "m")  # which refuses what `load` would
