@@ -796,8 +796,11 @@ claim(
 # adds two cues of our own, and joins the three by a logistic regression:
 #
 # $$
-# \operatorname{logit} p'(u) = a \operatorname{logit} p(u)
-#   + b\, \text{colour}(u) + c\, \text{place}(u) + d.
+# \begin{aligned}
+# \operatorname{logit} p'(u) = {} & a \operatorname{logit} p(u) \\
+# & + b\, \mathrm{colour}(u) \\
+# & + c\, \mathrm{place}(u) + d.
+# \end{aligned}
 # $$ (supervision-refined)
 #
 # The *colour* cue is a log likelihood ratio. It asks whether the colour of pixel
