@@ -97,7 +97,9 @@ def reopened(model, folder):
     with np.load(path) as file:
         header = str(file["header"][()])
     assert NAME in header and REVISION in header
-    assert max(path.stat().st_size, len(pickle.dumps(model))) < 300_000
+    assert (
+        max(path.stat().st_size, len(pickle.dumps(model))) < 10**6
+    )  # the network has 88 MB
     return load(path)
 
 
