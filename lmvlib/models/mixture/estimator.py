@@ -304,15 +304,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
                 weights *= sample_weight
             return float(np.average(scores, weights=weights))
         predicted = self.predict(bags)
-        accuracy = labelled_accuracy(predicted, y, self.classes_, sample_weight)
-        given, _ = encode_labels(y, np.ones(len(predicted), int), allow_signs=True)
-        if not np.isin(given, self.classes_).any():
-            raise ValueError(
-                f"y holds only classes that `fit` never saw: {given.tolist()[:5]}. If "
-                "this is a fold, scikit-learn cannot stratify labels that hold None: "
-                "pass integers with -1 for no label, or cv=KFold(shuffle=True)"
-            )
-        return accuracy
+        return labelled_accuracy(predicted, y, self.classes_, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         """A transformer that is a classifier too, so that folds are stratified."""
