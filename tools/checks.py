@@ -107,7 +107,9 @@ def suspects(
 @cache
 def _pinned_process() -> ProcessPoolExecutor:
     # Numba misses an edit to a kernel in another file, so each library compiles anew.
-    kernels = storage.CACHE / "checks" / f"kernels-{library.HASH}"
+    files = sorted(library.PACKAGE.rglob("*.py"))
+    texts = [f.read_text("utf-8") for f in files if f.parent.name != "study"]
+    kernels = storage.CACHE / "checks" / f"kernels-{syntax.digest(''.join(texts))}"
     for old in set(kernels.parent.glob("kernels-*")) - {kernels}:
         shutil.rmtree(old, ignore_errors=True)
     has_avx2 = llvmlite.binding.get_host_cpu_features().get("avx2")

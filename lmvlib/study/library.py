@@ -9,6 +9,7 @@ from typing import Any
 
 PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = PACKAGE.parent
+_HELP_EXPERIMENTS = "bags", "metrics", "steps"  # how those modules of `study` end
 
 
 def hash_of_files() -> str:
@@ -33,8 +34,7 @@ def is_edited() -> bool:
 def members() -> Iterator[tuple[str, Any]]:
     """The functions, methods and constants of the modules that compute results."""
     for path, module in list(sys.modules.items()):
-        helps_experiments = path in ("lmvlib.study.bags", "lmvlib.study.metrics")
-        if path.startswith("lmvlib.study") and not helps_experiments:
+        if path.startswith("lmvlib.study") and not path.endswith(_HELP_EXPERIMENTS):
             continue
         for name, value in vars(module).items() if path.startswith("lmvlib") else ():
             if callable(value) or name.isupper():
