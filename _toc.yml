@@ -24,13 +24,13 @@ parts:
       - file: book/vocabularies/generative_process
       - file: book/vocabularies/gibbs_sampler
       - file: book/vocabularies/convergence
-      - file: book/vocabularies/making_it_fast
+      - file: book/appendices/making_it_fast
       - file: book/vocabularies/by_topics
       - file: book/vocabularies/by_words
       - file: book/vocabularies/with_boxes
-      - file: book/vocabularies/four_remarks
+      - file: book/appendices/four_remarks
       - file: book/vocabularies/why_better
-      - file: book/vocabularies/as_published
+      - file: book/appendices/gaps
   - caption: Segmentation
     numbered: 1
     chapters:
@@ -40,12 +40,12 @@ parts:
   - caption: Beyond the papers
     numbered: 1
     chapters:
-      - file: book/beyond/clean_test
+      - file: book/appendices/clean_test
       - file: book/beyond/together
       - file: book/beyond/what_came_next
-      - file: book/beyond/learnt_features
+      - file: book/appendices/learnt_features
       - file: book/beyond/own_images
-      - file: book/beyond/speed
+      - file: book/appendices/speed
   - caption: Inside the library
     numbered: 1
     chapters:
