@@ -9,6 +9,8 @@ override LMV_DATA := $(if $(filter-out /% ~%,$(firstword $(DATA))),$(CURDIR)/)$(
 export LMV_DATA
 # `make book STUDENT=1` leaves out the solutions, and builds into a folder of its own.
 export LMV_STUDENT := $(filter-out 0,$(STUDENT))
+# `make book STORED=1` shows the committed outputs, and executes nothing.
+export LMV_STORED := $(filter-out 0,$(STORED))
 OUT := $(if $(LMV_STUDENT),student,.)
 # Exits with a message where the versions in constraints.txt cannot be installed.
 SUPPORTED := -c 'import platform, sys; \
@@ -21,11 +23,11 @@ SUPPORTED := -c 'import platform, sys; \
 .PHONY: book pdf serve test test-pages test-install test-deep deep lint refresh reproduce accept check bench data photos lab clean
 
 book: .venv/installed
-	$(BIN)/jupyter-book build . --all -W -n --keep-going --path-output $(OUT)
+	$(BIN)/jupyter-book build . -W -n --keep-going --path-output $(OUT)
 
 pdf: book
 	$(INSTALL) ".[browser]"
-	$(BIN)/python -m tools.pdf $(OUT)/_build/html $(OUT)/_build/book.pdf
+	$(BIN)/python -m tools.pdf $(OUT)/_build/html $(OUT)/_build/book.pdf $(if $(ALL),--all)
 
 serve:
 	$(PYTHON) -m http.server --bind 127.0.0.1 --directory $(OUT)/_build/html 8000

@@ -25,6 +25,7 @@ sphinx:
     tools.execution: .
     tools.numbering: .
     tools.photo_buttons: .
+    tools.search_entries: .
     tools.unbroken: .
     tools.sphinx_hooks: .
     tools.source_pages: .
@@ -46,6 +47,7 @@ sphinx:
       - [enlarge.js, {defer: defer}]
       - [narrow.js, {defer: defer}]
       - [photos.js, {defer: defer}]
+      - [whereabouts.js, {defer: defer}]
     html_theme_options:
       navbar_persistent: []  # otherwise the menu is dead on a phone
       max_navbar_depth: 1  # the menu has only pages; copying their headings for it is slow

@@ -24,13 +24,10 @@ parts:
       - file: book/vocabularies/generative_process
       - file: book/vocabularies/gibbs_sampler
       - file: book/vocabularies/convergence
-      - file: book/appendices/making_it_fast
       - file: book/vocabularies/by_topics
       - file: book/vocabularies/by_words
       - file: book/vocabularies/with_boxes
-      - file: book/appendices/four_remarks
       - file: book/vocabularies/why_better
-      - file: book/appendices/gaps
   - caption: Segmentation
     numbered: 1
     chapters:
@@ -40,14 +37,22 @@ parts:
   - caption: Beyond the papers
     numbered: 1
     chapters:
-      - file: book/appendices/clean_test
       - file: book/beyond/together
       - file: book/beyond/what_came_next
-      - file: book/appendices/learnt_features
       - file: book/beyond/own_images
+  - caption: Appendices
+    numbered: 1
+    style: alphaupper
+    chapters:
+      - file: book/appendices/making_it_fast
+      - file: book/appendices/four_remarks
+      - file: book/appendices/gaps
+      - file: book/appendices/clean_test
+      - file: book/appendices/learnt_features
       - file: book/appendices/speed
   - caption: Inside the library
     numbered: 1
+    style: alphaupper
     chapters:
       - file: book/library/features
       - file: book/library/words

@@ -20,13 +20,14 @@ import lmvlib.study.page
 from lmvlib.study.storage import ROOT
 from tools import plain
 from tools.downloads import BRANCH, first_cell
-from tools.links import LOCAL, addresses
+from tools.links import addresses
 from tools.solutions import unsolved
 
 CONFIG = """
 extensions = ["myst_nb", "sphinx_exercise", "sphinx_proof", "tools.downloads"]
 html_theme, nb_execution_mode = "sphinx_book_theme", "off"
 myst_enable_extensions, exclude_patterns = ["dollarmath"], ["_build"]
+templates_path = []  # the theme appends to the default, which builds would share
 """
 SOLVED = """# Two
 See {eq}`sum`, {ref}`one`, {ref}`task` and {ref}`the trick <trick>`.
@@ -49,12 +50,16 @@ def link(role, target, title):
 @pytest.mark.parametrize(
     ("myst", "expected"),
     [
-        ("(a)=\n{.b}\n# C {ref}`d\ne\n<f>`", "# C [d\ne](to/f)"),
-        ("$$\na\n$$ (b)\n\n$$ c $$", "$$\na \\tag{2.1}\n$$\n\n$$ c $$"),
+        ("(a)=\n{.b}\n# C {ref}`d\ne\n<f>`", '<a id="a"></a>\n\n# C [d\ne](to/f)'),
+        (
+            "$$\na\n$$ (b)\n\n$$ c $$",
+            '<a id="equation-b"></a>\n\n$$\na \\tag{2.1}\n$$\n\n$$ c $$',
+        ),
         (":::{note}\n$a\nb$\n\nc\n:::", "> **Note**\n>\n> $a b$\n>\n> c"),
         (
             "````{prf:lemma} A\n:label: b\n```{prf:proof}\n$$\nc\n$$ (d)\n```\n````",
-            "> **Lemma 2.1: A**\n>\n> > **Proof**\n> >\n> > $$ c \\tag{2.1} $$",
+            '<a id="b"></a>\n\n> **Lemma 2.1: A**\n>\n> > **Proof**\n> >\n'
+            '> > <a id="equation-d"></a>\n> >\n> > $$ c \\tag{2.1} $$',
         ),
         ("`{ref}` and `b`", "`{ref}` and `b`"),
     ],
@@ -106,7 +111,7 @@ def test_solutions_are_cut_within_cells_and_across_them():
 @pytest.mark.parametrize(
     ("site", "repository", "student", "expected"),
     [
-        ("", "", False, (LOCAL, "")),
+        ("", "", False, ("", "")),
         ("", "https://github.com/A/b.git", False, ("https://a.github.io/b/", "A/b")),
         (
             "",
@@ -120,7 +125,7 @@ def test_solutions_are_cut_within_cells_and_across_them():
             False,
             ("https://c.org/d/", "a/b"),
         ),
-        ("", "https://github.com/a/b", True, (LOCAL, "")),
+        ("", "https://github.com/a/b", True, ("", "")),
         ("c.org", "", False, "LMV_SITE must"),
         ("", "a/b", False, "LMV_REPOSITORY must"),
     ],
@@ -169,13 +174,14 @@ def build(tmp_path, monkeypatch):
 
 def test_a_download_follows_other_pages_and_the_settings(build, tmp_path):
     page, cells = build()
-    assert f"[(1.1)]({LOCAL}one.html#equation-sum)" in cells[1].source
+    assert "See (1.1), One, [Exercise 2.1](#task) and" in cells[1].source
+    assert '<a id="task">' in cells[1].source and "make" not in cells[0].source
     assert not page.select(".dropdown-launch-buttons")
 
     (tmp_path / "one.md").write_text("(one)=\n# New\n$$ b $$ (b)\n\n$$ a $$ (sum)\n")
     page, cells = build(LMV_REPOSITORY="https://github.com/owner/name")
     assert f"[(1.2)]({SITE}one.html#equation-sum), [New]({SITE}one" in cells[1].source
-    assert f"[Exercise 2.1]({SITE}two.html#task)" in cells[1].source
+    assert "[Exercise 2.1](#task)" in cells[1].source
     assert cells[-1].source == f'say(f"[a]({SITE}link.html#{{b}})")'
     assert cells[-1].outputs[0].data["text/markdown"].startswith("**Table 2.1** Of [")
     assert '"one": "one.html#one"' in (tmp_path / "_build/html/link.html").read_text()
@@ -195,6 +201,19 @@ def test_a_download_follows_other_pages_and_the_settings(build, tmp_path):
             [sys.executable, "-m", *pip, "--dry-run", "--no-deps"], check=True
         )
         server.shutdown()
+
+
+def test_a_second_build_renumbers_the_pages_that_quote_an_edited_one(build, tmp_path):
+    build()
+    notebook = tmp_path / "_build/html/notebooks/two.ipynb"
+    written = notebook.stat().st_mtime_ns
+    (tmp_path / "one.md").write_text("(one)=\n# One\nMore prose.\n\n$$ a $$ (sum)\n")
+    build()
+    assert notebook.stat().st_mtime_ns == written
+
+    (tmp_path / "one.md").write_text("(one)=\n# One\n$$ b $$ (b)\n\n$$ a $$ (sum)\n")
+    page, cells = build()
+    assert "See (1.2)" in page.article.text and "See (1.2)" in cells[1].source
 
 
 def test_a_link_into_a_solution_keeps_its_words_for_students(build):

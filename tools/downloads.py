@@ -4,10 +4,9 @@ The workflow also pushes that folder to the branch `BRANCH`, because Colab and B
 open notebooks from a repository and not from a site.
 """
 
-import shutil
 import subprocess
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ import nbformat
 from docutils import nodes
 from nbformat.v4 import new_code_cell
 
-from lmvlib.study.storage import ROOT
+from lmvlib.study.storage import BOOK, ROOT
 from tools.chapters import WHEEL
-from tools.links import LOCAL, link
+from tools.links import link
 from tools.numbering import page_labels
 from tools.plain import plain_cells
 from tools.solutions import unsolved
@@ -48,9 +47,8 @@ def first_cell(site: str) -> nbformat.NotebookNode:
     """The cell that installs the library, unless it is there."""
     about = f"Install the library. The book is at {site}"
     wheel = f"lmvlib[study] @ {site}{FOLDER}/{WHEEL}"
-    if site == LOCAL:
-        about = f"""Install the library, from its wheel beside this notebook.
-# The links lead to the book at {site}: run `make serve`."""
+    if not site:
+        about = "Install the library, from its wheel beside this notebook."
         wheel = f"{WHEEL}[study]"
     source = FIRST_CELL.format(about=about, version=WHEEL.split("-")[1], wheel=wheel)
     return new_code_cell(source, id="install")
@@ -62,38 +60,62 @@ def _notebook(app: Any, page: str) -> str | None:
     return path.name if path.suffix == ".ipynb" else None
 
 
+def _last_change_to_the_wheel() -> float:
+    """When what the wheel holds last changed. A deletion shows in its folder's time."""
+    folders = "lmvlib", "data_scripts", "book/results"
+    paths = [ROOT / "pyproject.toml", ROOT / "README.md", *BOOK.glob("*.csv")]
+    for folder in folders:
+        paths += [ROOT / folder, *(ROOT / folder).rglob("*")]
+    return max(p.stat().st_mtime for p in paths if "__pycache__" not in p.parts)
+
+
+def write_wheel(folder: Path) -> None:
+    """Build the library's wheel, unless the one in `folder` is current."""
+    wheel = folder / WHEEL
+    if not wheel.exists() or wheel.stat().st_mtime < _last_change_to_the_wheel():
+        command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d"]
+        subprocess.run([*command, folder], cwd=ROOT, check=True, capture_output=True)
+    (folder / "requirements.txt").write_text(f"./{WHEEL}[study]\n")  # both for Binder
+    (folder / "runtime.txt").write_text("python-3.11\n")
+
+
+def write_notebook(app: Any, page: str, file: Path) -> None:
+    # The committed file: what the build executed may show photographs.
+    notebook = nbformat.read(app.env.doc2path(page), 4)
+    cells = unsolved(notebook.cells) if app.config.student else notebook.cells
+    cells = plain_cells(cells, cache(partial(link, app, page)), page_labels(app, page))
+    notebook.cells = [first_cell(app.config.site), *cells]
+    nbformat.write(notebook, file)
+
+
 def write_folder(app: Any, error: Exception | None) -> None:
-    """Write every download afresh: a change to one page can renumber another."""
+    """Write the wheel, and each download that is older than its page."""
     if error:
         return
     folder = Path(app.outdir, FOLDER)
-    shutil.rmtree(folder, ignore_errors=True)
-    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d"]
-    subprocess.run([*command, folder], cwd=ROOT, check=True, capture_output=True)
-    (folder / "requirements.txt").write_text(f"./{WHEEL}[study]\n")  # both for Binder
-    (folder / "runtime.txt").write_text("python-3.11\n")
-    for page in app.env.found_docs:
-        if name := _notebook(app, page):
-            # The committed file: what the build executed may show photographs.
-            notebook = nbformat.read(app.env.doc2path(page), 4)
-            cells = unsolved(notebook.cells) if app.config.student else notebook.cells
-            labels = page_labels(app, page)
-            cells = plain_cells(cells, partial(link, app, page), labels)
-            notebook.cells = [first_cell(app.config.site), *cells]
-            nbformat.write(notebook, folder / name)
+    pages = {name: p for p in app.env.found_docs if (name := _notebook(app, p))}
+    for file in folder.glob("*"):
+        if file.name not in (WHEEL, *pages):
+            file.unlink()
+    write_wheel(folder)
+    for name, page in pages.items():
+        file, html = folder / name, Path(app.outdir, f"{page}.html")
+        if not file.exists() or file.stat().st_mtime < html.stat().st_mtime:
+            write_notebook(app, page, file)
 
 
 def say_how_to_run(app: Any, tree: nodes.document, page: str) -> None:
-    """Add a line under a chapter's title."""
+    """Add a line under a chapter's title, or at the end of the opening page."""
     if (name := _notebook(app, page)) and (title := tree.next_node(nodes.title)):
         folder = "../" * page.count("/") + FOLDER
         line = f"""<p class="how-to-run">To run <a href="{folder}/{name}" download>this
 notebook</a>, get <a href="{folder}/{app.config.wheel}">the library</a>,
 <code>pip install "{app.config.wheel}[notebook]"</code>, and start
 <code>jupyter lab</code>.</p>"""
-        title.parent.insert(
-            title.parent.index(title) + 1, nodes.raw("", line, format="html")
-        )
+        section = title.parent
+        is_opening = page == app.config.root_doc
+        place = len(section) if is_opening else section.index(title) + 1
+        section.insert(place, nodes.raw("", line, format="html"))
 
 
 def set_buttons(app: Any, page: str, template: str, context: Any, tree: Any) -> None:
@@ -125,6 +147,7 @@ def _copy_no_source(app: Any, config: Any) -> None:
 
 
 def setup(app: Any) -> None:
+    app.setup_extension("tools.incremental")
     app.setup_extension("tools.links")
     app.add_config_value("wheel", WHEEL, "html")  # a new version rewrites the pages
     app.connect("config-inited", _copy_no_source)

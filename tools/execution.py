@@ -2,9 +2,11 @@
 
 MyST-NB takes a chapter from the cache if its code cells are unchanged. The cache's
 folder is named after everything else that can change an output.
+With LMV_STORED=1 nothing is executed, and the pages show the committed outputs.
 """
 
 import hashlib
+import os
 import shutil
 import sys
 from importlib.metadata import distributions
@@ -40,6 +42,8 @@ def surroundings() -> str:
 
 def choose_cache(app: Any, config: Any) -> None:
     """Name the cache, and remove those of other surroundings."""
+    if os.environ.get("LMV_STORED"):
+        config.nb_execution_mode = "off"
     if config.nb_execution_mode == "cache":
         folder = EXECUTED / surroundings()
         for old in set(EXECUTED.glob("*")) - {folder}:

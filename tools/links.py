@@ -9,7 +9,7 @@ import os
 import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urldefrag, urljoin
 
 from docutils import nodes
 from sphinx.addnodes import pending_xref
@@ -19,19 +19,18 @@ from sphinx.util.docutils import new_document
 from tools.excerpts import lookup
 from tools.source_pages import page_name
 
-LOCAL = "http://localhost:8000/"  # `make serve`
 REDIRECT = "link.html"
 MARKS = {nodes.emphasis: "*", nodes.strong: "**", nodes.literal: "`", nodes.math: "$"}
 
 
 def addresses(student: bool) -> tuple[str, str]:
-    """The site's address, and the repository's "owner/name" or ""."""
+    """The site's address and the repository's "owner/name". Either may be ""."""
     site, repository = os.environ.get("LMV_SITE"), os.environ.get("LMV_REPOSITORY")
     if site and not re.fullmatch(r"https?://[\w.~:/%+-]+", site):
         raise ConfigError(f"LMV_SITE must be like https://host/folder, not {site!r}")
     # What the repository publishes has the solutions.
     if not repository or student:
-        return (site or LOCAL).rstrip("/") + "/", ""
+        return site.rstrip("/") + "/" if site else "", ""
     pattern = r"https://github\.com/([\w-]+)/([\w.-]+?)(\.git)?/?"
     if not (found := re.fullmatch(pattern, repository)):
         raise ConfigError(
@@ -44,13 +43,17 @@ def addresses(student: bool) -> tuple[str, str]:
 
 
 def link(app: Any, page: str, role: str, target: str, title: str = "") -> str:
-    """What a role on `page` becomes on the site, as Markdown."""
+    """What a role on `page` becomes in its notebook, as Markdown.
+
+    A link within the page stays within the notebook. One to another page leads to
+    the site, or keeps only its words if the site has no address.
+    """
     site = app.config.site
     if "{" in target:  # a field of an f-string, so the browser must look it up
-        return f"[{title or target}]({site}{REDIRECT}#{target})"
+        return _to_site(title or target, site, f"{REDIRECT}#{target}")
     if role == "source":
         one = lookup(target)
-        return f"[`{one.name}`]({site}{page_name(one)}.html#{one.name})"
+        return _to_site(f"`{one.name}`", site, f"{page_name(one)}.html#{one.name}")
     domain, _, kind = {"eq": "math:eq", "cite": "cite:p"}.get(role, role).rpartition(
         ":"
     )
@@ -61,16 +64,23 @@ def link(app: Any, page: str, role: str, target: str, title: str = "") -> str:
     tree.settings.env = app.env
     tree += nodes.paragraph("", "", pending)
     app.env.resolve_references(tree, page, app.builder)
-    return _markdown(tree[0], f"{site}{page}.html")
+    return _markdown(tree[0], site, f"{page}.html")
 
 
-def _markdown(node: nodes.Node, base: str) -> str:
+def _to_site(words: str, site: str, path: str) -> str:
+    return f"[{words}]({site}{path})" if site else words
+
+
+def _markdown(node: nodes.Node, site: str, page: str) -> str:
     if not isinstance(node, nodes.Element):
         return node.astext()
-    text = "".join(_markdown(child, base) for child in node.children)
+    text = "".join(_markdown(child, site, page) for child in node.children)
     if isinstance(node, nodes.reference):
         address = f"#{node['refid']}" if "refid" in node else node["refuri"]
-        return f"[{text}]({urljoin(base, address)})"
+        path, anchor = urldefrag(urljoin(page, address))
+        if path == page:
+            return f"[{text}](#{anchor})"
+        return _to_site(text, site, urljoin(page, address))
     mark = "" if "xref" in node["classes"] else MARKS.get(type(node), "")
     return f"{mark}{text}{mark}"
 

@@ -1,4 +1,4 @@
-"""Number the figures and tables of each chapter: "Fig. 5.2", "Table 5.1".
+"""Number the figures and tables of each chapter: "Fig. 5.2", "Table B.1".
 
 A figure is an output of `show` or `play`, and its caption is the paragraph after it.
 A table's caption is a paragraph that starts with `TABLE`. Each kind is counted from 1
@@ -20,7 +20,7 @@ WORDS = {"fig": "Fig.", "table": "Table"}
 class Labels:
     """Hands out one chapter's labels in turn."""
 
-    def __init__(self, chapter: int) -> None:
+    def __init__(self, chapter: int | str) -> None:
         self.chapter = chapter
         self.counts: Counter[str] = Counter()
 
@@ -28,7 +28,7 @@ class Labels:
         """The label and anchor of the next "fig" or "table": "Fig. 5.2", "fig-5-2"."""
         self.counts[kind] += 1
         chapter, count = self.chapter, self.counts[kind]
-        return f"{WORDS[kind]} {chapter}.{count}", f"{kind}-{chapter}-{count}"
+        return f"{WORDS[kind]} {chapter}.{count}", f"{kind}-{chapter}-{count}".lower()
 
 
 def page_labels(app: Any, page: str) -> Labels | None:

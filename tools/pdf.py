@@ -1,4 +1,4 @@
-"""Print a built site into one PDF: python -m tools.pdf SITE FILE.
+"""Print a built site into one PDF: python -m tools.pdf SITE FILE [--all].
 
 Chromium prints each page, and pypdf joins them. Set CHROMIUM if the program has
 another name.
@@ -27,6 +27,8 @@ STYLE, SCRIPT = (Path(__file__).with_suffix(kind) for kind in (".css", ".js"))
 INSIDE = "https://book.invalid/"
 SCALE = 0.75
 WIDTH = 850  # of the text in pixels: A4 less the margins of pdf.css, over SCALE
+
+LAST_OF_MAIN_TEXT = "To look things up"  # a caption in _toc.yml
 
 Parts = dict[str, list[str]]  # the pages under each part's caption
 
@@ -114,17 +116,27 @@ def _join_links(book: PdfWriter, places: dict[str, tuple[Any, Any]]) -> None:
             link[NameObject("/Dest")] = ArrayObject(jump)
 
 
+def read_parts(toc: dict[str, Any], everything: bool) -> Parts:
+    """The pages of the main text in `_toc.yml`, or of `everything`."""
+    parts = {"": [toc["root"]]}
+    for part in toc["parts"]:
+        parts[part["caption"]] = [chapter["file"] for chapter in part["chapters"]]
+        if part["caption"] == LAST_OF_MAIN_TEXT and not everything:
+            break
+    return parts
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", type=Path, help="the folder of the built pages")
     parser.add_argument("file", type=Path, help="the PDF to write")
+    parser.add_argument("--all", action="store_true", help="also labs and appendices")
     args = parser.parse_args()
     toc, config = (
         yaml.safe_load((ROOT / name).read_bytes())
         for name in ("_toc.yml", "_config.yml")
     )
-    parts = {p["caption"]: [c["file"] for c in p["chapters"]] for p in toc["parts"]}
-    parts = {"": [toc["root"]]} | parts
+    parts = read_parts(toc, everything=args.all)
     write_pdf(args.site, parts, config["title"], config["author"], args.file)
     print(f"Wrote {args.file}")
 

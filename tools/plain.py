@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 
 from bs4 import BeautifulSoup
+from docutils.nodes import make_id
 from nbformat import NotebookNode
 
 from tools.numbering import FIGURE, TABLE, Labels
@@ -23,19 +24,29 @@ DIRECTIVE = re.compile(
     re.MULTILINE,
 )
 BOXES = {"admonition", "dropdown", "note", "tip", "hint", "warning", "important"}
-EQUATION = re.compile(r"\$\$([^$]+?)(\s*)\$\$(?: *\(([\w-]+)\))?")
-LABEL_OR_ATTRIBUTES = re.compile(r"(?m)^ *(\([\w-]+\)=|\{([.#]|\w+=).*\}) *$\n?")
+EQUATION = re.compile(r"( *)\$\$([^$]+?)(\s*)\$\$(?: *\(([\w-]+)\))?")
+LABEL = re.compile(r"(?m)^( *)\(([\w-]+)\)= *$")
+ATTRIBUTES = re.compile(r"(?m)^ *\{([.#]|\w+=).*\} *$\n?")
+
+
+def anchor(label: str) -> str:
+    """A place for links to lead to, with the name that it has on the site."""
+    return f'<a id="{make_id(label)}"></a>'
 
 
 def markdown(text: str, link: Link) -> str:
-    """Text without roles, directives, labels or attributes."""
+    """Text without roles, directives or attributes, and with anchors for labels."""
 
     def name_of(role: str, label: str) -> str:
         return link(role, label, "").partition("](")[0].removeprefix("[")
 
     def equation(found: re.Match[str]) -> str:
-        tag = found[3] and rf" \tag{{{name_of('eq', found[3]).strip('()')}}}"
-        return f"$${found[1]}{tag or ''}{found[2]}$$"
+        start, formula, space, label = found.groups("")
+        if not label:
+            return found[0]
+        number = name_of("eq", label).strip("()")
+        place = anchor(f"equation-{label}")
+        return f"{start}{place}\n\n{start}$${formula} \\tag{{{number}}}{space}$$"
 
     def directive(found: re.Match[str]) -> str:
         name, title = found["name"], found["title"]
@@ -59,9 +70,12 @@ def markdown(text: str, link: Link) -> str:
             plain = "\n".join(f"> {line}".rstrip() for line in lines)
         else:
             raise ValueError(f"tools/plain.py has no plain form for {{{name}}}")
+        if label:
+            plain = f"{anchor(label)}\n\n{plain}"
         return "\n" + textwrap.indent(plain, found["indent"]) + "\n"
 
-    text = EQUATION.sub(equation, LABEL_OR_ATTRIBUTES.sub("", text))
+    text = LABEL.sub(lambda m: f"{m[1]}{anchor(m[2])}\n", ATTRIBUTES.sub("", text))
+    text = EQUATION.sub(equation, text)
     text = DIRECTIVE.sub(directive, text)
     text = ROLE.sub(lambda m: link(m[1], m[3] or m[4], m[2] or ""), text)
     return text.strip("\n")

@@ -7,6 +7,7 @@ API's links are made here too.
 import pkgutil
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from docutils import nodes
@@ -93,11 +94,21 @@ def link_the_api(app: Any, tree: nodes.document) -> None:
             entry += link(app.env, home(entry["module"], entry["fullname"]), label)
 
 
+def _is_current(app: Any, page: str, source: Path) -> bool:
+    """Whether a module's page is newer than its source, and has today's menu."""
+    html = Path(app.outdir, f"{page}.html")
+    if app.env.everything_moved or not html.exists():
+        return False
+    return html.stat().st_mtime > source.stat().st_mtime
+
+
 def module_pages(app: Any) -> Iterator[tuple[str, dict[str, str], str]]:
     """Each module in full, with an anchor around each of its definitions."""
     lexer, formatter = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
     for page, group in groupby(definitions().values(), page_name):
         members = list(group)
+        if _is_current(app, page, members[0].path):
+            continue
         text, title = "\n".join(members[0].lines), f"lmvlib/{file_name(members[0])}"
         lines = highlight(text, lexer, formatter).splitlines(keepends=True)
         for one in reversed(members):  # a method before its class, so that they nest
@@ -110,6 +121,7 @@ def module_pages(app: Any) -> Iterator[tuple[str, dict[str, str], str]]:
 
 
 def setup(app: Any) -> None:
+    app.setup_extension("tools.incremental")
     app.add_directive("excerpt", ExcerptDirective)
     app.add_role("source", SourceRole())
     app.connect("doctree-read", link_the_api)

@@ -1,17 +1,34 @@
-// Open a figure at full size. It moves into the dialog, so a player still plays there.
+// Open a figure as large as the window allows. It moves into the dialog with its caption,
+// so a player still plays there.
 
 (() => {
   const dialog = document.createElement("dialog");
   dialog.className = "enlarged";
   dialog.innerHTML = `
-    <header><span></span><button type="button">Close</button></header>
-    <div class="view" tabindex="0" role="group" aria-label="The figure, which scrolls" autofocus></div>`;
+    <header>
+      <span></span>
+      <button type="button" aria-pressed="false">Zoom</button>
+      <button type="button">Close</button>
+    </header>
+    <div class="view" tabindex="0" role="group" aria-label="The figure" autofocus></div>
+    <footer></footer>`;
   document.body.append(dialog);
-  const [title, close, view] = dialog.querySelectorAll("span, button, .view");
+  const [title, zoom, close, view, footer] = dialog.querySelectorAll("span, button, .view, footer");
 
+  function setZoom(on) {
+    dialog.classList.toggle("zoomed", on);
+    zoom.setAttribute("aria-pressed", on);
+  }
+
+  zoom.addEventListener("click", () => {
+    setZoom(!dialog.classList.contains("zoomed"));
+    view.focus(); // so that the arrow keys pan
+  });
   close.addEventListener("click", () => dialog.close());
   // Sphinx takes Escape for itself, and turns the page on an arrow.
   dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  // An open dialog has its own entry in the history, so that Back closes it.
+  addEventListener("popstate", () => dialog.close());
 
   function enlarge(figure, button) {
     const output = figure.querySelector(".output");
@@ -19,14 +36,21 @@
     gap.style.height = `${output.offsetHeight}px`;
     output.replaceWith(gap);
     view.append(output);
-    title.textContent = figure.querySelector(".caption-label")?.textContent ?? "Figure";
+
+    const caption = figure.querySelector("figcaption p").cloneNode(true);
+    title.textContent = caption.querySelector(".caption-label")?.textContent ?? "Figure";
+    caption.querySelectorAll(".caption-label, button").forEach((part) => part.remove());
+    footer.replaceChildren(caption);
+
     dialog.setAttribute("aria-label", `${title.textContent}, enlarged`);
     dialog.onclose = () => {
       gap.replaceWith(output);
+      if (history.state?.enlarged) history.back();
       button.focus({ preventScroll: true });
     };
+    setZoom(false);
+    history.pushState({ enlarged: true }, "");
     dialog.showModal();
-    view.scrollTo(0, 0);
   }
 
   for (const figure of document.querySelectorAll("figure.captioned")) {

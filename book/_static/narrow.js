@@ -1,7 +1,7 @@
 // What the theme lacks on a narrow screen.
 
-// Phones hide scroll bars, so book.css marks a table that goes on.
-for (const box of document.querySelectorAll(".pst-scrollable-table-container")) {
+// Phones hide scroll bars, so book.css marks a table or code that goes on.
+for (const box of document.querySelectorAll(".pst-scrollable-table-container, .highlight pre")) {
   const mark = () => {
     const hidden = box.scrollWidth - box.clientWidth;
     box.classList.toggle("scrolls", hidden > 2);
@@ -11,7 +11,7 @@ for (const box of document.querySelectorAll(".pst-scrollable-table-container")) 
   // Marking changes the box's height, which an observer may not do at once.
   const observer = new ResizeObserver(() => requestAnimationFrame(mark));
   observer.observe(box);
-  observer.observe(box.querySelector("table")); // typeset formulas widen it
+  box.querySelectorAll("table").forEach((table) => observer.observe(table)); // formulas widen it
 }
 
 // A link within the page loads nothing, so its drawer would stay open.

@@ -67,12 +67,14 @@ def test_nothing_raw_is_left(chapter):
 def test_the_numbers_are_those_of_the_page(chapter):
     built = page(chapter.relative_to(ROOT).with_suffix(".html").as_posix())
     for selector, pattern in {
-        ".eqno": r"\\tag\{([\d.]+)\}",
-        ".exercise .caption-number": r"### Exercise ([\d.]+)",
-        "figure .caption-label": r"\*\*Fig\. ([\d.]+)\*\*",
-        ".table-caption .caption-label": r"\*\*Table (\d+\.\d+)\*\*",
+        ".eqno": r"\\tag\{([\w.]+)\}",
+        ".exercise .caption-number": r"### Exercise ([\w.]+)",
+        "figure .caption-label": r"\*\*Fig\. ([\w.]+)\*\*",
+        ".table-caption .caption-label": r"\*\*Table (\w+\.\d+)\*\*",
     }.items():
-        shown = [re.search(r"\d[\d.]*", tag.text)[0] for tag in built.select(selector)]
+        shown = [
+            re.search(r"(\w+\.)?\d+", tag.text)[0] for tag in built.select(selector)
+        ]
         assert sorted(re.findall(pattern, prose(chapter))) == sorted(shown)
 
 
@@ -82,8 +84,11 @@ def test_every_link_leads_somewhere(chapter):
     for address in re.findall(
         r"\]\((\S+?)\)", re.sub(r"\$[^$]+\$", "", prose(chapter))
     ):
-        assert re.match("https?://", address)
-        if address.startswith(site):
+        if address.startswith("#"):
+            assert f'<a id="{address[1:]}">' in prose(chapter), address
+            continue
+        assert re.match("https?://", address) and "localhost" not in address
+        if site and address.startswith(site):
             name, anchor = urldefrag(address.removeprefix(site))
             assert anchor in ids(name) | {""}, address
 

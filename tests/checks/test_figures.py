@@ -284,6 +284,7 @@ def test_a_figure_is_enlarged_and_panned_from_the_keyboard(page):
     dialog = page.get_by_role("dialog", name="Fig. 2.1, enlarged")
     picture = dialog.locator("img")
     assert picture.get_attribute("src").startswith("blob:")
+    dialog.get_by_role("button", name="Zoom").press("Enter")
     assert picture.bounding_box()["width"] == 910
     page.keyboard.press("ArrowRight")
     page.wait_for_function("document.querySelector('.enlarged .view').scrollLeft > 0")
@@ -291,6 +292,25 @@ def test_a_figure_is_enlarged_and_panned_from_the_keyboard(page):
     expect(page.locator("#fig-2-1 img")).to_be_visible()
     expect(dialog).to_be_hidden()
     expect(button).to_be_focused()
+
+
+@pytest.mark.parametrize("size", [PHONE, {"width": 1280, "height": 400}], ids=str)
+def test_an_enlarged_figure_fits_with_its_caption_and_closes_on_back(page, size):
+    page.set_viewport_size(size)
+    page.goto("index.html")
+    page.goto("without.html")
+    page.locator("#fig-2-1 img").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator("img")).to_be_in_viewport(ratio=0.99)
+    expect(dialog.get_by_text("All kinds.")).to_be_in_viewport(ratio=0.99)
+    page.go_back()
+    expect(page.locator("#fig-2-1 img")).to_be_visible()
+    # Closing by the button leaves no step in the history.
+    page.locator("#fig-2-1 img").click()
+    dialog.get_by_role("button", name="Close").click()
+    page.wait_for_function("!history.state?.enlarged")
+    page.go_back()
+    expect(page).to_have_url(re.compile("index.html$"))
 
 
 def test_an_enlarged_player_plays_until_its_slider_is_moved(page):
@@ -326,3 +346,5 @@ def test_a_table_says_that_it_scrolls_and_keeps_each_result_whole(page):
     assert narrow.locator("td").text_content() == "1 ± 2 [+0.4,\xa0+2.1]"
     wide.evaluate("(box) => box.scrollTo(box.scrollWidth, 0)")
     expect(wide).to_have_css("mask-image", "none")
+    label = wide.locator("td").first.bounding_box()
+    assert label["x"] == pytest.approx(wide.bounding_box()["x"], abs=2)

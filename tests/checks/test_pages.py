@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from itertools import count
+from string import ascii_uppercase
 from urllib.parse import unquote, urljoin, urlsplit
 
 import pytest
@@ -42,12 +44,17 @@ WIDE_EQUATIONS = """() => [...document.querySelectorAll('div.math:has(.eqno)')]
     .some((box) => box.scrollWidth > box.clientWidth + 2))
   .map((e) => e.id)"""
 
+CUT_OUTPUT = """() => [...document.querySelectorAll('.cell_output .stream pre')]
+  .filter((e) => e.scrollWidth > e.clientWidth + 2).map((e) => e.textContent)"""
+
 
 def chapter_numbers(toc):
-    """The number of each page in a numbered part, as in {"book/foundations/lda": 3}."""
-    parts = yaml.safe_load(toc.read_text(encoding="utf-8"))["parts"]
-    pages = [c["file"] for p in parts if p.get("numbered") for c in p["chapters"]]
-    return {page: number for number, page in enumerate(pages, 1)}
+    """Each chapter's number or appendix's letter: {"book/foundations/lda": 2}."""
+    numbers, letters, found = count(1), iter(ascii_uppercase), {}
+    for part in yaml.safe_load(toc.read_text(encoding="utf-8"))["parts"]:
+        for chapter in part["chapters"] if part.get("numbered") else []:
+            found[chapter["file"]] = next(letters if "style" in part else numbers)
+    return found
 
 
 @cache
@@ -88,6 +95,7 @@ def test_a_page_renders_at_both_widths_in_both_themes(page, name):
         "(folded) => folded.forEach((e) => e.open = true)"
     )
     assert page.evaluate(WIDE_EQUATIONS) == []
+    assert page.evaluate(CUT_OUTPUT) == []
 
 
 def test_every_link_within_the_book_leads_somewhere():
@@ -135,25 +143,62 @@ def test_a_click_on_a_title_unfolds_its_own_box(page):
     page.evaluate("MathJax.startup.promise")
     boxes = page.locator(".admonition.toggle")
     assert page.locator(".solution.toggle").count() > 1
-    for count, box in enumerate(boxes.all(), 1):
+    for opened, box in enumerate(boxes.all(), 1):
         box.locator("> .admonition-title").click(position={"x": 90, "y": 15})
         assert "toggle-hidden" not in box.get_attribute("class")
-        assert page.locator(".admonition.toggle:not(.toggle-hidden)").count() == count
+        assert page.locator(".admonition.toggle:not(.toggle-hidden)").count() == opened
 
 
-def test_search_finds_a_chapter(page):
+def search(page, query):
     page.goto("book/index.html")
     page.locator(".search-button-field:visible").first.click()
-    page.keyboard.type("Wishart\n")
-    expect(page.locator("ul.search")).to_contain_text("The Gibbs sampler")
+    page.keyboard.type(f"{query}\n")
+    return page.locator("ul.search > li > a")
+
+
+@pytest.mark.parametrize(
+    ("query", "name", "text"),
+    [
+        ("Table 4", "supervision", "Table 4"),
+        ("θ", "notation", "proportions"),
+        ("n_wt", "notation", "n"),
+        ("perplexity", "glossary", "erplexity"),
+    ],
+)
+def test_the_first_result_of_a_search_opens_at_the_match(page, query, name, text):
+    search(page, query).first.click()
+    expect(page).to_have_url(re.compile(f"/{name}.html#"))
+    expect(page.locator(":target")).to_be_in_viewport()
+    expect(page.locator("tr:has(:target), :target").first).to_contain_text(text)
+
+
+def test_a_page_found_by_its_text_opens_at_the_word(page):
+    search(page, "Cholesky").filter(has_text="The Gibbs sampler").first.click()
+    matches = "[...document.querySelectorAll('article .highlighted')]"
+    in_view = "(e) => Math.abs(e.getBoundingClientRect().top - innerHeight / 2) < 100"
+    page.wait_for_function(f"scrollY > 0 && {matches}.some({in_view})")
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_menu_shows_the_current_page(page, size):
+    page.set_viewport_size(size)
+    page.goto("book/reference/teaching.html")
+    if size == PHONE:
+        page.locator(".primary-toggle:visible").click()
+    expect(page.locator(".bd-sidenav a[aria-current=page]")).to_be_in_viewport()
+
+
+def test_the_opening_page_says_what_the_book_is_before_how_to_install_it():
+    text = parsed("book/index.html").article.text
+    assert text.index("This book derives") < text.index("pip install")
 
 
 def test_the_menu_works_on_a_phone(page):
     page.set_viewport_size(PHONE)
     page.goto("book/index.html")
     page.locator(".primary-toggle:visible").click()
-    page.locator("dialog").get_by_role("link", name="Patches and descriptors").click()
-    expect(page.locator("article h1")).to_contain_text("Patches and descriptors")
+    page.locator("dialog").get_by_role("link", name="Patches and words").click()
+    expect(page.locator("article h1")).to_contain_text("Patches and words")
     page.wait_for_load_state()
     page.locator(".secondary-toggle:visible").click()
     page.locator("dialog[open]").get_by_role("link", name="Exercises").click()

@@ -4,11 +4,12 @@ import re
 import unicodedata
 
 import pytest
+import yaml
 from bs4 import BeautifulSoup
 from pypdf import PdfReader
 
 from lmvlib.study.storage import ROOT
-from tools.pdf import write_pdf
+from tools.pdf import read_parts, write_pdf
 
 SITE = ROOT / "_build" / "html"
 CHAPTER = "book/foundations/lda"
@@ -62,6 +63,13 @@ def test_no_link_leads_to_this_machine(book):
     links = [a.get_object() for sheet in book.pages for a in sheet.get("/Annots", [])]
     addresses = [link["/A"]["/URI"] for link in links if "/A" in link]
     assert not [address for address in addresses if re.search("file:|invalid", address)]
+
+
+def test_the_main_text_has_the_chapters_and_bibliography_but_no_appendix():
+    toc = yaml.safe_load((ROOT / "_toc.yml").read_bytes())
+    main, whole = (sum(read_parts(toc, flag).values(), []) for flag in (False, True))
+    assert {CHAPTER, "book/reference/bibliography"} < set(main) < set(whole)
+    assert not [page for page in main if re.search("appendices|library|labs", page)]
 
 
 def test_a_site_that_is_not_built_is_named(tmp_path):
