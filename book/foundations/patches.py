@@ -1,177 +1,146 @@
 # %% [markdown]
 # (ch-patches)=
-# # Patches and descriptors
+# # Patches and words
 #
-# How should a photograph be turned into numbers, if two photographs of the same kind of thing are
-# to give similar numbers? The list of its pixels will not do. Move the camera a little and every
-# entry changes; and the bird that we care about may fill a tenth of the frame, anywhere in it.
+# ## What you will learn
+#
+# - How an image becomes a collection of small patches, and how SIFT describes each patch.
+# - How k-means groups the patches into visual words, so that an image becomes a histogram.
+# - How to classify such histograms, and how to choose a classifier's settings fairly.
+# - What k-means assumes, and why one of this book's two papers replaces it.
+#
+# ## From pixels to words
+#
+# Suppose that we want a computer to say whether a photograph shows a coast or a forest, an owl or
+# a duck. A classifier needs each photograph as a vector of numbers, and two photographs of the
+# same kind of thing should give similar vectors. The list of pixel values will not do. If the
+# camera moves a little, every entry of that list changes, and the bird that we care about may fill
+# only a tenth of the picture, anywhere within it. The figure shows a better representation.
 
 # %% tags=["hide-input"]
 import numpy as np
-from numpy.testing import assert_allclose
 from scipy import ndimage
+from scipy.spatial.distance import cdist
 from skimage.util import montage
 
-from lmvlib import DenseSIFT
+from lmvlib import DenseSIFT, KMeansVocabulary
 from lmvlib.datasets import PHOTOGRAPHS, photograph
+from lmvlib.features.sift import sift_descriptors
 from lmvlib.study import records
+from lmvlib.study.bags import crop
 from lmvlib.study.claims import claim
-from lmvlib.study.page import published, say, show, subplots
-from lmvlib.study.plots import draw_frames, draw_image, gallery
+from lmvlib.study.page import listing, show, subplots
+from lmvlib.study.plots import draw_curves, draw_frames, draw_image
+from lmvlib.study.steps import hellinger_svm
 
+scenes = records.load("first_topics").iloc[0]
+word_pictures = np.divide(scenes.patches, 255)
+image = photograph("camera")
+middles = range(8, 512, 16)
+frames = [(u, v, 16) for v in middles for u in middles]
+described = sift_descriptors(image, frames, resolution=11, root=True)
+words = cdist(described, scenes.centers).argmin(axis=1)
+mosaic = []
+for frame, picture in zip(frames, word_pictures[words]):
+    patch = crop(image, frame, 16)
+    pattern = (picture - picture.mean()) / picture.std()
+    mosaic.append(patch.mean() + patch.std() * pattern)
 
-def crop(image, frame):
-    """The square with centre (u0, v0) and side s."""
-    u0, v0, s = frame
-    top, left, n = round(v0 - s / 2), round(u0 - s / 2), round(s)
-    return image[top : top + n, left : left + n]
-
-
-image = photograph("camera")  # 512 x 512 grey values from 0 to 1
-rng = np.random.default_rng(0)
-some = np.c_[rng.integers(60, 452, (25, 2)), rng.choice([32, 64], 25)]
-big = [ndimage.zoom(crop(image, f), 64 / f[2], order=1) for f in some]
-sheet = montage(big, fill=1, padding_width=6)
-[words] = records.load("first_topics").patches
-words = montage(np.divide(words, 255), fill=1, padding_width=2)
-titles = "an image", "its bag", "64 kinds of patch"
-fig, axes = gallery([image, sheet, words], titles, 3, 2.6)
-draw_frames(axes[0], some)
+fig, (top, bottom) = subplots(2, 2, figsize=(5.4, 5.2))
+sheet = montage(word_pictures, fill=1, padding_width=2)
+draw_image(top[0], image, "an image")
+draw_image(top[1], sheet, "64 visual words")
+draw_image(bottom[0], montage(mosaic), "the image in words")
+bottom[1].bar(range(64), np.bincount(words, minlength=64), width=1)
+bottom[1].set(xlabel="word", ylabel="count", title="its histogram")
 show(
     fig,
-    """**An image becomes a bag.** Only 25 patches are drawn; the papers
-    take hundreds or thousands. Right: what the next chapter's method finds in
-    the bags of several hundred photographs of scenes. Each square is the mean
-    of a group of patches with similar descriptors, a *visual word*.""",
-    alt="""A photograph with 25 squares, their contents shuffled, and a grid
-    of blurred edges, bars and spots.""",
+    """**From a photograph to a histogram.** The 64 visual words were learnt
+    from photographs of scenes, and each is drawn as the mean of its patches.
+    At the lower left, every patch of the image is replaced by its word, with
+    the patch's own brightness and contrast restored. A classifier sees only the
+    last panel, which counts how often each word occurs.""",
+    alt="""A man with a camera, a grid of blurred edges and spots, a mosaic
+    of the man made from them, and a bar chart.""",
     photo=True,
 )
 
 # %% [markdown]
-# **Cut the image into small overlapping squares, summarise each by a vector, and forget where it
-# was.** The squares are *patches*, the vectors are *descriptors*, and their unordered collection
-# is the image's *bag*. Both of this book's papers, {cite:t}`feifei2005` and {cite:t}`larlus2009`,
-# start so. This chapter builds their two descriptors, and measures what each ignores.
+# We cut the image into small squares, replace each square by the most similar entry in a fixed
+# list, and count how often each entry occurs, just as one counts the words of a text. Both of the
+# papers that this book studies, {cite:t}`feifei2005` and {cite:t}`larlus2009`, build on this
+# idea. This chapter develops it one stage at a time.
 #
-# Forgetting position buys three things. An object that moves gives nearly the same bag. An
-# object that is partly hidden loses some of its patches and keeps the rest. And a small patch
-# varies far less than a whole image, so that a few hundred photographs hold many examples of
-# each common kind of patch. The price is that a bag cannot tell a face from a face with its
-# parts rearranged.
+# ## Patches
 #
-# Both papers discard colour. We write $I(u, v)$ for the grey value at $u$ pixels from the left
-# edge and $v$ from the top. In the code it is `image[v, u]`, from 0 to 1.
+# (def-patch)=
+# A **patch** is a small square region of an image. We specify it by its *frame* $(u_0, v_0, s)$,
+# which gives the position of its centre and the length of its side. Both papers discard colour,
+# so an image is an array of grey values $I(u, v)$ between 0 and 1, where $u$ counts pixels from
+# the left edge and $v$ counts them from the top.
 #
-# ## Where to look: a grid at several scales
+# (def-descriptor)=
+# Each patch is summarised by a vector of $D$ numbers, called its **descriptor**. We then forget
+# where the patches were. What remains is an unordered collection of descriptors, which is called
+# the image's *bag*.
 #
-# A patch is given by its *frame* $(u_0, v_0, s)$: its centre and the length of its side. One
-# could place frames only where something stands out, at corners or blobs, and a rule for doing
-# so is called a *detector*. Both papers tried detectors, and both did better with a plain grid
-# ({cite:t}`feifei2005`, Table 1; {cite:t}`larlus2009`, section 5.2). A grid yields more
-# patches, and it also samples smooth regions: an empty sky is evidence too.
+# Forgetting position may seem wasteful, but it brings three benefits. First, an object that moves
+# within the picture gives nearly the same bag. Second, an object that is partly hidden loses some
+# of its patches but keeps the rest. Third, small patches vary far less than whole images do, so a
+# few hundred photographs contain many examples of every common kind of patch. The price is that a
+# bag cannot distinguish a face from a face whose parts have been rearranged.
 #
-# An eye may be 10 pixels wide in one photograph and 60 in another, so patches come in several
-# sizes, or *scales*. Fei-Fei and Perona draw a random size at each point of one grid. Larlus and
-# Jurie repeat the grid at several sizes, and so does `DenseSIFT`. Sizes in a constant ratio make
-# sense, because a zoom by that ratio turns each scale into the next, and only the ends of the
-# range are lost.
-
-# %%
-grid = DenseSIFT(n_patches=300, sizes=(32, 64, 128), reference=None)
-frames = grid.frames(image.shape)  # a row is (u0, v0, s)
-
-# %% tags=["hide-input"]
-fig, axes = subplots(1, 3, figsize=(7, 2.6))
-for ax, size in zip(axes, grid.sizes):
-    level = frames[frames[:, 2] == size]
-    draw_image(ax, image, f"{len(level)} patches of {size} pixels")
-    ax.plot(*level[:, :2].T, ".", ms=4)
-    draw_frames(ax, level[[23, 24]])
-show(
-    fig,
-    """**A grid at three scales.** Dots are centres, and two
-    neighbouring frames are outlined. Each scale gets the same number
-    of patches, so the large ones overlap more.""",
-    alt="The photograph three times, under a grid of dots.",
-    photo=True,
-)
-
-# %% [markdown]
-# About `n_patches` frames are shared equally among the `sizes`. With `reference=None` these are
-# in pixels. With the default, `reference=200`, they refer to an image with the area of 200 by 200
-# pixels and grow with the image, so that a larger copy of a photograph gives nearly the same bag.
+# Where should the frames be placed? One answer is to use an *interest-point detector*, which is a
+# rule that selects places where something stands out, such as corners and blobs. The other is to
+# place the frames on a regular grid, which is called *dense sampling*. Both papers tried
+# detectors, and both obtained better results with a grid. A grid yields more patches, and it also
+# covers the smooth regions that a detector ignores, although an empty sky is good evidence about a
+# scene.
 #
-# ## A first descriptor: normalised pixels
+# An eye may be 10 pixels wide in one photograph and 60 in another, so we take patches of several
+# sizes, or *scales*. Fei-Fei and Perona draw a random size at each point of a single grid, whereas
+# Larlus and Jurie repeat the whole grid at several sizes.
 #
-# The simplest descriptor is the patch itself. {cite:t}`feifei2005` reduce it to $11 \times 11$
-# grey values, which we list in a vector $p$ of $D = 121$ numbers, and normalise it. They do not
-# say how. The purpose, though, is clear: a change of lighting or exposure turns $p$ into
-# roughly $a p + b$, for a *gain* $a > 0$ and an *offset* $b$, and should not change the
-# descriptor. So we subtract the entries' mean $\bar p$ and divide by their standard deviation
-# $\sigma_p$:
+# ## Descriptors
+#
+# A good descriptor changes when the content of the patch changes, and stays the same when only the
+# conditions of the photograph change. We say that it is *invariant* to the changes that it
+# ignores. The papers use two descriptors.
+#
+# ### Normalised pixels
+#
+# The simplest descriptor is the patch itself. Fei-Fei and Perona shrink each patch to
+# $11 \times 11$ grey values, which we list in a vector $p$ of $D = 121$ numbers. A change of
+# lighting or exposure turns $p$ into roughly $a p + b$, for some *gain* $a > 0$ and *offset* $b$.
+# To remove this effect, we subtract the mean $\bar p$ of the entries and divide by their standard
+# deviation $\sigma_p$:
 #
 # $$ x = \frac{p - \bar p}{\sqrt{\sigma_p^2 + \epsilon^2}}. $$ (patches-pixels)
 #
-# Take $\epsilon = 0$ first. The mean of $a p + b$ is $a \bar p + b$, so the numerator becomes
-# $a (p - \bar p)$ and $b$ is gone. The standard deviation becomes $a \sigma_p$, so $a$ cancels
-# too. We say that $x$ is *invariant* to gain and offset.
+# Suppose for the moment that the constant $\epsilon$ is zero. The mean of $a p + b$ is
+# $a \bar p + b$, so the offset cancels in the numerator. Its standard deviation is $a \sigma_p$,
+# so the gain cancels in the ratio, and $x$ is invariant to both. However, exact invariance
+# stretches a patch of blank sky, whose only variation is noise, to full contrast. A small positive
+# $\epsilon$, which we call the *damping*, prevents this. It hardly affects a patch whose
+# $\sigma_p$ is much larger than $\epsilon$, but it shrinks the descriptor of a nearly flat patch
+# towards zero. Fei-Fei and Perona say only that their pixels are normalised, so this formula is
+# our choice.
 #
-# Perfect invariance has a cost: a patch of blank sky, whose only variation is noise, is
-# stretched to full contrast. The *damping* $\epsilon$, which is our addition, prevents that.
-# Patches with $\sigma_p \gg \epsilon$ hardly feel it, and those with $\sigma_p \ll \epsilon$ fade
-# towards the zero vector, which comes to mean "flat". Here is {eq}`patches-pixels` in code, with
-# a check that the library's function agrees; `crop` cuts out a frame's pixels.
-
-# %%
-from lmvlib.features.pixels import pixel_descriptors
-
-
-def plain_pixels(patch, damping):
-    k = len(patch) // 11  # average blocks of k x k pixels
-    p = patch.reshape(11, k, 11, k).mean(axis=(1, 3)).ravel()
-    return (p - p.mean()) / np.sqrt(p.var() + damping**2)
-
-
-two = np.array([[286, 150, 44], [420, 60, 44]])  # the camera, the sky
-assert_allclose(
-    pixel_descriptors(image, two, damping=0.03),
-    [plain_pixels(crop(image, frame), 0.03) for frame in two],
-    atol=1e-4,
-)
-
-# %% tags=["hide-input"]
-panels = []
-for patch in (crop(image, frame) for frame in two):
-    panels += [patch]
-    for damping in (0, 0.03):
-        x = plain_pixels(patch, damping)
-        panels += [0.5 + x.reshape(11, 11) / 5]
-titles = ["the patch", r"$\epsilon = 0$", r"$\epsilon = 0.03$"]
-fig, _ = gallery(panels, titles + [""] * 3, 3, 1.8)
-fig.set_figwidth(5.2)
-show(
-    fig,
-    """**Normalised pixels.** Damping hardly changes a patch with
-    structure (top). Without it, the faint shading and noise of the sky
-    look as strong as an edge (bottom).""",
-    alt="Two patches, each beside two 11 by 11 descriptors.",
-)
-
-# %% [markdown]
-# Pixels have a weakness that no normalisation cures. They are compared position by position, so
-# a thin line that moves by its own width no longer overlaps itself at all. A grid lands on an
-# object at an arbitrary offset, and such shifts are the rule.
+# Pixel descriptors have a weakness that normalisation cannot cure. They are compared position by
+# position, so a thin line that moves by its own width no longer resembles itself at all. Since a
+# grid falls on an object at an arbitrary position, such small shifts occur all the time.
 #
-# ## SIFT, step by step
+# ### SIFT
 #
-# The descriptor of the scale-invariant feature transform, or SIFT {cite:p}`lowe2004`, records
-# *which way the edges run* in each part of the patch, and is deliberately vague about exactly
-# where they are. It divides the patch into $4 \times 4$ *cells* and keeps, for each, a
-# histogram over 8 directions: $D = 128$ numbers.
+# (def-sift)=
+# The descriptor of the scale-invariant feature transform, or **SIFT** {cite:p}`lowe2004`, is
+# designed to tolerate small shifts. It records the directions of the edges in each part of the
+# patch, but is deliberately vague about exactly where those edges lie. The patch is divided into
+# $4 \times 4$ *cells*, and each cell keeps a histogram over 8 directions, which makes $D = 128$
+# numbers. They are computed in four steps.
 #
-# **Step 1: gradients.** Differences magnify noise, so first smooth the image slightly. Then take
-# the difference between each pixel's two neighbours, along each axis:
+# **Step 1: find the gradients.** We smooth the image slightly, because differences magnify noise.
+# We then take the difference between the two neighbours of each pixel, along each axis:
 #
 # $$
 # \begin{aligned}
@@ -180,66 +149,32 @@ show(
 # \end{aligned}
 # $$ (patches-gradient)
 #
-# The gradient $(g_u, g_v)$ points from dark to light, across an edge. Call its length $g$, and
-# its angle $\omega$, measured in eighths of a turn from the $u$ axis towards the $v$ axis. An
-# offset $b$ cancels in the differences.
+# The gradient $(g_u, g_v)$ points across an edge, from the dark side to the light side. We write
+# $g$ for its length and $\omega$ for its angle, measured in eighths of a turn. An offset in the
+# grey values cancels in the differences.
 #
-# **Step 2: eight directions.** Each pixel votes for its direction, with weight $g$. If the
-# whole vote went to the nearest of the directions $k = 0, \dots, 7$, a tiny rotation could move
-# all of it from one to the next. Instead it is shared between the two nearest by the *tent*
-# function $\Lambda(d) = \max(1 - |d|, 0)$:
+# **Step 2: sort them into eight directions.** Each pixel casts a vote of weight $g$ for its
+# direction. If the whole vote went to the nearest of the directions $k = 0, \dots, 7$, then a tiny
+# rotation could move all of it from one direction to the next. We therefore share the vote between
+# the two nearest directions, using the *tent function* $\Lambda(d) = \max(1 - |d|, 0)$. Direction
+# $k$ receives
 #
-# $$ G_k(u, v) = g(u, v) \, \Lambda\big(\omega(u, v) - k\big), $$ (patches-planes)
+# $$ G_k(u, v) = g(u, v) \, \Lambda\big(\omega(u, v) - k\big). $$ (patches-planes)
 #
-# where the difference is taken round the circle, so that 7.5 is as near to 0 as to 7.
-# Neighbouring tents add up to one, so $\sum_k G_k = g$: the whole vote is counted. We call the
-# eight images $G_k$ the *orientation planes*.
-
-
-# %%
-def tent(d):
-    return np.maximum(1 - np.abs(d), 0)
-
-
-def planes(image):
-    """(height, width, 8): each gradient's length, by direction."""
-    g_v, g_u = np.gradient(image)
-    omega = np.arctan2(g_v, g_u) * 8 / (2 * np.pi)
-    d = (omega[..., None] - np.arange(8) + 4) % 8 - 4
-    return np.hypot(g_u, g_v)[..., None] * tent(d)
-
-
-G = planes(ndimage.gaussian_filter(image, 1.0))
-
-# %% tags=["hide-input"]
-frame = np.array([280, 150, 80])
-votes = crop(G, frame).transpose(2, 0, 1) / 0.12
-panels = [crop(image, frame), 1 - votes.sum(axis=0), *(1 - votes)]
-panels = [np.pad(p, 1, constant_values=0.7) for p in panels]  # borders
-names = [f"$G_{k}$ {arrow}" for k, arrow in enumerate("→↘↓↙←↖↑↗")]
-fig, axes = subplots(2, 5, figsize=(7, 3.3))
-places = [*axes[:, 0], *axes[:, 1:].flat]
-for ax, p, name in zip(places, panels, ["patch", "length $g$", *names]):
-    draw_image(ax, p, name)
-show(
-    fig,
-    """**Steps 1 and 2.** Dark is large. An arrow points from dark to
-    light in the patch, so the two sides of a bright line fall in
-    opposite planes.""",
-    alt="A patch, its gradient's length, and eight orientation planes.",
-)
-
-# %% [markdown]
-# **Step 3: pool over cells.** A cell is $\ell = s / 4$ pixels wide. Measured in cells from the
-# patch's centre, the four columns of cells are centred at $c - 1.5$ for $c = 0, \dots, 3$, and
-# likewise the rows. A vote is shared between neighbouring cells by the same tent. It is also
-# weighted by a Gaussian window with a standard deviation of two cells, because the rim of a
-# patch is what changes most when the frame shifts. Along one axis, a pixel at $d$ cells from
-# the centre thus gives cell $c$ the weight
+# For example, a gradient with $\omega = 2.25$ gives three quarters of its vote to direction 2 and
+# one quarter to direction 3. The difference $\omega - k$ is measured around the circle, so that
+# direction 7 is a neighbour of direction 0.
 #
-# $$ K_c(d) = e^{-d^2 / 8} \, \Lambda\big(d - (c - 1.5)\big), $$ (patches-weight)
+# **Step 3: add up the votes in each cell.** For the same reason, a vote is also shared between
+# neighbouring cells. Let us measure distances from the centre of the patch in units of the cell
+# width $\ell = s / 4$, so that the four columns of cells, $c = 0, \dots, 3$, have their centres at
+# $c - 1.5$. A pixel at horizontal distance $d$ contributes to column $c$ with the weight
 #
-# and the histogram's entry for row $r$, column $c$ and direction $k$ is
+# $$ K_c(d) = e^{-d^2 / 8} \, \Lambda\big(d - (c - 1.5)\big). $$ (patches-weight)
+#
+# The Gaussian factor reduces the weight of the rim of the patch, which is the part that changes
+# most when the frame shifts. The rows $r$ are weighted in the same way, so the total vote for
+# direction $k$ in the cell at row $r$ and column $c$ is
 #
 # $$
 # \begin{aligned}
@@ -249,388 +184,496 @@ show(
 # \end{aligned}
 # $$ (patches-pool)
 #
-# The factor $1 / \ell$ makes $h$ independent of the image's resolution: enlarging image and frame
-# twofold puts four times the pixels in the sum and halves each gradient, which doubles the sum,
-# and it doubles $\ell$ too.
+# The factor $1 / \ell$ makes the result independent of the image's resolution. Doubling the size
+# of the image puts four times as many pixels in the sum and halves each gradient, so the sum
+# doubles, and so does $\ell$.
 #
-# **Step 4: normalise.** A gain $a$ multiplies $h$ by $a$, so we divide by the Euclidean length
-# $\lVert h \rVert$. Glare or a hard shadow can still make one edge overwhelm the others, so
-# each entry is then capped at 0.2, a value that Lowe found by experiment, and the vector is
-# scaled to length one again:
+# **Step 4: normalise.** A gain $a$ multiplies the whole vector $h$ by $a$, so we remove it by
+# dividing by the Euclidean length $\lVert h \rVert$. Glare or a hard shadow can still make one
+# edge overwhelm the others. Each entry is therefore capped at 0.2, a value that Lowe found by
+# experiment, and the vector is scaled to unit length once more:
 #
 # $$
 # \tilde h = \min\Big(\frac{h}{\lVert h \rVert},\ 0.2\Big), \quad
 # x = \frac{\tilde h}{\lVert \tilde h \rVert}.
 # $$ (patches-normalise)
+#
+# The following function carries out the four steps for one frame.
 
 
 # %%
-def K(d):
-    """(len(d), 4): the weight of each pixel in each cell."""
-    d = d[:, None]
+def tent(d):
+    return np.maximum(1 - np.abs(d), 0)
+
+
+def cell_weights(n_pixels, centre, cell_width):
+    """(n_pixels, 4): K_c(d) for each pixel along one axis."""
+    d = (np.arange(n_pixels)[:, None] + 0.5 - centre) / cell_width
     return np.exp(-(d**2) / 8) * tent(d - (np.arange(4) - 1.5))
 
 
-def plain_sift(G, frame):
-    u0, v0, s = frame
-    v, u = (np.arange(n) + 0.5 for n in G.shape[:2])  # pixel centres
-    K_r, K_c = K((v - v0) / (s / 4)), K((u - u0) / (s / 4))
+def plain_sift(image, u0, v0, s):
+    """The descriptor, as (4 rows, 4 columns, 8 directions)."""
+    # Step 1. The array is indexed as image[v, u].
+    g_v, g_u = np.gradient(ndimage.gaussian_filter(image, 1.0))
+    omega = np.arctan2(g_v, g_u) * 8 / (2 * np.pi)
+    # Step 2. Around the circle, omega - k lies between -4 and 4.
+    difference = (omega[..., None] - np.arange(8) + 4) % 8 - 4
+    G = np.hypot(g_u, g_v)[..., None] * tent(difference)
+    # Step 3. We omit the factor 1 / l, since step 4 cancels it.
+    K_r = cell_weights(image.shape[0], v0, cell_width=s / 4)
+    K_c = cell_weights(image.shape[1], u0, cell_width=s / 4)
     h = np.einsum("vr,uc,vuk->rck", K_r, K_c, G, optimize=True)
-    # The factor 1 / l is left out, as the next line would cancel it.
-    capped = np.minimum(h.ravel() / np.linalg.norm(h), 0.2)
+    # Step 4.
+    capped = np.minimum(h / np.linalg.norm(h), 0.2)
     return capped / np.linalg.norm(capped)
 
 
 # %% tags=["hide-input"]
-fig, (left, right) = subplots(1, 2, figsize=(7, 3))
-d = np.linspace(-2.75, 2.75, 221)
-left.plot(d, K(d), d, np.exp(-(d**2) / 8), "k:")
-left.set(xlabel="$d$, in cells", ylabel="$K_c(d)$")
-draw_image(right, 0.55 + 0.45 * crop(image, frame))
-x = plain_sift(G, frame).reshape(4, 4, 8)
-for (r, c, k), value in np.ndenumerate(x):
-    centre = 20 * complex(c + 0.5, r + 0.5)
-    ray = centre + np.r_[0, 45 * value] * np.exp(1j * k * np.pi / 4)
-    right.plot(ray.real, ray.imag, color="C0")
-right.hlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
-right.vlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
+frame = 280, 150, 80
+patch = crop(image, frame, 80)
+fig, axes = subplots(1, 3, figsize=(7, 2.5))
+draw_image(axes[0], image, "a frame")
+draw_frames(axes[0], [frame])
+draw_image(axes[1], patch, "its patch")
+draw_image(axes[2], 0.6 + 0.4 * patch, "its descriptor")
+for (r, c, k), value in np.ndenumerate(plain_sift(image, *frame)):
+    ray = np.array([0, 45 * value])
+    u = 20 * c + 10 + ray * np.cos(k * np.pi / 4)
+    v = 20 * r + 10 + ray * np.sin(k * np.pi / 4)
+    axes[2].plot(u, v, color="C0")
+axes[2].hlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
+axes[2].vlines([20, 40, 60], 0, 80, color="C3", lw=0.6)
 show(
     fig,
-    """**Steps 3 and 4.** Left: the cells' weights, four overlapping
-    tents under the dotted window. They reach half a cell beyond the
-    frame. Right: the descriptor, with each cell's eight entries as
-    rays. The longest are equal because of the cap.""",
-    alt="Four tents, and a patch under 16 stars of rays.",
+    """**A SIFT descriptor.** The eight entries of each cell are drawn as
+    rays from the cell's centre. A long ray points across a strong edge, from
+    dark to light. Moving the edge by a few pixels would change the rays only a
+    little.""",
+    alt="""A photograph with a square on it, the contents of the square, and
+    the same under 16 stars of rays.""",
+    photo=True,
 )
 
 # %% [markdown]
-# Lowe's full method also detects its own frames and turns each to its dominant direction. On a
-# grid we use the descriptor alone, and leave it upright: in photographs of the world, the
-# difference between a horizon and a tree trunk is worth keeping.
+# Lowe's complete method also detects its own frames, and rotates each one to its dominant
+# direction. We use only the descriptor and leave it upright, because the difference between a
+# horizon and a tree trunk is worth keeping. Our descriptors therefore do not tolerate large
+# rotations.
 #
-# ### The library agrees
+# (def-rootsift)=
+# The book's library, `lmvlib`, computes SIFT on a grid of several scales with the class
+# `DenseSIFT`. It smooths less than OpenCV's SIFT does, so descriptors from the two should not be
+# mixed. By default it adds a refinement that is later than both papers, called **RootSIFT**
+# {cite:p}`arandjelovic2012`, which scales the descriptor to sum to one and then takes the square
+# root of each entry. We shall see shortly why square roots suit histograms.
 #
-# {ref}`The library's kernel <lib-features>` is faster. It shrinks the image for a large patch,
-# until a cell is about `resolution` pixels wide, which bounds the cost and shows all large
-# patches in the same detail. It then smooths by a Gaussian with a standard deviation of `blur`
-# pixels. With `resolution` too high for any shrinking, it should agree with `plain_sift`, up to
-# its approximation of the arctangent.
+# (ch-bof)=
+# ## Visual words and the bag of features
+#
+# (def-vector-quantisation)=
+# A bag is not yet something that a classifier can use. Bags differ in size, and the first
+# descriptor of one bag has nothing to do with the first descriptor of another. The remedy is to
+# choose a fixed list of $W$ representative vectors $\mu_1, \dots, \mu_W$, called *centres*, and to
+# replace every descriptor by the number of its nearest centre. This is **vector quantisation**,
+# the analogue for vectors of rounding to the nearest whole number.
+#
+# (def-visual-word)=
+# (def-vocabulary)=
+# Each of the $W$ resulting groups of similar descriptors is a **visual word**, or simply a word,
+# and the list of all the words is the **vocabulary**. Fei-Fei and Perona call them *codewords* and
+# the *codebook*. A visual word carries much less meaning than a word of English does. As the
+# opening figure shows, it is typically an edge, a bar or a spot at some position and angle.
+#
+# (def-bag-of-features)=
+# We can now describe image $m$ by the counts $n_{mw}$, the number of its patches that have word
+# $w$. This histogram has the same length for every image, and each entry has the same meaning in
+# every image. It is called the **bag of features** {cite:p}`sivic2003,csurka2004`.
+#
+# ### Learning the vocabulary with k-means
+#
+# (def-k-means)=
+# The centres should be placed so that quantisation loses as little as possible. Let us pool the
+# descriptors $x_1, \dots, x_N$ of all the training images, and write $w_i$ for the word that is
+# assigned to patch $i$. The **k-means** method chooses the assignments and the centres to minimise
+# the total squared error, or *distortion*,
+#
+# $$ J = \sum_{i=1}^N \lVert x_i - \mu_{w_i} \rVert^2. $$ (bof-objective)
+#
+# There are $W^N$ ways to assign the patches, and no efficient method is known for finding the best
+# one. The problem becomes easy, however, if we hold either the centres or the assignments fixed.
+# With the centres fixed, each $w_i$ appears in only one term of the sum, so we can minimise the
+# terms separately by giving each patch its nearest centre:
+#
+# $$ w_i = \arg\min_w \lVert x_i - \mu_w \rVert^2. $$ (bof-assign)
+#
+# With the assignments fixed, the centre $\mu_w$ appears only in the terms of the $n_w$ patches
+# that have word $w$. Those terms are a quadratic function of $\mu_w$, whose gradient is
+# $2 \sum_{i:\, w_i = w} (\mu_w - x_i)$. Setting the gradient to zero shows that the best centre is
+# the mean of its descriptors:
+#
+# $$ \mu_w = \frac{1}{n_w} \sum_{i:\, w_i = w} x_i. $$ (bof-update)
+#
+# (def-initialisation)=
+# The algorithm of {cite:t}`lloyd1982` alternates these two updates. Like every iterative method,
+# it needs starting values, and the choice of those values is called its **initialisation**. The
+# usual initialisation takes $W$ of the descriptors at random as the first centres.
+
 
 # %%
-from lmvlib.features.sift import sift_descriptors
+def lloyd(X, centres, n_iterations):
+    """Improve (W, D) centres for the (N, D) descriptors X."""
+    centres = centres.copy()
+    for _ in range(n_iterations):
+        words = cdist(X, centres).argmin(axis=1)
+        for w in np.unique(words):  # an unused centre stays put
+            centres[w] = X[words == w].mean(axis=0)
+    return centres
 
-grid = DenseSIFT(48, sizes=(17, 40, 100), reference=None)
-frames = grid.frames((200, 200)) + [150, 100, 0]  # clear of the border
-unshrunk = {"resolution": 100, "blur": 1.0}
 
-fast = sift_descriptors(image, frames, **unshrunk, root=False)
-slow = np.array([plain_sift(G, frame) for frame in frames])
-assert_allclose(fast, slow, atol=0.005)
-assert (fast * slow).sum(axis=1).min() > 0.9999
+def distortion(X, centres):
+    return cdist(X, centres, "sqeuclidean").min(axis=1).sum()
+
 
 # %% [markdown]
-# The option `contrast` does for SIFT what $\epsilon$ does for pixels: a descriptor whose
-# $\lVert h \rVert$ is below it fades towards zero. By default it is 0.
+# Neither update can increase $J$, because each minimises $J$ over some of its arguments. Since
+# there are only finitely many assignments, $J$ must eventually stop falling. The algorithm has
+# then reached a *local minimum*, which neither update can improve. That need not be the best
+# solution, and a different initialisation may lead to a different one. We shall meet this pattern
+# of alternating easy updates, and this dependence on the initialisation, throughout the book.
 #
-# ```{admonition} Optional: a check against OpenCV
-# :class: dropdown
-# To show that our equations are SIFT, the unit tests compare `DenseSIFT` with OpenCV's at the
-# same frames, on ten photographs.
+# The library's `KMeansVocabulary` is the same algorithm, run on a random sample of the descriptors
+# to save time. It can also discard words that have very few descriptors, as Fei-Fei and Perona do.
 #
-# **Table.** Bounds that the cosine between the two descriptors of a patch must exceed. It is 1
-# for identical ones, and between *different* patches its median must be below 0.7.
+# ## Classifying histograms
 #
-# | comparison | `resolution` | `blur` | median | worst |
-# |---|---|---|---|---|
-# | the same smoothing, no shrinking | 24 | 1.52 | 0.9999 | 0.99 |
-# | each shrinks the image in its own way | 6 | 1.94 | 0.995 | 0.97 |
-# | `DenseSIFT`'s default smoothing | 11 | 0.5 | 0.8 | 0.3 |
+# ### Taking square roots
 #
-# So the descriptor is the same, but the smoothing is a real choice. OpenCV blurs by a third of a
-# cell. Our half a pixel keeps fine texture that it removes, so the two should not be mixed.
-# ```
+# Images may have different numbers of patches, so we divide the counts of image $m$ by their total
+# $n_m$. The resulting frequencies still have a flaw, which is that the common words fluctuate the
+# most, and so dominate any comparison of two images. To see this, suppose that each patch has a
+# certain word with probability $p$, independently of the other patches. The word's count is then
+# binomial, and its frequency $q$ has variance $p (1 - p) / n_m$, which is about $p / n_m$ for
+# small $p$.
 #
-# ## RootSIFT
+# A square root evens out this noise. As long as $q$ stays close to $p$, we may replace the square
+# root by its tangent, $\sqrt q \approx \sqrt p + (q - p) / (2 \sqrt p)$. Multiplying a random
+# variable by a constant multiplies its variance by the square of that constant, so
 #
-# The next chapter compares descriptors by Euclidean distance, which suits histograms badly. It
-# treats a change from 0.20 to 0.25 like one from 0 to 0.05, although the first is a slightly
-# stronger edge and the second is an edge where there was none. {cite:t}`arandjelovic2012` scale
-# the descriptor to sum to one and take square roots, which stretches the small values and
-# compresses the large:
+# $$
+# \operatorname{Var} \sqrt{q} \approx \frac{1}{4 p} \cdot \frac{p}{n_m} = \frac{1}{4 n_m}.
+# $$ (bof-variance)
 #
-# $$ x^{\text{root}}_j = \sqrt{q_j}, \qquad q_j = \frac{x_j}{\sum_{j'} x_{j'}}. $$ (patches-root)
+# This variance no longer depends on $p$, so all words are about equally noisy. (The approximation
+# fails for words that are so rare that their count is often zero.) We therefore describe image $m$
+# by the vector $f_m$ with the entries
 #
-# The result has length one, because its squares are the $q_j$. Expanding the square and using
-# $\sum_j q_j = \sum_j q'_j = 1$, the squared distance between two such descriptors is
+# $$ f_{mw} = \sqrt{n_{mw} / n_m}. $$ (bof-hellinger)
+#
+# (def-hellinger-map)=
+# This transformation is called the **Hellinger map**, because the Euclidean distance between two
+# such vectors is proportional to the Hellinger distance between the two distributions of words.
+# RootSIFT is the same map, applied to the histogram of a single patch. Larlus and Jurie do not say
+# how they scale their counts, so the Hellinger map is our choice.
+#
+# ### The support vector machine
+#
+# (def-svm)=
+# Consider first two classes, and give each training image a label $y_m = +1$ or $y_m = -1$. A
+# linear classifier has a weight $a_w$ for each word and a bias $b$, and it predicts the class from
+# the sign of $a^\top f_m + b$. The linear **support vector machine** (SVM) chooses $a$ and $b$ to
+# minimise
 #
 # $$
 # \begin{aligned}
-# &\sum_j \Big(\sqrt{q_j} - \sqrt{q'_j}\Big)^2 \\
-# &\quad = 2 - 2 \sum_j \sqrt{q_j q'_j},
+# &\tfrac12 \lVert a \rVert^2 \\
+# &\ + C \sum_m \max\big(0,\ 1 - y_m (a^\top f_m + b)\big).
 # \end{aligned}
-# $$ (patches-hellinger)
+# $$ (bof-svm)
 #
-# which is twice the squared *Hellinger distance* between the distributions $q$ and $q'$. Any
-# method built on Euclidean distance thus gets a distance made for histograms, with no change to
-# the method. RootSIFT is later than both papers, so it is our addition. `DenseSIFT` returns it
-# unless given `root=False`.
+# The product $y_m (a^\top f_m + b)$ is positive when image $m$ is classified correctly. Each term
+# of the sum, known as the *hinge loss*, measures how far this product falls short of 1, so an
+# image is penalised even when it is classified correctly but only narrowly. The first term is a
+# *regulariser*: it favours small weights, which make the prediction less sensitive to noise in
+# $f_m$. The constant $C$ sets the balance between the two. When there are more than two classes,
+# we follow Larlus and Jurie in training one SVM for each pair of classes and letting them vote.
+#
+# The book's experiments classify histograms with the following scikit-learn pipeline. Its three
+# stages divide the counts by their total, take square roots, and apply the SVM.
 
-# %%
-root = sift_descriptors(image, frames, **unshrunk, root=True)
-q = fast / fast.sum(axis=1, keepdims=True)
-assert_allclose(root, np.sqrt(q), atol=1e-5)
+# %% tags=["remove-input"]
+listing(hellinger_svm)
 
 # %% [markdown]
-# ## What the descriptors ignore
+# ### Choosing the settings
 #
-# Invariance alone is easy: a constant descriptor has it. A useful descriptor stays close to
-# itself when the patch is disturbed, *compared with its distance from other patches*. So we
-# play a matching game. Take some 250 patches of 32 pixels from ten of scikit-image's photographs,
-# disturb each, and ask how often its descriptor is still nearer to its own original than to any
-# other. The folded cell defines `views`, which cuts out all the patches after a given shift,
-# rotation, zoom or noise.
+# (def-hyperparameter)=
+# (def-overfitting)=
+# Training determines the centres and the weights, but not the number of words $W$, the constant
+# $C$ or the sizes of the patches. A setting of this kind, which is fixed before training, is
+# called a **hyperparameter**. We cannot choose hyperparameters by the accuracy on the training
+# images, because a sufficiently flexible model can fit the accidents of those particular images,
+# which will not recur in new ones. This is called **overfitting**.
+#
+# (def-validation-set)=
+# We therefore divide the images into three sets. The model is fitted to the *training set*. The
+# hyperparameters are chosen by the accuracy on a separate **validation set**. The *test set* is
+# used only at the end, to measure the chosen model. Choosing by the test accuracy would favour
+# whichever setting happened to be lucky on the test images, and would overstate the result. When
+# images are scarce, *cross-validation* lets each part of the training set take a turn as the
+# validation set, and averages the accuracies.
+#
+# ## An experiment
+#
+# Let us try the whole method on a problem that runs in seconds. Given a small tile, the task is to
+# say from which of ten photographs it was cut. The photographs come with scikit-image. Three of
+# them are textures (brick, grass and gravel), and the others show subjects such as a cat and a cup
+# of coffee. We cut the training, validation and test tiles from different thirds of each
+# photograph, so that the three sets have no pixel in common.
 
-# %% tags=["hide-input"]
-sites = DenseSIFT(25, sizes=[64], reference=None)
-photos = [photograph(name) for name in PHOTOGRAPHS]
-# A point is the complex number u + iv, so a rotation is a product.
-centres = [sites.frames(p.shape)[:, :2] @ [1, 1j] for p in photos]
+# %%
+from sklearn.feature_extraction.image import extract_patches_2d
+
+sift = DenseSIFT(n_patches=147, sizes=(12, 16, 24), reference=None)
 
 
-def views(shift=0, turn=0, zoom=1, noise=0):
-    """A 48 x 48 view of each site, all stacked into one tall image."""
-    v, u = np.mgrid[-23.5:24, -23.5:24]
-    offset = (u + 1j * v) * np.exp(1j * np.radians(turn)) / zoom + shift
-    stack = []
-    for photo, centre in zip(photos, centres):
-        at = centre[:, None, None] + offset
-        where = [at.imag, at.real]
-        stack.append(ndimage.map_coordinates(photo, where, order=1))
-    stack = np.concatenate(stack).reshape(-1, 48)
-    return np.clip(rng.normal(stack, noise), 0, 1)
+def bags_of_tiles(third):
+    """The bags of 15 tiles from one third of each photograph."""
+    tiles = []
+    for name in PHOTOGRAPHS:
+        strip = np.array_split(photograph(name), 3, axis=1)[third]
+        tiles.extend(
+            extract_patches_2d(
+                strip, (96, 96), max_patches=15, random_state=0
+            )
+        )
+    return sift.transform(tiles)
 
+
+train = bags_of_tiles(third=1)
+validation = bags_of_tiles(third=0)
+test = bags_of_tiles(third=2)
+labels = np.repeat(PHOTOGRAPHS, 15)  # the same in all three sets
+
+# %% [markdown]
+# We treat the number of words as the hyperparameter to be chosen. Because k-means depends on its
+# random initialisation, we repeat each fit with three seeds of the random number generator.
 
 # %%
 import pandas as pd
-from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
 
+sets = {"training": train, "validation": validation}
+models, rows = {}, []
+for n_words in (4, 16, 64, 256):
+    for seed in range(3):
+        vocabulary = KMeansVocabulary(
+            n_words, n_iter=10, per_word=50, random_state=seed
+        )
+        model = make_pipeline(vocabulary, hellinger_svm())
+        models[n_words, seed] = model.fit(train, labels)
+        for name, bags in sets.items():
+            accuracy = 100 * model.score(bags, labels)
+            rows.append((n_words, name, accuracy))
 
-def describe(stack):
-    frames = [(24, v0, 32) for v0 in range(24, len(stack), 48)]
-    return {
-        "pixels": pixel_descriptors(stack, frames, damping=0),
-        "SIFT": sift_descriptors(stack, frames, **unshrunk, root=False),
-        "RootSIFT": sift_descriptors(
-            stack, frames, **unshrunk, root=True
-        ),
-    }
-
-
-originals = describe(views())
-
-
-def matched(**change):
-    """For each descriptor, the percentage that find their original."""
-    found = {}
-    for name, X in describe(views(**change)).items():
-        nearest = cdist(X, originals[name]).argmin(axis=1)
-        found[name] = 100 * np.mean(nearest == np.arange(len(X)))
-    return found
-
-
-changes = {
-    "shift": [0, 2, 4, 6, 8, 12],
-    "turn": [0, 10, 20, 30, 45, 90],
-    "zoom": [1, 1.2, 1.4, 1.7, 2],
-    "noise": [0, 0.01, 0.03, 0.06, 0.1],
-}
-rates = {
-    change: pd.DataFrame([matched(**{change: a}) for a in by], by)
-    for change, by in changes.items()
-}
+runs = pd.DataFrame(rows, columns=["n_words", "set", "accuracy"])
+mean = runs.groupby(["set", "n_words"]).accuracy.mean()
+chosen = mean["validation"].idxmax()
+test_accuracy = 100 * np.mean(
+    [models[chosen, seed].score(test, labels) for seed in range(3)]
+)
 
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 4, figsize=(7, 2.7), sharey=True)
-labels = "shift, pixels", "rotation, degrees", "zoom factor", "noise"
-for ax, rate, label in zip(axes, rates.values(), labels):
-    rate.plot(ax=ax, style=["o-", "s-", "^-"], ms=4, legend=False)
-    ax.set(xlabel=label, ylabel="patches matched, %", ylim=(0, 104))
-axes[1].set_xticks([0, 45, 90])
-fig.get_layout_engine().set(wspace=0.1)
-axes[3].legend(loc="lower left")
+fig, ax = subplots(figsize=(7, 2.5))
+draw_curves(ax, runs, "n_words", "set")
+ax.axhline(10, color="0.4", ls=":", label="guessing")
+ax.set(xlabel="number of words $W$", ylabel="accuracy (%)")
+ax.set_xscale("log", base=4)
+ax.xaxis.set_major_formatter("{x:.0f}")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show(
     fig,
-    """**The matching game.** SIFT outlasts pixels under the three
-    movements, and loses to them under noise. A cell is 8 pixels wide.
-    The noise is Gaussian, with the given standard deviation on a scale
-    where white is 1.""",
-    alt="Four plots of the matching rate against a disturbance.",
+    """**Choosing the size of the vocabulary.** The curves show the accuracy
+    on 150 training tiles and on 150 validation tiles, as the mean and standard
+    deviation over three seeds of k-means. The training accuracy greatly
+    overstates how well the classifier does on new tiles.""",
+    alt="Two curves of accuracy that rise with the number of words.",
 )
-
-# %% tags=["remove-input"]
-at = {"shift": 4, "turn": 20, "zoom": 1.4, "noise": 0.1}
-*moved, noisy = (matched(**{k: v}).values() for k, v in at.items())
 claim(
-    "SIFT outlasts pixels under movement, and not under noise",
-    *(pixels < 50 and 75 < sift < root for pixels, sift, root in moved),
-    all(np.diff(list(noisy)) < 0),
-    max(matched(turn=45).values()) < 10,
+    "the accuracies are as the next paragraph says",
+    mean["training"][256] > 95,
+    mean["validation"][256] < mean["training"][256] - 20,
+    chosen >= 64 and test_accuracy > 60,
 )
 
 # %% [markdown]
-# After a shift of half a cell, a turn of 20 degrees or a zoom of 1.4, pixels match fewer than
-# half of the patches. SIFT matches more than three quarters, and RootSIFT a few more. None
-# survives a turn of 45 degrees. Under noise the order is reversed. Averaging grey values cancels
-# noise, whereas lengths of gradients only add up, and the root magnifies the small entries that
-# noise fills.
+# With 256 words the classifier is right on over 95% of the training tiles, but its validation
+# accuracy is more than 20 percentage points lower. It has partly learnt what is peculiar to the
+# training tiles, which all come from the middle third of each photograph. Even so, the validation
+# set favours a large vocabulary over a small one. With the size that it selects, more than 60% of
+# the test tiles are assigned to the right photograph, whereas guessing would achieve 10%.
+#
+# With more patches and more words, this is the method that Larlus and Jurie call KMEANS-BOF. It is
+# the *baseline*, or standard of comparison, against which they measure their own method in
+# {ref}`ch-words`.
+#
+# ## What k-means assumes
+#
+# The distortion looks like a neutral measure of quality, but it contains assumptions, which we can
+# expose by writing it as a probability. Suppose that each patch picks one of the $W$ words with
+# equal probability, and then draws its descriptor from a Gaussian distribution with mean $\mu_w$
+# and variance $\sigma^2$ in every direction. The log probability of all the words and descriptors
+# is then
+#
+# $$
+# \begin{aligned}
+# &\sum_i \log \Big( \frac{1}{W} \,
+# \frac{e^{-\lVert x_i - \mu_{w_i} \rVert^2 / 2 \sigma^2}}{(2 \pi \sigma^2)^{D/2}} \Big) \\
+# &\quad = -\frac{J}{2 \sigma^2} + \text{constant}.
+# \end{aligned}
+# $$ (bof-gaussian)
+#
+# The constant involves neither the assignments nor the centres, so minimising $J$ is the same as
+# maximising this probability. In other words, k-means fits a model with two assumptions. The first
+# is that every word is a spherical cloud of descriptors, and that all the clouds have the same
+# radius. The second is that every word is equally probable in every image. Indeed, the distortion
+# does not mention which image a patch came from, let alone the class of that image.
+#
+# (def-pca)=
+# The second assumption is plainly false, for if all images used the words alike, their histograms
+# could not tell them apart. To examine the first, we need a way to measure the shape of a cloud.
+# The eigenvectors of its covariance matrix are called its *principal axes*, and each eigenvalue is
+# the variance of the cloud along the corresponding axis. Finding these axes is **principal
+# component analysis** (PCA). Later chapters use PCA to shorten descriptors, by keeping only their
+# coordinates along the axes of greatest variance. Here we apply it to the differences between the
+# training descriptors and their centres. For spherical words all the eigenvalues would be about
+# equal, but we find a standard deviation more than five times as large along the first axis as
+# along the last. The figure shows what such wrong assumptions can cost.
 
-# %% tags=["remove-input"]
-say(f"""A better match of patches need not mean a much better classifier
-of images. On a grid, {{cite:t}}`feifei2005` classify 13 kinds of scene
-with {published("fp/accuracy/grid/pixels")}% accuracy from pixels, and
-{published("fp/accuracy/grid/sift")}% from SIFT (their Table 1).""")
+# %% tags=["hide-input"]
+X, centres = np.concatenate(train), vocabulary.centers_
+errors = X - centres[np.concatenate(vocabulary.assign(train))]
+sd = np.sqrt(np.linalg.eigvalsh(np.cov(errors.T)))
+claim("the words are far from spherical", sd.max() > 5 * sd.min())
+
+rng = np.random.default_rng(0)
+cases = {
+    "two elongated clusters": [
+        rng.normal([0, -0.7], [2.2, 0.18], size=(200, 2)),
+        rng.normal([0, 0.7], [2.2, 0.18], size=(200, 2)),
+    ],
+    "one common and two rare clusters": [
+        rng.normal([3, -0.55], 0.16, size=(40, 2)),
+        rng.normal([3, 0.55], 0.16, size=(40, 2)),
+        rng.normal([-2.5, 0], 1.1, size=(500, 2)),
+    ],
+}
+fig, axes = subplots(1, 2, figsize=(7, 2.7))
+u, v = np.mgrid[-6:6:300j, -4:4:200j]
+for ax, (title, groups) in zip(axes, cases.items()):
+    X, W = np.vstack(groups), len(groups)
+    fits = [lloyd(X, rng.choice(X, W), 30) for _ in range(10)]
+    best = fits[np.argmin([distortion(X, fit) for fit in fits])]
+    true_J = sum(len(group) * group.var(0).sum() for group in groups)
+    claim("k-means beats the true groups", distortion(X, best) < true_J)
+    nearest = cdist(np.c_[u.flat, v.flat], best).argmin(axis=1)
+    for w, colour in enumerate(["C0", "C1", "0.7"][:W]):
+        ax.scatter(*groups[w].T, c=colour, s=5)
+        region = nearest.reshape(u.shape) == w
+        ax.contour(u, v, region, [0.5], colors="k", linewidths=0.8)
+    ax.plot(*best.T, "kX", ms=9, mec="white")
+    ax.set(title=title, aspect="equal", xticks=[], yticks=[])
+    ax.set(xlabel="dimension 1", ylabel="dimension 2")
+    ax.axis([-6, 6, -4, 4])
+show(
+    fig,
+    """**Two failures of k-means,** on invented descriptors. Blue and orange
+    points come from images of different classes, and grey points from both.
+    Crosses and lines mark the centres and boundaries of the best of ten runs.
+    On the left, k-means cuts across both clusters. On the right, it spends two
+    words on the common cluster and merges the two that distinguish the
+    classes.""",
+    alt="Two scatter plots in which k-means mixes the two classes.",
+)
 
 # %% [markdown]
-# {ref}`A later chapter <ch-what-matters>` repeats that comparison on the real scenes. From here
-# on, an image is a bag, and one call makes it:
-
-# %%
-sift = DenseSIFT()
-[bag] = sift.transform([image])
-print("sizes", sift.sizes, "give a bag of shape", bag.shape)
-
-# %% [markdown]
-# The default number of patches is the one that Larlus and Jurie take from a photograph of a bird
-# or a butterfly. They state neither their sizes nor their smoothing, so those defaults are ours,
-# chosen by cross-validation on {ref}`those animals' training images <ch-words>`.
+# In both cases the solution of k-means has a lower distortion than the true grouping has, so a
+# better optimiser would not help. The fault lies in the objective. Moreover, once two kinds of
+# patch share a word, no later stage can separate them. This is the starting point of Larlus and
+# Jurie, who give each word a shape of its own, and let the images and their classes influence
+# where the words are placed. Fei-Fei and Perona keep the k-means vocabulary, and concentrate on
+# modelling the histograms. Both papers build on the model of word counts that is the subject of
+# {ref}`the next chapter <ch-lda>`.
 #
 # ## Summary
 #
-# - An image becomes a bag of descriptors, taken on a grid at several scales.
-# - Undamped, normalised pixels and SIFT are both invariant to gain and offset.
-# - SIFT pools the directions of gradients over cells, and so *tolerates* small shifts, turns and
-#   zooms. Larger shifts and zooms are left to the grid. Nothing here copes with a large rotation.
-# - RootSIFT makes Euclidean distance suit these histograms.
+# - An image is represented by a bag of descriptors, taken from patches on a grid at several
+#   scales. Normalised pixels and SIFT both discount the lighting, and SIFT also tolerates small
+#   shifts.
+# - Vector quantisation turns each descriptor into a visual word, and the bag into a histogram.
+# - The usual vocabulary comes from k-means, which assumes spherical words of equal size and takes
+#   no account of the images or their classes.
+# - We classify a histogram by a linear SVM on the square roots of its frequencies. Hyperparameters
+#   are chosen on a validation set, and never on the test set.
 #
 # ## Further reading
 #
-# - {cite:t}`lowe2004`, section 6, defines the descriptor and tests its number of cells.
-# - {cite:t}`szeliski2022`, chapter 7, surveys detectors and descriptors.
-# - {cite:t}`nowak2006` find that the number of patches matters more than their detector.
+# - {cite:t}`bishop2006` covers overfitting and validation in sections 1.1 and 1.3, SVMs in section
+#   7.1, k-means in section 9.1, and PCA in section 12.1. {cite:t}`murphy2012` treats k-means and
+#   vector quantisation in section 11.4, and SVMs in section 14.5.
+# - {cite:t}`lowe2004` defines the SIFT descriptor in his section 6, and chapter 7 of
+#   {cite:t}`szeliski2022` surveys detectors and descriptors.
+# - {cite:t}`nowak2006` find that the number of patches matters more than how they are placed.
 #
 # ## Exercises
 #
-# ```{exercise} Distance is correlation (easy)
+# ```{exercise} Distance and correlation (easy)
 # :label: patches-correlation
-# Let $x$ and $x'$ be the normalised pixels of two patches, with $\epsilon = 0$. Show that
-# $\lVert x - x' \rVert^2 = 2 D (1 - \rho)$, where $\rho$ is the correlation coefficient of
-# their grey values. Which patch is the farthest from a given one?
+# Let $x$ and $x'$ be the normalised pixels {eq}`patches-pixels` of two patches, with
+# $\epsilon = 0$. Show that $\lVert x - x' \rVert^2 = 2 D (1 - \rho)$, where $\rho$ is the
+# correlation coefficient of their grey values. Which patch is the farthest from a given one?
 # ```
 #
 # ```{solution-start} patches-correlation
 # :class: dropdown
 # ```
-# The entries of $x$ have mean 0 and variance 1, so $\lVert x \rVert^2 = D$, and by the
-# definition of correlation $x \cdot x' = D \rho$. Hence
-# $\lVert x - x' \rVert^2 = D + D - 2 D \rho$. The farthest patch has $\rho = -1$: it is the
-# photographic negative.
+# The entries of $x$ have mean 0 and variance 1, so $\lVert x \rVert^2 = D$, and the same holds for
+# $x'$. By the definition of correlation, $x^\top x' = D \rho$. Expanding the square therefore
+# gives $D + D - 2 D \rho$. The distance is greatest when $\rho = -1$, which means that the second
+# patch is the photographic negative of the first.
 
 # %%
-x, other = pixel_descriptors(image, two, damping=0)
-rho = np.corrcoef(x, other)[0, 1]
-measured, derived = np.sum((x - other) ** 2), 2 * 121 * (1 - rho)
-assert_allclose(measured, derived, 1e-4)
-print(f"measured {measured:.0f}, derived {derived:.0f}")
+p = crop(image, (286, 150, 44), side=11)
+negative = 1 - p
+x = (p - p.mean()) / p.std()
+x_negative = (negative - negative.mean()) / negative.std()
+print(f"squared distance / D = {np.mean((x - x_negative) ** 2):.1f}")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 #
-# ```{exercise} Negatives and mirrors (medium)
-# :label: patches-mirror
-# SIFT is invariant neither to taking the negative, $1 - I$, nor to a left-right mirror. Show
-# that each merely permutes the 128 entries, and find the two permutations.
+# ```{exercise} A poor local minimum (medium)
+# :label: bof-stuck
+# Place four points at the corners of a rectangle of width $L > 1$ and height 1, and take $W = 2$.
+# Find centres that Lloyd's algorithm never moves, although their distortion is $L^2$ times the
+# least possible. Which initialisation leads to them?
 # ```
 #
-# ```{solution-start} patches-mirror
+# ```{solution-start} bof-stuck
 # :class: dropdown
 # ```
-# The negative reverses every gradient, which adds half a turn: direction $k$ becomes $k + 4$,
-# modulo 8. The mirror reverses $g_u$ only, so $k$ becomes $4 - k$, and it also takes column $c$
-# to $3 - c$. The tents and the window are symmetric, and step 4 treats all entries alike, so
-# nothing else changes.
-
-
-# %%
-def middle(image):
-    x = sift_descriptors(image, [(256, 256, 64)], **unshrunk)
-    return x.reshape(4, 4, 8)
-
-
-x, k = middle(image), np.arange(8)
-negative, mirror = (k + 4) % 8, (4 - k) % 8
-assert_allclose(middle(1 - image), x[..., negative], atol=1e-4)
-assert_allclose(middle(image[:, ::-1]), x[:, ::-1, mirror], atol=1e-4)
-print("directions in the negative:", negative, "in the mirror:", mirror)
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} What the cap does (medium)
-# :label: patches-cap
-# A patch is a smooth ramp, with the same gradient $(g, 0)$ at every pixel. Which entries of its
-# descriptor are not zero? Can an entry of a finished descriptor exceed 0.2?
-# ```
-#
-# ```{solution-start} patches-cap
-# :class: dropdown
-# ```
-# Only the 16 entries with $k = 0$. The cap lowers the largest of them, and the second scaling
-# raises them all until their squares sum to one. Sixteen such numbers cannot all be below
-# $1/4$, so the answer is yes. The cap does not bound the entries: it makes the large ones
-# equal. Here it nearly erases the window.
+# Put the centres at the midpoints of the two long sides. Each corner is nearest to the midpoint of
+# its own side, and each centre is the mean of its two corners, so neither update changes anything.
+# The distortion is $4 (L/2)^2 = L^2$, whereas the midpoints of the short sides give
+# $4 (1/2)^2 = 1$. Initialising with the two ends of a short side leads to the poor solution.
 
 # %%
-ramp = np.tile(np.linspace(0, 1, 512), (512, 1))
-x = middle(ramp)
-assert x[..., 1:].max() < 1e-3
-assert_allclose(x[..., 0], 0.25, atol=0.015)
-print(x[..., 0].round(2))
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} A descriptor at every pixel (hard)
-# :label: patches-filter
-# Evaluating {eq}`patches-pool` directly costs of the order of $s^2$ operations for each frame.
-# Show that the descriptors of size $s$ at *all* pixels can be had for the order of $s$
-# operations each, and check your method on one frame.
-# ```
-#
-# ```{solution-start} patches-filter
-# :class: dropdown
-# ```
-# The weights depend on the frame only through $u - u_0$ and $v - v_0$, so as a function of
-# $(u_0, v_0)$, $h_{rck}$ is the plane $G_k$ under a linear filter. The filter is a product of a
-# factor in $v$ and a factor in $u$, so the double sum splits into a pass down the columns and a
-# pass along the rows, each with about $1.25 s$ weights. The first pass does not depend on $c$,
-# and serves all four. The library's kernel splits the sum in the same way.
-
-# %%
-part, s = G[100:200, 230:330], 32
-weights = K(np.arange(-20, 21) / (s / 4)).T
-down = [ndimage.correlate1d(part, w, axis=0) for w in weights]
-h = np.array(
-    [[ndimage.correlate1d(d, w, axis=1) for w in weights] for d in down]
-)  # (r, c, v0, u0, k)
-
-one = h[:, :, 50, 40].ravel()
-capped = np.minimum(one / np.linalg.norm(one), 0.2)
-expected = plain_sift(part, (40.5, 50.5, s))
-assert_allclose(capped / np.linalg.norm(capped), expected, atol=1e-5)
-print(f"{h[0, 0, ..., 0].size:,} descriptors from 4 + 16 passes")
+corners = np.array([[0.0, 0.0], [0.0, 1.0], [10.0, 0.0], [10.0, 1.0]])
+for side, ends in {"short": [0, 1], "long": [0, 2]}.items():
+    centres = lloyd(corners, corners[ends], n_iterations=10)
+    J = distortion(corners, centres)
+    print(f"L = 10, from a {side} side: J = {J:.0f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -152,8 +152,8 @@ def test_the_menu_works_on_a_phone(page):
     page.set_viewport_size(PHONE)
     page.goto("book/index.html")
     page.locator(".primary-toggle:visible").click()
-    page.locator("dialog").get_by_role("link", name="Patches and descriptors").click()
-    expect(page.locator("article h1")).to_contain_text("Patches and descriptors")
+    page.locator("dialog").get_by_role("link", name="Patches and words").click()
+    expect(page.locator("article h1")).to_contain_text("Patches and words")
     page.wait_for_load_state()
     page.locator(".secondary-toggle:visible").click()
     page.locator("dialog[open]").get_by_role("link", name="Exercises").click()
@@ -162,7 +162,7 @@ def test_the_menu_works_on_a_phone(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["foundations/lda", "vocabularies/gibbs_sampler", "segmentation/documents"]
+    "name", ["vocabularies/gibbs_sampler", "segmentation/documents"]
 )
 def test_a_slider_changes_the_picture(page, name):
     page.goto(f"book/{name}.html")

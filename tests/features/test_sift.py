@@ -13,7 +13,7 @@ TEXTURE = gaussian_filter(np.random.default_rng(0).random((48, 57)), 1)
 CENTRAL = np.array([[28.0, 24.0, 24.0], [20.3, 25.7, 17.2]])
 
 # Patch sizes, whether the frames sit on pixel centres, resolution and blur; then
-# the least median and the least minimum of the cosine, as the book states them.
+# the least median and the least minimum of the cosine.
 AGREEMENT = {
     "same smoothing": ((24, 48, 96), True, 24, 1.52, 0.9999, 0.99),
     "own grid": ((24, 34, 48, 68, 96), False, 6, 1.94, 0.995, 0.97),
@@ -68,7 +68,7 @@ def test_agreement_with_opencv(case):
     assert np.median(shuffled) < 0.7  # so the cosine does tell patches apart
 
 
-def test_the_row_that_the_book_calls_the_defaults_holds_them():
+def test_the_case_called_the_defaults_holds_them():
     sizes, _, resolution, blur, _, _ = AGREEMENT["defaults"]
     sift = DenseSIFT()
     assert (sift.sizes, sift.resolution, sift.blur) == (sizes, resolution, blur)
