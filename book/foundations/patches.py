@@ -46,7 +46,7 @@ for frame, picture in zip(frames, word_pictures[words]):
     pattern = (picture - picture.mean()) / picture.std()
     mosaic.append(patch.mean() + patch.std() * pattern)
 
-fig, (top, bottom) = subplots(2, 2, figsize=(5.4, 5.2))
+fig, (top, bottom) = subplots(2, 2, figsize=(4.6, 4.3))
 sheet = montage(word_pictures, fill=1, padding_width=2)
 draw_image(top[0], image, "an image")
 draw_image(top[1], sheet, "64 visual words")
