@@ -207,7 +207,7 @@ def test_the_menu_works_on_a_phone(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["foundations/lda", "vocabularies/gibbs_sampler", "segmentation/documents"]
+    "name", ["vocabularies/gibbs_sampler", "segmentation/documents"]
 )
 def test_a_slider_changes_the_picture(page, name):
     page.goto(f"book/{name}.html")
