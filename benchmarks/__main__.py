@@ -31,7 +31,6 @@ from lmvlib.study import records
 from lmvlib.study.record_files import file_name
 from lmvlib.study.records import grid
 from lmvlib.study.workers import make_record
-from tools.chapters import chapters, execute
 from tools.recording import commit, keep
 
 ALL = joblib.cpu_count()
@@ -84,7 +83,6 @@ JOBS = {
     ),
     "startup": Job(system.startup, grid(threads=ALL), None),
 }
-STEPS = "steps"  # its code stands in the chapter "Making it fast"
 
 
 def _measure(name: str, threads: int, **setting: Any) -> dict[str, Any]:
@@ -112,15 +110,8 @@ def record(name: str) -> None:
         shutil.move(Path(new, name), folder)
 
 
-def record_steps() -> None:
-    """Have the chapter measure its steps again."""
-    data_digest("birds")  # without the data, stop with its message
-    if execute(chapters(["making_it_fast"])[0], "bench"):
-        sys.exit("making_it_fast failed")
-
-
 def main() -> None:
-    names = [*JOBS, STEPS]
+    names = list(JOBS)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(names)}; or all")
     jobs = parser.parse_args().jobs or names
@@ -128,7 +119,7 @@ def main() -> None:
         parser.error(f"there is no job {unknown.pop()!r}; choose from {names}")
     for name in jobs:
         try:
-            record_steps() if name == STEPS else record(name)
+            record(name)
         except FileNotFoundError as error:
             sys.exit(f"{name}: {error}")
         except ImportError as error:  # torch is an extra, and the other jobs need none

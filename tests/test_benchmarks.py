@@ -31,25 +31,13 @@ def test_the_common_evaluator_is_the_joint_probability():
     assert lda._ours(counts, 0)[1] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("job", ["fit", "steps"])
-def test_without_the_data_old_records_are_kept(job, tmp_path, monkeypatch):
-    old = tmp_path / f"bench_{job}" / "old.json"
+def test_without_the_data_old_records_are_kept(tmp_path, monkeypatch):
+    old = tmp_path / "bench_fit" / "old.json"
     old.parent.mkdir()
     old.touch()
     monkeypatch.setattr(records, "RESULTS", tmp_path)
     monkeypatch.setenv("LMV_DATA", str(tmp_path / "nothing"))
-    monkeypatch.setattr("sys.argv", ["benchmarks", job])
+    monkeypatch.setattr("sys.argv", ["benchmarks", "fit"])
     with pytest.raises(SystemExit, match="LMV_DATA"):
         command.main()
     assert old.exists()
-
-
-def test_the_steps_chapter_still_finds_the_record_that_it_opens_with(monkeypatch):
-    def execute(chapter, mode):
-        seen.append((chapter.stem, mode, len(records.load("bench_steps"))))
-
-    seen = []
-    monkeypatch.setattr(command, "data_digest", lambda name: "")
-    monkeypatch.setattr(command, "execute", execute)
-    command.record_steps()
-    assert seen == [("making_it_fast", "bench", 1)]

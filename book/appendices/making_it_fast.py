@@ -1,252 +1,108 @@
 # %% [markdown]
 # (ch-fast)=
-# # Making it fast
+# # The shortlist and the initialisation
 #
-# {ref}`The plain sampler <ch-gibbs>` is right, and far too slow. Birds has $N$ = 450,000 training
-# patches, and the paper uses $W$ = 1,000 words. Even in $D$ = 48 dimensions, one word step takes
-# $NWD^2 \approx 10^{12}$ multiplications. How fast can it be made, if **the chain must still sample
-# the same posterior**?
+# This appendix supports {ref}`ch-gibbs` and {ref}`ch-convergence`. Its first part explains how the
+# library makes the sampler fast without changing the posterior, and measures what the shortlist
+# costs in a short fit. Its second part gives the experiments behind our initialisation of the
+# topics, and behind the weight that the library gives to unlabelled images. {ref}`ch-speed` has the
+# running times.
 
 # %% tags=["hide-input"]
-from time import perf_counter
-
-import numba
 import numpy as np
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import stats
-from scipy.special import softmax
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import SVC
-from threadpoolctl import threadpool_limits
 
-from lmvlib import DenseSIFT, LatentMixtureVocabulary
-from lmvlib.datasets import make_tiles, split_birds
+from lmvlib import (
+    GibbsLDA,
+    KMeansVocabulary,
+    LatentMixtureVocabulary,
+    NormalWishart,
+    datasets,
+    sample_chains,
+)
 from lmvlib.models.chain.assignments import Assignments
-from lmvlib.models.lda.parallel_sweep import BlockedSweep
-from lmvlib.models.mixture.full_covariance import moments, pooled_prior
-from lmvlib.models.mixture.gaussians import Gaussians
-from lmvlib.models.mixture.sampler import Sampler, relative
+from lmvlib.models.mixture.full_covariance import pooled_prior
+from lmvlib.models.mixture.projection import principal_axes, project
+from lmvlib.models.mixture.sampler import Sampler, ScheduledSampler
 from lmvlib.models.mixture.starting_words import kmeans_start
-from lmvlib.models.words.nearest_centers import NearestCenters
 from lmvlib.study import records, tables
 from lmvlib.study.bags import describe
 from lmvlib.study.claims import claim
-from lmvlib.study.metrics import paired_interval
-from lmvlib.study.page import interval, say, show, subplots
-from lmvlib.study.settings import VOCABULARY
-
-[t] = records.load("bench_steps").to_dict("records")
-steps, now = {}, dict(draws=t["draws"], gaussians=t["gaussians"])
-for name, change in {
-    "naive": {"densities": t["by patch"]},
-    "one matrix product per word": {"densities": t["by word"]},
-    "32-bit floats": {"densities": t["float32"]},
-    "compiled draws": {"draws": t["draw kernel"]},
-    "shortlist of 16": {
-        "lists": t["lists"],
-        "densities": t["by list"],
-        "draws": t["list draws"],
-    },
-    "5 lists in 50 sweeps": {"lists": t["lists"] / 10},
-    "density and list kernels": {
-        "lists": t["list kernel"] / 10,
-        "densities": t["density kernel"],
-    },
-    "Gaussian kernels": {"gaussians": t["gaussian kernel"]},
-}.items():
-    now |= change
-    steps[name] = sum(now.values())
-steps[f"{t['cores']} cores"] = t["all cores"]
-seconds = np.array(list(steps.values()))
-
-fig, ax = subplots(figsize=(7, 3.4))
-bars = ax.barh(list(steps), seconds, log=True)
-ax.bar_label(bars, fmt=lambda s: f" {s:,.{2 * (s < 10)}f} s")
-ax.set(xlabel="seconds a sweep", xlim=(seconds[-1] / 2, 4 * seconds[0]))
-ax.invert_yaxis()
-show(
-    fig,
-    f"""**From the naive sweep to the tuned one**, for {t["N"]:,} patches
-    of Birds and 1,000 words. Each bar keeps the changes above it. The
-    axis is logarithmic, so equal drops are equal ratios.""",
-    alt="Horizontal bars that shorten from top to bottom.",
-)
-say(f"""Together the steps gain a factor of
-{round(seconds[0] / seconds[-1], -2):,.0f}, and turn 50 sweeps from
-{50 * seconds[0] / 3600:.1f} hours into {50 * seconds[-1]:.0f} seconds.""")
+from lmvlib.study.metrics import judge, paired_interval
+from lmvlib.study.page import interval, live, say
+from lmvlib.study.settings import LDA, VOCABULARY
+from lmvlib.study.steps import hellinger_svm
+from lmvlib.study.storage import cached
 
 # %%
-# True runs the shortlist's experiments on your copy of Birds, with
-# fewer words and patches. False shows the recorded, full-size runs.
+# True runs every experiment on your copy of the data, with fewer
+# patches, words and seeds. False shows the recorded runs.
 QUICK = False
-N_WORDS, N_PATCHES, EVERY = (200, 150, 5) if QUICK else (1000, 1500, 1)
 
 # %% [markdown]
-# Each step comes as a few plain lines, against which we check the library's compiled code. For
-# those checks, we run a small labelled fit on bundled photographs of textures, and keep the
-# `chain`, its Gaussians `G`, and a sample `X` of the descriptors.
-
-
-# %%
-def run_chain(bags, y, W, n_sweeps, D=48):
-    """The library's sampler after a labelled fit, step by step."""
-    rng, T = np.random.default_rng(0), len(set(y))
-    axes = LatentMixtureVocabulary(
-        1, n_sweeps=1, n_components=D, random_state=0
-    ).fit(bags)
-    X = np.concatenate([axes.project(bag) for bag in bags])
-    w, n = kmeans_start(X, W, rng), [len(bag) for bag in bags]
-    sizes = {"n_words": W, "n_topics": T, "n_classes": T}
-    state = Assignments(
-        w, n, y.repeat(n), **sizes, alpha=0.5, beta=0.1, rng=rng
-    )
-    chain = Sampler(X, state, pooled_prior(X, w, 150), rng)
-    with threadpool_limits(1, user_api="blas"):
-        for sweep in range(n_sweeps):
-            if sweep in (0, 2, 6, 12, 20):
-                chain.refresh_shortlist(16)
-            chain.sweep()
-    return chain
-
-
-tiles, y = make_tiles(n_per_class=8)
-chain = run_chain(DenseSIFT(200).transform(tiles), y, 100, 5)
-X, G = chain.X[::24], chain.gaussians
-everything = np.tile(np.arange(len(G.means)), (len(X), 1))
-
-# %% [markdown]
-# ## The same arithmetic, better arranged
+# ## Drawing and evaluating a Gaussian
 #
-# The naive word step takes one patch and applies all $W$ inverse
-# covariances to it. That reads $WD^2$ numbers, 18 MB, for every patch,
-# and uses each once. The processor spends its time waiting for memory.
-
-
-# %%
-def by_patch(X, means, U):
-    """(n, W) log densities, less a constant. U U^T is Sigma^-1."""
-    precisions = U @ U.mT
-    squares = [
-        np.einsum("wd,wde,we->w", x - means, precisions, x - means)
-        for x in X
-    ]
-    return log_det(U) - np.array(squares) / 2
-
-
-def log_det(U):
-    return np.log(U.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
-
-
-# %% [markdown]
-# The densities do not depend on the counts, only the draws do. So all
-# the densities can be found first, in any order. The Gaussian step
-# already yields a triangular $U$ with $\Sigma^{-1} = UU^\top$, by
-# {eq}`gibbs-draw`. For a row vector $x$, the exponent's quadratic form
-# is then a squared length, and the determinant of a triangular matrix
-# is the product of its diagonal:
+# Birds has about $N$ = 450,000 training patches. With $W$ = 1,000 words in $D$ = 48 dimensions, a
+# single word step takes $NWD^2 \approx 10^{12}$ multiplications, nearly all of them in the Gaussian
+# densities. These do not depend on the counts, so the library computes them in advance, on all
+# cores. Only the draws themselves must be made in order.
+#
+# A density is cheapest to evaluate if we have a triangular matrix $U$ with $\Sigma^{-1} = UU^\top$,
+# and *Bartlett's decomposition* lets us draw such a $U$ directly from the Wishart posterior. It
+# states that $AA^\top$ has the distribution $\operatorname{Wishart}(\nu', I)$ if $A$ is upper
+# triangular, with the independent entries
+#
+# $$
+# \begin{aligned}
+# A_{jj}^2 &\sim \chi^2_{\nu' - D + j}, \\
+# A_{jk} &\sim \mathcal N(0, 1) \quad \text{for } j < k.
+# \end{aligned}
+# $$ (gibbs-bartlett)
+#
+# Here $\chi^2_n$ is the distribution of the sum of $n$ squared standard normal variables. To obtain
+# the scale $\Psi'^{-1}$ in place of $I$, take the lower triangular Cholesky factor $C$, for which
+# $\Psi' = CC^\top$, and write $C^{-\top}$ for the inverse of its transpose. Multiplying standard
+# normal vectors by $C^{-\top}$ gives them the covariance $\Psi'^{-1}$, and turns the sum of their
+# outer products from $AA^\top$ into $C^{-\top} AA^\top C^{-1}$. So, with a standard normal vector
+# $\varepsilon$, a draw from the Normal-Wishart posterior is
+#
+# $$
+# \begin{aligned}
+# U &= C^{-\top} A, \qquad \Sigma^{-1} = UU^\top, \\
+# \mu &= \mu' + U^{-\top} \varepsilon / \sqrt{\kappa'}.
+# \end{aligned}
+# $$ (gibbs-draw)
+#
+# The determinant of a triangular matrix is the product of its diagonal. For a row vector $x$, the
+# log density is therefore
 #
 # $$
 # \begin{aligned}
 # \log \mathcal N_w(x) &= \sum_j \log U_{jj} - \tfrac D2 \log 2\pi \\
-# &\quad - \tfrac12 \big\lVert (x - \mu_w)\, U \big\rVert^2.
+# &\quad - \tfrac12 \big\lVert (x - \mu_w)\, U \big\rVert^2,
 # \end{aligned}
 # $$ (fast-density)
 #
-# Take one *word* at a time, and this is a matrix product for all the
-# patches, with $U$ staying in the cache. With 32-bit floats in place
-# of 64-bit ones, each instruction also handles twice as many numbers.
-
-
-# %%
-def one_word(X, mean, U):
-    Y = (X - mean) @ U
-    return log_det(U) - np.einsum("id,id->i", Y, Y) / 2
-
-
-def by_word(X, means, U):
-    return np.transpose([one_word(X, *word) for word in zip(means, U)])
-
-
-exact = by_patch(X, G.means, G.factors)
-scipy = stats.multivariate_normal(G.means[0], G.covariances()[0])
-constant = X.shape[1] / 2 * np.log(2 * np.pi)
-assert_allclose(exact[:, 0] - constant, scipy.logpdf(X), atol=1e-4)
-single = by_word(X, np.float32(G.means), np.float32(G.factors))
-assert_allclose(single, exact, atol=1e-3)
-
-# %% [markdown]
-# The draws must stay in order, since each changes the counts that the
-# next one reads. That loop is slow only because it is Python. The Numba
-# compiler turns it, almost as it stands, into a *kernel*: a short loop in
-# machine code. Given the same uniform numbers, the library's kernel draws
-# the same words.
-
-
-# %%
-def draw_words(w, z, n_wt, beta, words, likelihood, u):
-    """Redraw w[i] from among the candidates words[i]."""
-    for i in range(len(u)):
-        n_wt[w[i], z[i]] -= 1
-        weights = likelihood[i] * (n_wt[words[i], z[i]] + beta)
-        running = weights.cumsum()
-        w[i] = words[i, running.searchsorted(u[i] * running[-1])]
-        n_wt[w[i], z[i]] += 1
-
-
-state, rng = chain.state, np.random.default_rng(0)
-w, n_wt = state.w.copy(), state.n_wt.copy()
-offer = everything, rng.random(everything.shape), rng.random(len(X))
-draw_words(w, state.z, n_wt, state.beta, *offer)
-state.sample_words(slice(len(X)), *offer)
-assert_array_equal(state.w, w)
-
-# %% [markdown]
-# ## Less arithmetic: a shortlist
+# which takes one matrix product per word for all the patches together. The library computes it in
+# 32-bit floating point, and raises any density below $e^{-80}$ times the largest to that value,
+# because smaller numbers are slow to multiply.
 #
-# Nearly all of a patch's probability {ref}`lies with a few words <fast-missed>`, so we
-# score only the $S$ whose means are nearest to it.
-# Call them its *shortlist* $L$. Distances cost
-# $D$ operations a word instead of $D^2$, and come from one matrix
-# product, since $\lVert x - \mu \rVert^2 = \lVert x \rVert^2 -
-# 2 x \cdot \mu + \lVert \mu \rVert^2$ and the first term is the same for
-# every word. Each word then scores just the patches that listed it.
-
-
-# %%
-def shortlist(X, means, S):
-    distance = (means**2).sum(axis=1) - 2 * X @ means.T
-    return distance.argpartition(S, axis=1)[:, :S]
-
-
-def by_list(X, means, U, words):
-    """(n, K) log densities of each patch's candidate words."""
-    out, order = np.empty(words.size, X.dtype), words.argsort(axis=None)
-    ends = np.bincount(words.ravel(), minlength=len(means)).cumsum()
-    for k, pairs in enumerate(np.split(order, ends[:-1])):
-        out[pairs] = one_word(
-            X[pairs // words.shape[1]], means[k], U[k]
-        )
-    return out.reshape(words.shape)
-
-
-L = NearestCenters(G.means).query(X, 16)
-assert np.mean(np.sort(L) == np.sort(shortlist(X, G.means, 16))) > 0.99
-plain = by_list(X, G.means, G.factors, L)
-assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
-
-# %% [markdown]
-# ### Why the chain is still right
+# ## A shortlist that keeps the posterior
 #
-# Write $\pi(w)$ for the patch's full conditional, {eq}`gibbs-word`.
-# Simply drawing from $\pi$ restricted to $L$ is wrong: words off the
-# list would get probability zero, instead of a small one. Leaving a
-# patch alone when its word is off the list does preserve $\pi$, but then
-# no patch can ever cross between the list and the rest.
+# Most words are far from a given patch, and have almost no chance of being drawn. A Euclidean
+# distance costs $D$ operations instead of $D^2$, so we can cheaply find the $S$ words whose means
+# are nearest to the patch. They form its shortlist $L$.
 #
-# We add a *guest*: one more candidate $g$, which depends on the current
-# word. If $w$ is on the list, $g$ is any of the $W$ words, uniformly. If
-# it is not, the guest is $w$ itself. The pair has the distribution
+# Write $\pi(w)$ for the conditional probability {eq}`gibbs-word` of word $w$. It would be wrong
+# simply to draw from $\pi$ restricted to $L$, because the other words would then have probability
+# zero instead of a small probability. We correct this with an auxiliary variable, a further
+# candidate $g$ that we call the *guest*. If the current word $w$ is on the list, the guest is drawn
+# uniformly from all $W$ words. If it is not, the guest is $w$ itself. The joint distribution of the
+# word and the guest is then
 #
 # $$
 # \pi(w, g) =
@@ -257,10 +113,9 @@ assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
 # \end{cases}
 # $$ (fast-pair)
 #
-# Summing over $g$ gives back $\pi(w)$. So a Gibbs sampler for the pair,
-# which draws $g$ given $w$ and then $w$ given $g$, leaves $\pi$
-# unchanged. We have just described the first draw. For the second, hold
-# $g$ fixed in {eq}`fast-pair` and multiply by $W$:
+# Summing over $g$ gives back $\pi(w)$. A Gibbs sampler for the pair, which draws $g$ given $w$ and
+# then $w$ given $g$, therefore leaves $\pi$ unchanged. We have just described the first of these
+# draws. For the second, we hold $g$ fixed in {eq}`fast-pair` and multiply by $W$:
 #
 # $$
 # p(w \mid g) \propto
@@ -271,556 +126,516 @@ assert_allclose(G.log_density(X, L), plain - constant, atol=1e-3)
 # \end{cases}
 # $$ (fast-guest)
 #
-# That takes $S + 1$ densities, and every word can be reached. The
-# factor $W$ makes up for how rarely a given guest is invited. Here is
-# the matrix of moves from word to word, with the guest summed out, and
-# the check that it keeps $\pi$.
-
+# This draw needs only $S + 1$ densities, and yet every word can be reached. The factor $W$ makes up
+# for how rarely a given word is the guest. The following code builds the transition matrix for five
+# words, of which two are listed, and confirms that $\pi$ is its stationary distribution.
 
 # %%
-def moves(pi, listed, bonus):
-    """P[v, w]: the probability that a patch goes from v to w."""
-    W = len(pi)
-    P = np.zeros((W, W))
-    for v in range(W):
-        guests = range(W) if listed[v] else [v]
-        for g in guests:
-            weights = pi * np.where(listed, 1, bonus * np.eye(W)[g])
-            P[v] += weights / weights.sum() / len(guests)
-    return P
-
-
-pi, listed = np.array([0.4, 0.3, 0.2, 0.06, 0.04]), np.arange(5) < 2
-P = moves(pi, listed, bonus=len(pi))
-assert_allclose(pi @ P, pi)
-assert np.all(P @ P > 0)  # any word to any word, in two steps
+pi = np.array([0.4, 0.3, 0.2, 0.06, 0.04])
+W, listed = len(pi), np.array([True, True, False, False, False])
+transitions = np.zeros((W, W))
+for current in range(W):
+    guests = range(W) if listed[current] else [current]
+    for guest in guests:
+        weights = pi * listed
+        if not listed[guest]:
+            weights[guest] = W * pi[guest]
+        transitions[current] += weights / weights.sum() / len(guests)
+assert_allclose(pi @ transitions, pi)
 
 # %% [markdown]
-# The library must make the same moves. The folded cell gives it 50,000
-# patches with this $\pi$ and this list, and counts where they go.
-
-# %% tags=["hide-input"]
-before = np.arange(50_000) % 5
-sizes = {"n_words": 5, "n_topics": 1, "n_classes": 0}
-priors = {"alpha": 1, "beta": 1e9}  # so large that counts play no part
-many = Assignments(
-    before, [50_000], np.full(50_000, -1), **sizes, **priors, rng=rng
-)
-zeros = np.zeros((50_000, 1), np.float32)
-toy = Sampler(zeros, many, pooled_prior(zeros, before, 1), rng)
-# A Gaussian's density at its mean is in proportion to its U.
-toy.gaussians = Gaussians(np.zeros((5, 1)), pi.reshape(5, 1, 1))
-toy.shortlist = np.tile(np.flatnonzero(listed), (50_000, 1))
-toy.sample_words()
-went = np.eye(5)[before].T @ np.eye(5)[many.w] / 10_000
-claim("the library moves as `P` does", np.abs(went - P).max() < 0.025)
-
-# %% [markdown]
-# The argument holds for *any* list that is not chosen by looking at
-# $w$. A poor list slows the chain, and does not bias it.
+# The argument holds for any list that does not depend on the current word of the patch. A list that
+# is rebuilt in every sweep qualifies, since it depends only on the descriptor and the current
+# means, which the word step holds fixed. A list that never changes also qualifies. A list that is
+# rebuilt now and then does not, because it depends on earlier means, which were drawn given earlier
+# words, and those resemble the current ones.
 #
-# ### Freezing the list
-#
-# Finding the lists still touches every word, and now costs more than
-# the densities do. Can we reuse them? There are three cases.
-#
-# - **A new list every sweep** is a function of the patch and the
-#   current means. The word step holds both fixed, so it is exact.
-# - **A list that never changes again** is a constant of the chain, and
-#   also exact, wherever it came from.
-# - **A list renewed now and then** depends on the means of some sweeps
-#   ago. Those were drawn given the words of that time, which resemble
-#   the present ones. So the list does know something about $w$, and the
-#   argument fails.
-#
-# The library renews the list at sweeps 0, 2, 6, 12, 20 and so on, while
-# the means move fastest, and only in the first half of a fit. That half
-# is *burn-in*: its job is to find a good starting state, which needs no
-# exactness. From the last renewal on, the chain is exact.
-#
-# ## Kernels and cores
-#
-# NumPy copies each word's patches, writes the product $Y$ to memory and
-# reads it back. It also multiplies by the zeros of $U$. The library's
-# kernel for `by_list` takes six patches at a time, keeps their rows of
-# $Y$ in the processor's vector registers, 16 columns at a time, and
-# stops each block of columns where the zeros begin. The kernel for
-# `shortlist` is built the same way, and stores no matrix of distances.
-#
-# The Gaussian step needs each word's count, mean and scatter. One
-# counting sort groups the patches by word, where the plain version
-# makes a pass over all of them for each word.
-
-
-# %%
-def plain_moments(X, w, W):
-    for k in range(W):
-        x = np.float64(X[w == k])
-        mean = x.sum(axis=0) / max(len(x), 1)
-        yield len(x), mean, (x - mean).T @ (x - mean)
-
-
-ours = zip(*plain_moments(chain.X, state.w, state.W))
-for plain, fast in zip(ours, moments(chain.X, state.w, state.W)):
-    assert_allclose(fast, plain, atol=1e-9)
-
-# %% [markdown]
-# Densities, lists and Gaussians split into independent tasks, which run
-# on all cores. The tasks and their random numbers do not depend on the
-# number of threads, so neither does the model. The draws stay on one
-# core: two threads that update the same counts would not be exact.
-#
-# ## What is approximate
+# Building the lists costs more than the densities do, so we want to do it rarely. The library
+# rebuilds them at sweeps 0, 2, 6, 12, 20 and so on, and only during the first half of a fit. That
+# half is {ref}`burn-in <def-burn-in>`, which need not be exact. From the last rebuilding onwards,
+# the chain has the correct stationary distribution.
 #
 # (fast-missed)=
-# ### The mass off the list
+# ### What the shortlist costs in a short fit
 #
-# The posterior is exact in the long run, but a fit has only 50 sweeps.
-# A word off the list is offered once in $W$ sweeps, so in practice a
-# patch that should move there does not. How much of the conditional is
-# at stake? We run the chain on Birds, and score some patches with every
-# word.
+# A word that is off the list is offered only once in $W$ sweeps on average, so in a short fit a
+# patch that ought to move there will seldom do so. In addition, the fitted model looks for the most
+# probable word of a new patch among only the $2S$ nearest, which is a plain approximation. We
+# measure both effects on the validation images of Birds, with 1,000 words and 20 sweeps. The
+# setting `shortlist=None` scores every word.
 
 
 # %%
-def missed_mass(data, every, W):
-    train = split_birds()[0].subset(slice(None, None, every))
-    chain = run_chain(describe(train), train.target, W, 50)
-    X, state, G = chain.X, chain.state, chain.gaussians
-    i = np.random.default_rng(0).choice(len(X), 5000, replace=False)
-    n_wt = state.n_wt.T[state.z[i]] - np.eye(W)[state.w[i]]
-    log_N = by_word(X[i], G.means, G.factors)
-    pi = softmax(log_N + np.log(n_wt + state.beta), axis=1)
-
-    def off(L):
-        return 100 - 100 * np.take_along_axis(pi, L, 1).sum(1).mean()
-
-    sizes = 2 ** np.arange(8)
-    fresh = [off(shortlist(X[i], G.means, S)) for S in sizes]
-    return {
-        "S": sizes,
-        "fresh": fresh,
-        "frozen": off(chain.shortlist[i]),
-        "log_p": chain.log_probability() / len(X),
-    }
-
-
-# %% tags=["hide-input"]
-[mass] = records.run(
-    "fast_missed_mass",
-    missed_mass,
-    [{"data": "birds", "every": EVERY, "W": N_WORDS}],
-    check={"data": "birds", "every": 50, "W": 130},
-    tolerance={"frozen": 0.3, "log_p": 0.05},
-).itertuples()
-tables.listed(
-    ["words listed", *mass.S],
-    [["missed (%)", *mass.fresh]],
-    caption=f"""The share of the conditional that a fresh list misses,
-    after 50 sweeps with {mass.W:,} words, averaged over 5,000 patches.""",
-)
-say(f"""The library's list of 16, frozen 30 sweeps earlier, misses
-{mass.frozen:.1f}%.""")
-
-# %% [markdown]
-# ### Does it change the result?
-#
-# The fitted model takes the same short cut with a new image: it looks
-# for each patch's likeliest word among the $2S$ nearest. That is a plain
-# approximation, with no guest to mend it. We measure both effects on the
-# Birds validation images, beside the sampler that scores every word.
-# The classifier is that of {ref}`ch-words`.
-
-
-# %%
-def classifier():
-    root = FunctionTransformer(np.sqrt)
-    svm = SVC(C=10, kernel="linear")
-    return make_pipeline(Normalizer("l1"), root, svm)
-
-
-def validate(data, W, n_patches, shortlist, seed):
-    train, held = split_birds("validation")
-    features = {"n_patches": n_patches}
-    bags, new = describe(train, features), describe(held, features)
+def try_shortlist(data, W, n_patches, shortlist, seed):
+    train, valid = datasets.split_birds("validation")
+    bags = describe(train, {"n_patches": n_patches})
+    new_bags = describe(valid, {"n_patches": n_patches})
     words = LatentMixtureVocabulary(W, random_state=seed, **VOCABULARY)
     words.set_params(n_sweeps=20, shortlist=shortlist)
-    model = make_pipeline(words, classifier())
-    accuracy = model.fit(bags, train.target).score(new, held.target)
-    quick = np.concatenate(words.assign(new[::10]))
+    model = make_pipeline(words, hellinger_svm())
+    model.fit(bags, train.target)
+    accuracy = model.score(new_bags, valid.target)
+    from_list = np.concatenate(words.assign(new_bags[::10]))
     words.set_params(shortlist=None)
-    full = np.concatenate(words.assign(new[::10]))
+    from_all = np.concatenate(words.assign(new_bags[::10]))
     return {
         "accuracy": 100 * accuracy,
-        "changed": 100 * np.mean(quick != full),
+        "changed": 100 * np.mean(from_list != from_all),
         "log_p": words.log_probability_[-1] / words.word_counts_.sum(),
     }
 
 
-settings = records.grid(
-    data="birds",
-    W=N_WORDS,
-    n_patches=N_PATCHES,
-    shortlist=[16, None],
-    seed=range(3),
-)
-
 # %% tags=["hide-input"]
 runs = records.run(
     "fast_accuracy",
-    validate,
-    settings,
+    try_shortlist,
+    records.grid(
+        data="birds",
+        W=200 if QUICK else 1000,
+        n_patches=150 if QUICK else 1500,
+        shortlist=[16, None],
+        seed=range(3),
+    ),
     check=dict(data="birds", W=60, n_patches=60, shortlist=8, seed=0),
     tolerance={"accuracy": 14, "changed": 0.8, "log_p": 0.02},
 )
 full, short = runs[runs.shortlist.isna()], runs.dropna()
 gain = paired_interval(short.accuracy, full.accuracy)
 behind = full.log_p.mean() - short.log_p.mean()
-say(f"""With 120 training and 180 validation images, the full sampler scores
-{full.accuracy.mean():.1f}%. The shortlist changes that by {interval(*gain)}
-points, with a 95% interval over three seeds: within the noise. It does slow
-the climb, and after 20 sweeps the log probability is {behind:.2f} lower for
-each patch. In new images it gives {short.changed.mean():.1f}% of the patches
-another word than the full search would.""")
+say(f"""With 120 training and 180 validation images, the sampler that scores
+every word reaches an accuracy of {full.accuracy.mean():.1f}%. A shortlist of
+16 changes this by {interval(*gain)} points, where the brackets give a 95%
+confidence interval over three seeds. It does slow the climb: the final log
+probability is {behind:.2f} lower per patch. In new images,
+{short.changed.mean():.1f}% of the patches get a different word from the one
+that a full search would give them.""")
 claim("the list costs no clear accuracy", gain[1] < 0 < gain[2])
 claim("the list slows the climb", behind > 0)
 
 # %% [markdown]
-# Two smaller approximations remain. In 32-bit floats a log density is
-# off by less than 0.001, as we checked above. And a candidate whose
-# density is below $e^{-80}$ of the best one's is raised to that, since
-# smaller numbers are slow to multiply. PCA is not on this list: it
-# changes the model, and is one of {ref}`our choices <gibbs-choices>`.
-# `shortlist=None` gives the sampler with no list at all.
+# ## Plain LDA on several cores
 #
-# ## Optional: the topic step
+# In plain LDA the topic step is the whole of the work. A common way to share it between two cores
+# gives each core its own images and its own words, and lets it ignore the other's changes to the
+# totals $n_t$. That chain no longer has the correct stationary distribution. We can repair it by
+# sampling the one quantity that the groups of words share.
 #
-# With labels on every image the topic step is idle, but in plain LDA it
-# is the whole job. It has little arithmetic. Its trouble is *latency*:
-# each draw waits for the counts that the one before has just written,
-# while a modern core could be working on dozens at once.
-#
-# A Gibbs sampler may visit the patches in any order that does not
-# depend on the topics. The library takes them in *rounds* of up to
-# $R = 16$, one to each lane of the processor's vectors, and no two from
-# the same image or with the same word. Write
-# {eq}`gibbs-topic` for one of them as
+# Let $\psi_{gt}$ be the sum of $\phi_{tw}$ over the $W_g$ words of group $g$, and let $n_{gt}$ be
+# the sum of their counts. Sums of the entries of a Dirichlet vector are Dirichlet again, so given
+# the topics, $\psi_{\cdot t}$ has a Dirichlet distribution with the parameters
+# $n_{gt} + W_g \beta$. The shares within a group, $\phi_{tw} / \psi_{gt}$, form a Dirichlet vector
+# of their own, which is independent of $\psi$ and of the other groups. We integrate these shares
+# out as before. For a patch whose word is in group $g$, the topic step {eq}`gibbs-topic` becomes
 #
 # $$
 # \begin{aligned}
-# p_t &= \frac{a_t}{n^{-i}_t + W\beta}, \\
-# a_t &= \big(n^{-i}_{w_i t} + \beta\big)\big(n^{-i}_{mt} + \alpha\big).
+# &p(z_i = t \mid \psi, \text{rest}) \\
+# &\quad \propto \psi_{gt}\, \frac{n^{-i}_{w_i t} + \beta}{n^{-i}_{gt} + W_g \beta}
+# \,\big(n^{-i}_{mt} + \alpha\big).
 # \end{aligned}
-# $$ (fast-topic)
-#
-# The round's other patches cannot change $a_t$. They can change
-# $n^{-i}_t$, but it cannot fall below $\ell_t = \max(n_t - R, 0)$, with
-# $n_t$ taken at the start of the round. So
-# $q_t = a_t / (\ell_t + W\beta)$ is at least $p_t$, and is known in
-# advance. All the patches *propose* a topic from their $q$ together.
-# Then each in turn accepts its proposal with probability $p_t / q_t$,
-# and otherwise draws afresh from $p$.
-#
-# Let $P$ and $Q$ be the sums of $p$ and $q$. Topic $t$ is proposed and
-# accepted with probability $(q_t / Q)(p_t / q_t) = p_t / Q$. Summing
-# over $t$, a proposal fails with probability $1 - P/Q$. In all, the
-# patch takes topic $t$ with probability
-#
-# $$
-# \frac{p_t}{Q} + \Big(1 - \frac PQ\Big) \frac{p_t}{P} = \frac{p_t}{P},
-# $$ (fast-exact)
-#
-# which is the exact conditional. The test is cheap because $a_t$ cancels
-# in $p_t / q_t$. It rarely fails, since $n_t$ is in the thousands.
-
-
-# %%
-def propose_and_test(a, n_t, lower, mass, rng):
-    q = a / (lower + mass)
-    t = rng.choice(len(a), p=q / q.sum())
-    if rng.random() < (lower[t] + mass) / (n_t[t] + mass):
-        return t
-    p = a / (n_t + mass)
-    return rng.choice(len(a), p=p / p.sum())
-
-
-a, n_t, lower = np.array([[1, 2, 3], [9, 4, 30], [1, 0, 22]])
-draws = [propose_and_test(a, n_t, lower, 2, rng) for _ in range(5000)]
-p = a / (n_t + 2)
-assert_allclose(np.bincount(draws) / 5000, p / p.sum(), atol=0.025)
-
-# %% [markdown]
-# {ref}`ch-lda` checks the library's kernel against an enumerated
-# posterior, and {ref}`ch-speed` times it.
-#
-# ### Plain LDA on all cores
-#
-# A common way to use two cores gives each its own images and its own
-# words, and lets them ignore each other's changes to $n_t$. That is no
-# longer the right chain. We can make it right by sampling the one thing
-# that the two groups of words share.
-#
-# Let $\psi_{gt}$ be the sum of $\phi_{tw}$ over the $W_g$ words of group
-# $g$ (no longer a guest), and $n_{gt}$ the sum of their counts.
-# Sums of a Dirichlet's entries
-# are Dirichlet again, so conjugacy gives
-#
-# $$
-# \begin{aligned}
-# \psi_{\cdot t} \mid \mathbf z \sim \operatorname{Dir}(&n_{1t} + W_1 \beta, \\
-# &n_{2t} + W_2 \beta).
-# \end{aligned}
-# $$ (fast-psi)
-#
-# The shares *within* a group, $\phi_{tw} / \psi_{gt}$, form a Dirichlet of
-# their own, which is independent of $\psi$ and of the other group. We
-# integrate those out as before. In {eq}`fast-topic`, the estimate of
-# $\phi_{tw}$ then gives way to $\psi_{gt}$ times that of the word's share,
-# $(n^{-i}_{wt} + \beta) / (n^{-i}_{gt} + W_g \beta)$. For a patch whose
-# word is in group $g$,
-#
-# $$
-# p(z_i = t \mid \psi, \mathbf z^{-i}) \propto
-# \frac{\psi_{gt}\, a_t}{n^{-i}_{gt} + W_g \beta}.
 # $$ (fast-block)
 #
-# This reads only the counts of the patch's own image and group. So one
-# core can redraw group 1 in the first half of the images, while another
-# redraws group 2 in the second. Then we draw $\psi$ again, and they swap
-# halves. Every step is a Gibbs step for $p(\mathbf z, \psi \mid \mathbf
-# w)$, so $\mathbf z$ keeps its posterior. `GibbsLDA` does this for large
-# collections, with up to eight groups.
-
-
-# %%
-def sweep_given_psi(w, m, z, group, alpha, beta, rng):
-    topic, mass = np.eye(2)[z], beta * np.bincount(group)
-    n_gt = np.eye(2)[:, group[w]] @ topic
-    psi = np.transpose([rng.dirichlet(n + mass) for n in n_gt.T])
-    for i, g in enumerate(group[w]):
-        topic[i] = 0
-        a = ((w == w[i]) @ topic + beta) * ((m == m[i]) @ topic + alpha)
-        p = psi[g] * a / ((group[w] == g) @ topic + mass[g])
-        z[i] = rng.random() > p[0] / p.sum()
-        topic[i, z[i]] = 1
-
-
-# %% [markdown]
-# On a collection of four patches, this plain version and the library
-# agree on how often all four share a topic.
-
-
-# %%
-w, m, z = np.array([[0, 0, 1, 2], [0, 0, 0, 1], [0, 0, 0, 0]])
-sizes = {"n_words": 3, "n_topics": 2, "n_classes": 0}
-tiny = Assignments(
-    w, [3, 1], np.full(4, -1), **sizes, alpha=0.5, beta=0.5, rng=rng
-)
-in_blocks, united = BlockedSweep(tiny, 2), []
-for _ in range(2000):
-    sweep_given_psi(w, m, z, np.array([0, 1, 0]), 0.5, 0.5, rng)
-    in_blocks(rng)
-    united.append([np.ptp(z) == 0, np.ptp(in_blocks.z) == 0])
-assert_allclose(*np.mean(united, axis=0), atol=0.05)
-
-# %% [markdown]
-# (fast-timing)=
-# ## Optional: how the steps were timed
+# This uses only the counts of the patch's own image and group. One core can therefore redraw the
+# first group of words in half of the images, while another redraws the second group in the other
+# half. We then draw $\psi$ again, and the cores exchange their images. Every draw is an exact Gibbs
+# step. {ref}`The library's source <lib-lda>` shows this, and how a single core draws many topics at
+# once.
 #
-# A sweep of a labelled fit has four parts: lists, densities, draws and Gaussians. We time every
-# version of each part on Birds, in one run and on one core. Slow versions are timed on the first
-# patches and scaled up. Each bar of the opening figure replaces one part, and is the parts' sum.
+# (convergence-table-1)=
+# ## Does whole-image initialisation help?
+#
+# We compare random initialisation with {ref}`whole-image initialisation
+# <def-whole-image-initialisation>` on the task of {ref}`Table 1 of Larlus and Jurie
+# <topics-table-1>`. A few images are labelled, and each of the others is classified by its largest
+# topic. The models are the latent mixture vocabulary (LDA-VOC) and plain LDA on k-means words
+# (STD-LDA). All the experiments below share the following steps.
+
+
+# %%
+def model_and_input(method, bags, n_words, seed, **options):
+    """An unfitted model, and the bags or counts that it takes."""
+    options["random_state"] = seed
+    if method == "LDA-VOC":
+        settings = VOCABULARY | options
+        return LatentMixtureVocabulary(n_words, **settings), bags
+    words = KMeansVocabulary(n_words, random_state=seed)
+    counts = cached((bags, words), lambda: words.fit_transform(bags))
+    return GibbsLDA(**LDA | options), counts
+
+
+def score_topics(theta, y, known):
+    """Classify the unlabelled images by their largest topic."""
+    predicted = theta.argmax(axis=1)
+    if not known.any():  # pair the topics with the classes
+        agreement = confusion_matrix(predicted, y)
+        predicted = linear_sum_assignment(-agreement)[1][predicted]
+    correct = predicted == y
+    marks = np.where(known, "-", np.where(correct, "1", "0"))
+    accuracy = 100 * np.mean(correct[~known])
+    return {"accuracy": accuracy, "right": "".join(marks)}
+
+
+# %% [markdown]
+# To afford ten seeds on ETH-80 and three on Birds, the runs are smaller than those of
+# {ref}`ch-topics`. They have 200 words and 100 patches per image, and LDA-VOC has half of its usual
+# dimensions and shortlist. These runs proved noisy on ETH-80, so we afterwards added LDA-VOC with
+# 200 patches and its usual settings. For a given seed, both initialisations get the same initial
+# words and the same labelled images.
+
+# %%
+LIGHT = {"n_components": 24, "shortlist": 8}
+
+
+def few_labels(data, n_patches, n_labels, method, seed, **options):
+    features = {"n_patches": n_patches}
+    if data == "birds":
+        train, test = datasets.split_birds()
+        bags = describe(train, features) + describe(test, features)
+        y = np.concatenate([train.target, test.target])
+        never = np.full(len(test), np.inf)  # test images get no label
+        ranks = np.concatenate([train.ranks(seed), never])
+    else:
+        images = datasets.load_eth80()
+        bags, y = describe(images, features), images.target
+        ranks = images.ranks(seed)  # a random order within each class
+    n_classes = len(set(y))
+    known = ranks < n_labels / n_classes
+    if method == "LDA-VOC":
+        options = LIGHT | options
+    model, X = model_and_input(
+        method, bags, seed=seed, n_topics=n_classes, **options
+    )
+    model.fit(X, np.where(known, y, -1))
+    log_p = model.log_probability_[-1] / sum(map(len, bags))
+    return score_topics(model.theta_, y, known) | {"log_p": log_p}
 
 
 # %% tags=["hide-input"]
-def time_parts(data, W):
-    train, _ = split_birds()
-    bags = DenseSIFT().transform(train.paths)
-    chain = run_chain(bags, train.target, W, 10)
-    X, state, G, N = chain.X, chain.state, chain.gaussians, len(chain.X)
-    double = G.means, G.factors
-    single = np.float32(G.means), np.float32(G.factors)
-    every = np.tile(np.arange(W, dtype=np.int32), (20_000, 1))
-    L = np.column_stack([chain.shortlist, state.w])
-    u, ones = np.random.default_rng(0).random(N), np.ones(1, np.float32)
-
-    def clock(function, n=N):
-        """The least of three times, scaled from n patches to all."""
-        seconds = []
-        for _ in range(3):
-            start = perf_counter()
-            function(slice(n))
-            seconds.append(perf_counter() - start)
-        return min(seconds) * N / n
-
-    def draws(words, compiled):
-        offer = words, ones.repeat(words.size).reshape(words.shape)
-        w, n_wt = state.w.copy(), state.n_wt.copy()
-        return lambda r: (
-            state.sample_words(r, *offer, u[r])
-            if compiled
-            else draw_words(w, state.z, n_wt, 0.1, *offer, u[r])
-        )
-
-    def gaussians(_):
-        prior = chain.prior
-        for n, mean, S in plain_moments(X, state.w, W):
-            Sigma = stats.invwishart.rvs(prior.nu + n, prior.psi + S)
-            chain.rng.multivariate_normal(mean, Sigma / (n + 1))
-
-    def tasks(function):  # in the library's pieces, which fit the cache
-        pieces = [slice(i, i + 7710) for i in range(0, N, 7710)]
-        return lambda _: [function(r) is None for r in pieces]
-
-    def whole():
-        renew = clock(lambda _: chain.refresh_shortlist(16))
-        return clock(lambda _: chain.sweep()) + renew / 10
-
-    cores = numba.get_num_threads()
-    A = np.ones((3000, 3000), np.float32)
-    with threadpool_limits(1):
-        parts = {"all cores": whole(), "cores": cores, "N": N}
-        numba.set_num_threads(1)
-        parts["one core"] = whole()
-        parts |= {
-            "by patch": clock(lambda r: by_patch(X[r], *double), 200),
-            "by word": clock(
-                lambda r: softmax(by_word(X[r], *double), axis=1), 4000
-            ),
-            "float32": clock(
-                lambda r: softmax(by_word(X[r], *single), axis=1), 4000
-            ),
-            "by list": clock(
-                lambda _: softmax(by_list(X, *single, L), axis=1)
-            ),
-            "density kernel": clock(
-                tasks(lambda r: relative(G.log_density(X[r], L[r])))
-            ),
-            "lists": clock(
-                tasks(lambda r: shortlist(X[r], single[0], 16))
-            ),
-            "list kernel": clock(lambda _: chain.refresh_shortlist(16)),
-            "gaussians": clock(gaussians),
-            "gaussian kernel": clock(
-                lambda _: chain.sample_gaussians()
-            ),
-            "draws": clock(draws(every, False), len(every)),
-            "list draws": clock(draws(L, True)),
-            "draw kernel": clock(draws(every, True), len(every)),
-            "blas flops": 2 * len(A) ** 3 / clock(lambda _: A @ A),
-        }
-        numba.set_num_threads(cores)
-    return parts
+def sized(settings):
+    """The settings, or if QUICK is set a few smaller ones."""
+    if not QUICK:
+        return settings
+    small = {"n_words": 20, "n_sweeps": 10}
+    return [
+        setting | small | {"n_patches": setting["n_patches"] // 4}
+        for setting in settings
+        if setting["seed"] < 2
+    ]
 
 
-[t] = records.run(
-    "bench_steps",
-    time_parts,
-    [{"data": "birds", "W": 1000}],
-    benchmark=True,
-).to_dict("records")
-say(f"""The last bar times the library's whole sweep. On one core that takes
-{t["one core"]:.2f} s, and its parts add up to {seconds[-2]:.2f} s.""")
+INITS, METHODS = ["random", "images"], ["LDA-VOC", "STD-LDA"]
+BOTH = dict(n_words=200, topic_init=INITS)
+ETH = dict(data="eth80", seed=range(10), n_labels=[0, 8], **BOTH)
+BIRDS = dict(data="birds", seed=range(3), n_labels=[0, 66, 198, 300])
+USUAL = dict(method="LDA-VOC", n_components=48, shortlist=16)
+settings = records.grid(**ETH, **USUAL, n_patches=200)
+settings += records.grid(**ETH, method=METHODS, n_patches=100)
+settings += records.grid(**BIRDS, **BOTH, method=METHODS, n_patches=100)
+
+SMALL = dict(n_patches=50, n_words=20, n_sweeps=5, seed=0)
+TINY = SMALL | dict(method="LDA-VOC", topic_init="images")
+EIGHT = dict(data="eth80", n_labels=8)
+CLOSE = {"log_p": 0.05, "accuracy": 10}
+runs = records.run(
+    "convergence_table",
+    few_labels,
+    sized(settings),
+    check=TINY | EIGHT,
+    tolerance=CLOSE,
+)
+
+NAMES = {"eth80": "ETH-80", "scenes": "natural scenes"}
+NAMES |= {"birds": "Birds", "butterflies": "Butterflies"}
+NAMES |= {"random": "random", "images": "whole-image"}
+rows, verdicts = [], set()
+keys = ["data", "n_patches", "n_labels", "method"]
+for (data, size, n, method), part in runs.groupby(keys, sort=False):
+    gain = tables.gain(part, "topic_init", "images", "random")
+    verdicts.add(judge(*gain))
+    row = [f"{NAMES[data]}, {size}", n, method]
+    row += [tables.pick(part, topic_init=i).accuracy for i in INITS]
+    rows.append([*row, interval(*gain)])
+tables.listed(
+    [
+        "data, patches",
+        "labels",
+        "model",
+        "random",
+        "whole-image",
+        "gain",
+    ],
+    rows,
+    caption="""Accuracy (%) on the unlabelled images with each
+    initialisation: mean ± standard deviation over ten seeds on ETH-80 and
+    three on Birds. The gain has a 95% confidence interval over the seeds.""",
+)
+largest = tables.pick(runs, n_patches=runs.n_patches.max())
+worst = largest.groupby(["n_labels", "topic_init"]).accuracy.min()
+say(f"""Every interval includes zero, so we have not shown that whole-image
+initialisation raises the mean accuracy. What it does is to prevent the
+worst failures on ETH-80 when there are no labels. With 200 patches, the
+worst of its runs scores {worst[0, "images"]:.0f}%, against
+{worst[0, "random"]:.0f}% from random initialisation. With 8 labels it gives
+no such protection: the worst runs score {worst[8, "images"]:.0f}% and
+{worst[8, "random"]:.0f}%.""")
+claim("every interval includes zero", verdicts == {"inconclusive"})
+claim(
+    "the worst run improves only when there are no labels",
+    worst[0, "random"] < 70 and worst[0, "images"] > 85,
+    worst[8].max() < 70,
+)
 
 # %% [markdown]
-# (fast-left)=
-# ### How much is left?
+# ### Initialising at the true classes
 #
-# NumPy's product of two large matrices runs close to the
-# processor's limit, so it makes a good yardstick. The density kernel
-# does a multiplication and an addition for each entry of $U$ that it
-# reads: $16 \times (16 + 32 + 48)$ of them, for each of a patch's 17
-# candidates.
+# {ref}`The chapter on convergence <convergence-truth>` compares the runs with 200 patches and 8
+# labels against a chain that begins at the true classes. The estimator has no such option, so we
+# assemble the chain from the library's parts. We let every label set the topics of its image, and
+# then remove all but 8 of the labels.
+
+
+# %%
+def make_state(w, bags, y, n_words, beta, rng):
+    """A state with the words `w`, and the topics of the classes `y`."""
+    sizes = np.array([len(bag) for bag in bags])
+    shape = {"n_words": n_words, "n_topics": 4, "n_classes": 4}
+    priors = {"alpha": 0.5, "beta": beta}
+    labels = y.repeat(sizes)
+    return Assignments(w, sizes, labels, rng=rng, **shape, **priors)
+
+
+def from_truth(data, n_patches, n_labels, n_words, seed, n_sweeps=50):
+    images, rng = datasets.load_eth80(), np.random.default_rng(seed)
+    bags = describe(images, {"n_patches": n_patches})
+    y, known = images.target, images.ranks(seed) < n_labels / 4
+    centre, axes = principal_axes(bags, 48, rng)
+    X = np.concatenate([project(bag, centre, axes) for bag in bags])
+    w = kmeans_start(X, n_words, rng)  # the words of `few_labels`
+    state = make_state(w, bags, y, n_words, beta=0.1, rng=rng)
+    state.labels[~known.repeat([len(bag) for bag in bags])] = -1
+    state.fixed = False
+    prior = pooled_prior(X, w, 150.0)
+    chain = ScheduledSampler(
+        X, state, prior, rng, size=16, n_sweeps=n_sweeps
+    )
+    log_p = chain.trace(n_sweeps)[-1] / len(X)
+    return score_topics(state.theta(), y, known) | {"log_p": log_p}
+
+
+# %% tags=["hide-input"]
+settings = records.grid(
+    **EIGHT, n_patches=200, n_words=200, seed=range(10)
+)
+truth = records.run(
+    "convergence_truth",
+    from_truth,
+    sized(settings),
+    check=EIGHT | SMALL,
+    tolerance=CLOSE,
+)
+
+# %% [markdown]
+# (convergence-choice)=
+# ### How the initialisation was chosen
+#
+# Before that comparison, we had chosen among four procedures: either initialisation, with either
+# one chain or the most probable of four chains (`n_init=4`). We used 176 validation images of
+# ETH-80, with 200 patches and 200 words. ETH-80 has no official split, so these images are also
+# among those scored above. The rule, which we fixed beforehand, was to take the cheapest procedure
+# whose mean accuracy is within one point of the best.
+
+
+# %%
+def four_chains(data, n_patches, n_labels, method, seed, **options):
+    images = datasets.load_eth80()
+    images = images.subset(images.ranks(100) < 44)
+    bags = describe(images, {"n_patches": n_patches})
+    y, known = images.target, images.ranks(seed) < n_labels / 4
+    model, X = model_and_input(
+        method, bags, seed=seed, n_topics=4, **options
+    )
+    labels = np.where(known, y, -1)
+    last = sample_chains(
+        model, X, labels, n_chains=4, n_draws=1, random_state=seed
+    )
+    scores = [score_topics(t, y, known) for t in last["theta"][:, 0]]
+    return {
+        "accuracy": [score["accuracy"] for score in scores],
+        "log_p": last["log_probability"][:, 0] / sum(map(len, bags)),
+    }
+
+
+# %% tags=["hide-input"]
+grid = dict(seed=range(4), method=METHODS, n_labels=[0, 8])
+grid |= dict(topic_init=INITS, n_patches=200, n_words=200)
+tried = records.run(
+    "convergence_starts",
+    four_chains,
+    sized(records.grid(data="eth80", **grid)),
+    check=TINY | EIGHT,
+    tolerance=CLOSE,
+)
+found = {}
+for init in INITS:
+    part = tables.pick(tried, topic_init=init)
+    accuracy = np.vstack(part.accuracy)  # (runs, chains)
+    most_probable = np.vstack(part.log_p).argmax(axis=1)
+    found[init, 1] = accuracy.ravel()
+    found[init, 4] = accuracy[np.arange(len(part)), most_probable]
+tables.listed(
+    ["initialisation", "chains", "mean accuracy (%)", "worst run (%)"],
+    [(NAMES[i], n, a.mean(), a.min()) for (i, n), a in found.items()],
+    caption="""Accuracy on the validation images of ETH-80, pooled over
+    both models, 0 and 8 labels, and four seeds.""",
+)
+means = {key: accuracy.mean() for key, accuracy in found.items()}
+claim(
+    "the rule chooses one chain with whole-image initialisation",
+    means["images", 1] > max(means.values()) - 1,
+    means["images", 1] > means["random", 1],
+)
+
+# %% [markdown]
+# The means are close, and only its worst run sets a single random chain apart. The rule chooses one
+# chain with whole-image initialisation, `topic_init="images"`. We had planned five seeds, and
+# dropped the last to save time after seeing some of the results.
+#
+# (convergence-unlabelled)=
+# ## When do unlabelled images help?
+#
+# In a {ref}`semi-supervised <def-semi-supervised>` fit, the log likelihood is a sum over the
+# labelled images plus a sum over the unlabelled ones. If the model is correct, both sums are
+# largest near the true topics, and unlabelled images reduce the noise. But one topic per class is a
+# poor model of cluttered photographs. The second sum then favours whichever topics describe the
+# images best, such as their backgrounds, and with enough unlabelled images it outweighs the first.
+# {cite:t}`nigam2000` met the same problem in text, and gave the second sum a smaller weight. Our
+# sampler needs whole counts, so the library's `unlabelled_weight` instead fits that fraction of the
+# patches of each unlabelled image. Larlus and Jurie's model has the weight 1.
+#
+# The library's default, `"auto"`, chooses both the weight and the initialisation. It links each
+# image to those most like it, and spreads the labels over this graph to suggest a class for every
+# image. It then runs a small LDA from those classes. If the topics stay with them, the real fit
+# begins there too, with weight 1, and otherwise the weight is 0. {ref}`The library's source
+# <lib-mixture>` has the details.
+#
+# To compare these options, we label a fifth of the images in three small data sets, and classify
+# the rest by LDA-VOC with 100 words. Early trials of this comparison, which suggested the three
+# sets, scored some test images.
+
+
+# %%
+def label_a_fifth(data, n_patches, method, seed, **options):
+    if data == "birds":
+        images = datasets.split_birds()[0]
+    elif data == "butterflies":
+        images = datasets.load_butterflies()
+        images = images.subset(images.ranks(100) < 40)
+    else:
+        images = datasets.split_scenes()[0]
+        images = images.subset(images.target < 4)  # the natural ones
+    bags, y = describe(images, {"n_patches": n_patches}), images.target
+    known = images.ranks(seed) < np.bincount(y)[y] / 5
+    model, X = model_and_input(
+        method, bags, seed=seed, **LIGHT, **options
+    )
+    model.fit(X, np.where(known, y, -1))
+    log_p = model.log_probability_[-1] / model.word_counts_.sum()
+    result = score_topics(model.topic_proportions(X), y, known)
+    return result | {"log_p": log_p, "chosen": model.unlabelled_weight_}
+
+
+# %% tags=["hide-input"]
+DATA = ["birds", "butterflies", "scenes"]
+OPTIONS = [
+    ("random", 1),
+    ("images", 1),
+    ("images", 0),
+    ("auto", "auto"),
+]
+grid = dict(seed=range(5), data=DATA, method="LDA-VOC")
+settings = [
+    setting | dict(topic_init=init, unlabelled_weight=weight)
+    for setting in records.grid(**grid, n_patches=100, n_words=100)
+    for init, weight in OPTIONS
+]
+fifths = records.run(
+    "convergence_fifth",
+    label_a_fifth,
+    sized(settings),
+    check=TINY | dict(data="birds", unlabelled_weight=0.25),
+    tolerance=CLOSE,
+)
+rows, means = [], []
+for init, weight in OPTIONS:
+    part = tables.pick(
+        fifths, topic_init=init, unlabelled_weight=weight
+    )
+    cells = [tables.pick(part, data=data).accuracy for data in DATA]
+    rows.append([NAMES.get(init, init), weight, *cells])
+    means.append(np.mean(cells, axis=1))
+tables.listed(
+    ["initialisation", "weight", *[NAMES[data] for data in DATA]],
+    rows,
+    caption="""Accuracy (%) on the unlabelled images when a fifth are
+    labelled: mean ± standard deviation over five seeds, which change both
+    the labelled images and the chain.""",
+)
+random, whole_image, left_out, auto = means
+claim(
+    "unlabelled images help only on the scenes",
+    list(whole_image > left_out) == [False, False, True],
+    list(random > left_out) == [False, False, True],
+)
+claim("auto is near the best", np.all(auto > np.max(means, axis=0) - 1))
+claim("whole images do not help", np.all(whole_image[:2] < random[:2]))
+
+# %% [markdown]
+# On average, the unlabelled images raise the accuracy on the natural scenes and lower it on the two
+# sets of animals. The default comes within one point of the best option on all three. Whole-image
+# initialisation does not help on the animals, probably because whole photographs cluster by their
+# backgrounds, and for that reason it is not the library's default.
+#
+# (fast-synthetic)=
+# ## Convergence without our approximations
+#
+# The chains on Birds are {ref}`still climbing after 50 sweeps <gibbs-rise>`, but they use PCA, an
+# estimated prior and a shortlist. Synthetic data let us repeat the test with none of these, and
+# they also tell us the level that a converged chain should reach. Suppose that we draw the
+# parameters from the prior, and the data from the parameters. The true words and the data are then
+# a draw from their joint distribution, and so the true words are a draw from the posterior given
+# those data. A chain that begins at the true words has therefore converged from its first sweep.
+#
+# We draw 40 labelled images of four classes from 20 overlapping words in 8 dimensions. We compare
+# the chain from the true words with six chains that are initialised by k-means.
+
+# %%
+W, D, beta = 20, 8, 0.5
+rng = np.random.default_rng(0)
+prior = NormalWishart(np.zeros(D), 0.5, D + 11, 10 * np.eye(D))
+covariances = stats.invwishart.rvs(prior.nu, prior.psi, W, rng)
+means = [
+    rng.multivariate_normal(prior.mean, covariance / prior.kappa)
+    for covariance in covariances
+]
+phi, y = rng.dirichlet([beta] * W, size=4), np.arange(40) % 4
+theta = np.eye(4)[y]
+data = datasets.make_bags(theta, phi, means, covariances, 100, rng)
+
+state = make_state(data.words.ravel(), data.bags, y, W, beta, rng)
+X = np.vstack(data.bags).astype(np.float32)
+converged = Sampler(X, state, prior, rng).trace(300)
+
+model = LatentMixtureVocabulary(W, prior=prior, **VOCABULARY)
+model.set_params(beta=beta, n_components=None, shortlist=None)
+after_50 = []
+for seed in range(6):
+    model.set_params(random_state=seed).fit(data.bags, y)
+    after_50.append(model.log_probability_[-1])
 
 # %% tags=["remove-input"]
-flops = t["N"] * 17 * 2 * 16 * (16 + 32 + 48)
-rate, floor = flops / t["density kernel"], flops / t["blas flops"]
-say(f"""On one core the matrix product does {t["blas flops"] / 1e9:.0f}
-billion operations a second. The kernel does {rate / 1e9:.0f}, or
-{rate / t["blas flops"]:.0%} of that, though it also sorts its pairs,
-gathers scattered rows and takes exponentials. At the limit the densities
-would take {floor:.2f} s, and the sweep would be
-{seconds[-2] / (seconds[-2] - t["density kernel"] + floor):.1f} times as
-fast. A much larger gain needs less arithmetic, such as a shorter list or
-fewer dimensions. {{ref}}`ch-words` tries both.""")
-
-# %% [markdown]
-# ## Summary
-#
-# - Arranging the arithmetic as matrix products gains the most, and changes no result.
-# - A shortlist saves most of the rest. One guest word keeps the chain exact, if the list does not
-#   depend on the patch's current word.
-# - In a short fit the list slows the climb, but costs no accuracy that we can detect.
-#
-# ## Further reading
-#
-# - {cite:t}`yao2009` speed up LDA's topic step in another way, through the sparsity of its counts.
-# - {cite:t}`bishop2006` covers rejection sampling in section 11.1, and why a chain keeps its
-#   distribution in section 11.2.
-#
-# ## Exercises
-#
-# ```{exercise} Count the work (easy)
-# :label: fast-count
-# For $W$ = 1,000, $D$ = 48 and $S$ = 16, how many multiplications does a
-# patch need for all densities, for the listed ones, and for its list?
-# Take $D^2/2$ for a density. Why is freezing the list worth the trouble?
-# ```
-#
-# ```{solution} fast-count
-# :class: dropdown
-# All densities take $WD^2/2$ = 1,152,000. The listed ones and the guest
-# take $(S + 1)D^2/2$ = 19,584, and the list takes $WD$ = 48,000. So a
-# list renewed in every sweep would be over two thirds of the work.
-# ```
-#
-# ```{exercise} Forget the factor (medium)
-# :label: fast-factor
-# Give the guest the weight $\pi(g)$ instead of $W\pi(g)$. Which
-# distribution does the chain now keep? Check with `moves`.
-# ```
-#
-# ```{solution-start} fast-factor
-# :class: dropdown
-# ```
-# Let $\pi'$ be $\pi$ with every word off the list divided by $W$. The
-# faulty weights are {eq}`fast-guest` for $\pi'$, so the chain keeps
-# $\pi'$: unlisted words become $W$ times too rare.
-
-# %%
-kept = np.linalg.matrix_power(moves(pi, listed, bonus=1), 1000)[0]
-wrong = pi / np.where(listed, 1, 5)
-assert_allclose(kept, wrong / wrong.sum())
-print("wanted", pi, "\nkept  ", kept.round(3))
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} A list that peeks (hard)
-# :label: fast-peek
-# It is tempting to put a patch's current word on its list, and to skip
-# the guest. Show that this is exact if the list is a *fixed* group that
-# contains the word. Then let the list be the current word and the two
-# likeliest ones, and show that it is not.
-# ```
-#
-# ```{solution-start} fast-peek
-# :class: dropdown
-# ```
-# Divide the words into fixed groups. The group is a function of the
-# word, and redrawing the word given its group is a Gibbs step, which
-# keeps $\pi$. It never changes the group, though. With the second rule,
-# a patch can leave an unlikely word but never return to it, so all the
-# mass drains into the top two.
-
-# %%
-P = pi * (listed | np.eye(5, dtype=bool))
-P /= P.sum(axis=1, keepdims=True)
-kept = pi @ np.linalg.matrix_power(P, 100)
-assert_allclose(kept, [4 / 7, 3 / 7, 0, 0, 0], atol=1e-9)
-print("wanted", pi, "\nkept  ", kept.round(3))
-
-# %% [markdown]
-# ```{solution-end}
-# ```
+shortfall = np.median(converged.mean() - after_50)
+live(f"""After 50 sweeps, the median chain lies {shortfall:.0f} below the mean
+log probability of the converged chain, which itself fluctuates with a standard
+deviation of only {converged.std():.0f}. So 50 sweeps are too few for
+convergence even with the true prior and the exact word step.""")
+claim("50 sweeps fall short", shortfall > 2 * converged.std())

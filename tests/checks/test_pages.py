@@ -161,9 +161,7 @@ def test_the_menu_works_on_a_phone(page):
     expect(page.locator("#exercises > h2")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize(
-    "name", ["foundations/lda", "vocabularies/gibbs_sampler", "segmentation/documents"]
-)
+@pytest.mark.parametrize("name", ["foundations/lda", "segmentation/documents"])
 def test_a_slider_changes_the_picture(page, name):
     page.goto(f"book/{name}.html")
     player = page.locator(".book-player").first
