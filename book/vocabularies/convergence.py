@@ -19,7 +19,8 @@
 # cars, cows and cups, photographed from many directions against a plain background. The array
 # `counts` describes a quarter of the 820 images, each by 150 patches and a vocabulary of 1,000
 # k-means words. We use no labels, and run four chains with four topics from different random
-# initialisations.
+# initialisations. For the diagnostics we keep the last 200 sweeps of each chain, and discard the
+# earlier ones as {ref}`burn-in <def-burn-in>`.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -240,8 +241,9 @@ gains = [page.spread(level - levels[0], 3) for level in levels[1:]]
 tables.listed(
     ["initialisation", "accuracy (%)", "gain in log probability"],
     zip(ends, scores, ["–", *gains]),
-    caption=f"""The full model on ETH-80, with 8 labels, 200 words and 200
-    patches per image. Accuracy is on the unlabelled images, and the gain is
+    caption=f"""The full model on re-encoded copies of the ETH-80
+    images, with 8 labels, 200 words and 200 patches per image.
+    Accuracy is on the unlabelled images, and the gain is
     per patch, over random initialisation. Cells give the mean ± standard
     deviation over {scores.shape[1]} seeds.""",
 )
@@ -278,7 +280,8 @@ claim(
 # density of their patches under the Gaussian mixture of the true class, from
 # {eq}`generative-labelled`. The second is the accuracy of an SVM on the word counts. We run each
 # length of fit separately, because the {ref}`shortlist <def-shortlist>` is renewed during the first
-# half of a fit, so that a short fit is not simply the beginning of a long one.
+# half of a fit, so that a short fit is not simply the beginning of a long one. In the code, `stops`
+# lists the lengths, and `describe` computes the SIFT descriptors of the images.
 
 
 # %%
@@ -355,8 +358,9 @@ show(
 
 # %% [markdown]
 # (gibbs-rise)=
-# The chains do not level off even in 400 sweeps. Throughout the second half of every chain, each
-# stretch of 25 sweeps has a higher average log probability than the one before.
+# The chains do not level off even in 400 sweeps. In the second half of each chain, where the
+# shortlist is fixed and the sampler is exact, every stretch of 25 sweeps has a higher average log
+# probability than the one before.
 
 # %% tags=["remove-input"]
 at = STOPS.index(claimed)

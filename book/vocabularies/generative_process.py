@@ -18,13 +18,14 @@
 import itertools
 
 import numpy as np
+from scipy import stats
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import confusion_matrix
 
 from lmvlib import KMeansVocabulary, LatentMixtureVocabulary
 from lmvlib.datasets import make_bags
 from lmvlib.study.claims import claim
-from lmvlib.study.page import COLORS, show, subplots
+from lmvlib.study.page import COLORS, live, show, spread, subplots
 from lmvlib.study.plots import draw_gaussian, draw_graph
 from lmvlib.study.settings import VOCABULARY
 from lmvlib.study.steps import hellinger_svm
@@ -123,12 +124,28 @@ show(
 # therefore share the same topics, and all topics share the same Gaussians. In this chapter we
 # treat the Gaussians as given parameters; {ref}`the next chapter <ch-gibbs>` gives them a prior.
 #
-# The opening figure was drawn by this process, using the library's function `make_bags`. It has
-# three words: a rising cloud, a falling cloud and a round cloud. The topic of class A uses the
-# rising and the round word equally often, so its $\phi_t$ is $(0.5, 0, 0.5)$, and the topic of
-# class B has $(0, 0.5, 0.5)$. The round word is common to both classes, as the sky might be
-# common to two kinds of bird.
-#
+# The opening figure was drawn by this process. It has three words, a rising cloud, a falling cloud
+# and a round cloud, whose parameters are in the arrays `means` and `covariances`. The topic of
+# class A uses the rising and the round word equally often, so its row of `phi` is $(0.5, 0, 0.5)$,
+# and the topic of class B has $(0, 0.5, 0.5)$. The round word is common to both classes, as the sky
+# might be common to two kinds of bird. The following function is step 2 of the algorithm. The
+# library's `make_bags` does the same for many images, whose proportions $\theta_m$ we supply.
+
+
+# %%
+def draw_image(n_patches, alpha, rng):
+    theta = rng.dirichlet([alpha] * T)
+    bag = []
+    for _ in range(n_patches):
+        z = rng.choice(T, p=theta)
+        w = rng.choice(W, p=phi[z])
+        bag.append(rng.multivariate_normal(means[w], covariances[w]))
+    return np.array(bag)
+
+
+print(draw_image(3, alpha=0.5, rng=np.random.default_rng(0)).round(1))
+
+# %% [markdown]
 # ## The probability of an image
 #
 # To learn the model, we need the probability that it gives to what we observe. We build this up
@@ -170,12 +187,35 @@ show(
 # at the far right, after the sums, but it belongs outside the product, because $\theta$ is drawn
 # once for the whole image. {ref}`ref-notation` translates their symbols into ours.
 #
-# The shared $\theta$ ties the patches of an image together. Having seen one patch from the rising
-# word, we expect the next patch to come from the rising word rather than the falling one. This is
-# the information that k-means discards when it pools the patches of all images. It is also what
-# makes learning hard. The integral does not split into one factor per patch, and multiplying out
-# the sums would give $(WT)^{n_m}$ terms. Larlus and Jurie therefore do not maximise
-# {eq}`generative-image` directly, but sample the latent words and topics.
+# With only two topics, we can evaluate the integral numerically. We write $\theta = (s, 1 - s)$, so
+# that $s$ has a beta distribution, and average the product over 2,000 evenly spaced quantiles of
+# $s$. Let us compare two tiny images. One has two patches on the rising word, and the other has one
+# patch on the rising word and its mirror image on the falling word.
+
+
+# %%
+def image_probability(bag, alpha):
+    density = [  # (words, patches)
+        stats.multivariate_normal(mean, covariance).pdf(bag)
+        for mean, covariance in zip(means, covariances)
+    ]
+    s = stats.beta(alpha, alpha).ppf((np.arange(2000) + 0.5) / 2000)
+    theta = np.column_stack([s, 1 - s])
+    p_patches = theta @ phi @ density  # (values of theta, patches)
+    return p_patches.prod(axis=1).mean()
+
+
+alike = image_probability([[2, 0.7], [2, 0.7]], alpha=0.5)
+unlike = image_probability([[2, 0.7], [2, -0.7]], alpha=0.5)
+print(f"The first image is {alike / unlike:.1f} times as probable.")
+
+# %% [markdown]
+# Taken one at a time, all four patches are equally probable. The two images differ because the
+# shared $\theta$ ties the patches of an image together: having seen one patch from the rising word,
+# we expect more of them. This is the information that k-means discards when it pools the patches of
+# all images. It is also what makes learning hard. The integral does not split into one factor per
+# patch, and multiplying out the sums would give $(WT)^{n_m}$ terms. Larlus and Jurie therefore do
+# not maximise {eq}`generative-image` directly, but sample the latent words and topics.
 #
 # (generative-labels)=
 # ## What class labels do
@@ -203,9 +243,9 @@ show(
 # cancels when we apply Bayes' rule to them. In a fully labelled fit, therefore, the hyperparameter
 # $\alpha$ has no effect on the vocabulary.
 #
-# It matters again when some images are unlabelled, or when there are more topics than classes.
-# Larlus and Jurie do not say what a label means in the second case. We give each class several
-# topics, and let a labelled image mix freely among the topics of its own class.
+# The value of $\alpha$ matters again when some images are unlabelled, or when there are more topics
+# than classes. Larlus and Jurie do not say what a label means in the second case. We give each
+# class several topics, and let a labelled image mix freely among the topics of its own class.
 #
 # ## Learnt words against k-means words
 #
@@ -268,20 +308,60 @@ show(
 one_topic = LatentMixtureVocabulary(W, random_state=0, **settings)
 one_topic.set_params(n_topics=1).fit(train.bags)
 claim("one topic scores over 98%", accuracy_with(one_topic) > 0.98)
+twelve = [
+    accuracy_with(
+        KMeansVocabulary(12, random_state=seed).fit(train.bags)
+    )
+    for seed in range(5)
+]
+claim("twelve k-means words usually suffice", np.median(twelve) > 0.98)
 
 # %% [markdown]
 # With the k-means words, the SVM classifies fewer than 60% of the test images correctly, where
-# guessing would give 50%. With the learnt words it classifies more than 98% correctly. Given more
-# centres, k-means would eventually separate the arms of the cross as well, but a real vocabulary
+# guessing would give 50%. With the learnt words it classifies more than 98% correctly. Given twelve
+# centres instead of three, k-means usually does just as well, but a real vocabulary
 # has only a thousand or so words with which to cover 128 dimensions.
 #
 # The model differs from k-means in two ways: its words have covariances, and its topics, guided by
 # the labels, choose among the words. Which of the two separated the cross? If we fit the model
 # with a single topic and no labels, it becomes an ordinary Gaussian mixture, and it still scores
 # more than 98%. The covariances were enough here, because the cross is visible in the pooled
-# descriptors. Labels can help when it is not. Two Gaussians that overlap heavily, one for each
-# class, add up to something very like a single Gaussian, and only the labels reveal that there are
-# two. Larlus and Jurie do not separate these two effects, and {ref}`ch-why` does so on photographs.
+# descriptors.
+#
+# Labels can help when the pooled descriptors hide the words. Suppose that each class has one wide,
+# horizontal word, and that the two words overlap heavily, with their means at the heights $-0.5$
+# and $+0.5$. Their sum looks very like a single Gaussian. We fit two words with and without the
+# labels, and measure the error in the vector from one mean to the other, whose true value is
+# $(0, 1)$.
+
+# %%
+close, wide = [[0, -0.5], [0, 0.5]], [np.diag([4, 1])] * 2
+bags = make_bags(theta, np.eye(2), close, wide, 60, seed=0).bags
+
+
+def error_of_fit(n_topics, labels, seed):
+    model = LatentMixtureVocabulary(2, random_state=seed, **settings)
+    model.set_params(n_topics=n_topics).fit(bags, labels)
+    difference = np.abs(model.means_[0] - model.means_[1])
+    return np.linalg.norm(difference - [0, 1])
+
+
+without_labels = [error_of_fit(1, None, seed) for seed in range(5)]
+with_labels = [error_of_fit(2, y, seed) for seed in range(5)]
+
+# %% tags=["remove-input"]
+live(f"""The error is {spread(without_labels)} for the plain mixture, and
+{spread(with_labels)} for the labelled model (mean ± standard deviation over
+five seeds).""")
+claim(
+    "only the labelled model finds the two words reliably",
+    np.mean(with_labels) < 0.4 and np.mean(without_labels) > 0.6,
+)
+
+# %% [markdown]
+# Only the labelled model finds the two words reliably, because it is rewarded for placing words
+# where the classes differ. Larlus and Jurie do not separate the effect of the covariances from that
+# of the labels, and {ref}`ch-why` does so on photographs.
 #
 # ## Summary
 #
@@ -301,7 +381,8 @@ claim("one topic scores over 98%", accuracy_with(one_topic) > 0.98)
 # :label: generative-pair
 # In the example of the crossing clouds, let $\theta_m$ be drawn from a Dirichlet with
 # $\alpha = 0.5$. The first patch of an image comes from the rising word. How many times more
-# probable is it that the second patch comes from the rising word than from the falling one?
+# probable is it that the second patch comes from the rising word than from the falling one? Compare
+# your answer with the ratio that `image_probability` gave.
 # ```
 #
 # ```{solution} generative-pair

@@ -207,7 +207,8 @@ w[2] = 0
 # is called the **precision matrix**. We need a distribution over such matrices. If we draw $\nu$
 # vectors $a$ independently from $\mathcal N(0, V)$ and add up their outer products $aa^\top$, the
 # sum is a random symmetric matrix with mean $\nu V$. Its distribution is the *Wishart*
-# distribution with $\nu$ degrees of freedom and scale matrix $V$.
+# distribution with $\nu$ degrees of freedom and scale matrix $V$. In one dimension it is a gamma
+# distribution, and in any dimension its density also makes sense when $\nu$ is not a whole number.
 #
 # (def-normal-wishart)=
 # The **Normal-Wishart** prior draws the precision matrix from a Wishart distribution, and then
@@ -223,7 +224,7 @@ w[2] = 0
 # Its four hyperparameters can be read as imaginary data. The vector $\mu_0$ is a guess at the mean
 # that is worth $\kappa$ descriptors. The matrix $\Psi$ is a guess at the sum of the outer products
 # of about $\nu$ descriptors' deviations from the mean, and the prior mean of $\Sigma$ is
-# $\Psi/(\nu - D - 1)$.
+# $\Psi/(\nu - D - 1)$, provided that $\nu > D + 1$.
 #
 # The Wishart density is proportional to
 # $|\Lambda|^{(\nu - D - 1)/2} \exp(-\tfrac12 \operatorname{tr} \Lambda\Psi)$, where $|\Lambda|$ is
@@ -306,7 +307,9 @@ w[2] = 0
 # $\kappa' = 4$, $\nu' = 6$, $\mu' = (3 + 3)/4 = 1.5$ and $\Psi' = 1 + 2 + \frac34 \cdot 4 = 6$. We
 # draw $\Lambda$ from a Wishart distribution with mean $\nu'/\Psi' = 1$. If the draw is
 # $\Lambda = 0.5$, the word's new variance is 2, and its new mean is drawn from
-# $\mathcal N(1.5,\, 2/4)$. The Gaussian, whose mean was 0, follows the patch that it has gained.
+# $\mathcal N(1.5,\, 2/4)$. Notice that $\mu' = 1.5$ lies between the prior's guess of 3 and the
+# descriptors' mean of 1. It is three times as close to the latter, because three real descriptors
+# stand against one imaginary one.
 
 
 # %%
@@ -346,9 +349,23 @@ assert_allclose(densities, [0.054, 0.242], atol=0.0005)
 # (gibbs-whole)=
 # ## The whole sampler
 #
-# Larlus and Jurie initialise the words by k-means, and draw the first topics uniformly at random.
-# Each {ref}`sweep <def-sweep>` then applies the three steps in turn. The following function
-# performs one sweep, and changes `w` and `z` in place.
+# We now have all three conditionals, and it remains to say where the chain begins. We follow the
+# {ref}`initialisation <def-initialisation>` of Larlus and Jurie.
+#
+# ```{prf:algorithm} Gibbs sampling for a latent mixture vocabulary
+# :label: gibbs-algorithm
+#
+# Run k-means on the descriptors, and give each patch the word of its nearest centre. Give it a
+# topic drawn uniformly from those that its label allows. Then, in each {ref}`sweep <def-sweep>`:
+#
+# 1. Draw the Gaussian of each word from its posterior, {eq}`gibbs-posterior`.
+# 2. Draw the topic of each patch by {eq}`gibbs-topic`.
+# 3. Draw the word of each patch by {eq}`gibbs-word`.
+# ```
+#
+# The order of the steps does not matter, since each of them preserves the posterior. The following
+# function performs one sweep, and changes `w` and `z` in place. It counts the patches afresh for
+# every draw, whereas the library's `LatentMixtureVocabulary` keeps its counts up to date.
 
 
 # %%
@@ -407,25 +424,43 @@ def sweep(w, z, rng):
 # sweep in `log_probability_`. Since a sampler is not an optimiser, we expect it to climb at first,
 # and then to fluctuate about a constant level.
 #
-# The same formula lets us test the sampler. Our five patches have only $2^5 \times 2^5 = 1{,}024$
-# states, so we can evaluate {eq}`gibbs-trace` for all of them and normalise, which gives the exact
-# posterior without using any conditional. Because of {ref}`label switching <def-label-switching>`,
-# it is pointless to ask whether a patch has word 1. We ask instead how probable it is that two
-# patches share a word, or a topic.
+# The marginal likelihood measures how well a set of descriptors fits a single Gaussian of unknown
+# mean and covariance. For example, we can ask which word patch 3 should join if we ignore the
+# topics.
 
 
-# %% tags=["hide-input"]
+# %%
 def log_Z(p):
     log_det = np.linalg.slogdet(p.psi)[1]
     powers = D * np.log(2 * np.pi / p.kappa) + p.nu * D * np.log(2)
     return (powers - p.nu * log_det) / 2 + multigammaln(p.nu / 2, D)
 
 
-def log_marginal_likelihood(x):
+def log_marginal(x):
+    """log p(X_w), for one word's (n, D) descriptors."""
     ratio = log_Z(update(prior, x)) - log_Z(prior)
     return ratio - x.size / 2 * np.log(2 * np.pi)
 
 
+in_first = log_marginal(X[:3]) + log_marginal(X[3:])
+in_second = log_marginal(X[:2]) + log_marginal(X[2:])
+print(f"0, 1, 2 | 4, 5: {in_first:.2f}")
+print(f"0, 1 | 2, 4, 5: {in_second:.2f}")
+
+# %% [markdown]
+# The first grouping has the higher value, so the descriptor 2 fits better with 0 and 1 than with 4
+# and 5. We did not have to choose any particular Gaussians to find that out.
+#
+# ## Is the sampler correct?
+#
+# A faulty sampler still produces plausible pictures, so we need a sharper test. Our five patches
+# have only $2^5 \times 2^5 = 1{,}024$ states. We can evaluate {eq}`gibbs-trace` for all of them and
+# normalise, which gives the exact posterior without using any conditional. Because of {ref}`label
+# switching <def-label-switching>`, the probability that a patch has word 1 is always one half, and
+# tells us nothing. We ask instead how probable it is that two patches share a word, or a topic.
+
+
+# %% tags=["hide-input"]
 def log_lda(w, z):
     """log p(w, z), by predicting each patch from the earlier ones."""
     n_wt, n_mt, total = np.zeros((W, T)), np.zeros((2, T)), 0
@@ -445,13 +480,12 @@ def sharing(states, weights=None):
     return np.average(same, axis=0, weights=weights)
 
 
+claim("the first grouping is better", in_first > in_second)
 one, other = np.triu_indices(N, 1)
 choices = np.array(list(itertools.product([0, 1], repeat=N)))
 states, log_p = [], []
 for words in choices:
-    log_X = sum(
-        log_marginal_likelihood(X[words == k]) for k in range(W)
-    )
+    log_X = sum(log_marginal(X[words == k]) for k in range(W))
     states += [(words, topics) for topics in choices]
     log_p += [log_X + log_lda(words, topics) for topics in choices]
 exact = sharing(states, softmax(log_p))
@@ -462,7 +496,7 @@ for _ in range(2000):
     visited.append((w.copy(), z.copy()))
 sampled = sharing(visited)
 error = np.abs(sampled - exact).max()
-claim("the sampler comes within 0.07 of the posterior", error < 0.07)
+claim("the sampler comes within 0.04 of the posterior", error < 0.04)
 
 fig, axes = subplots(1, 2, figsize=(7, 2.3), sharey=True)
 pairs = [f"{i + 1}, {j + 1}" for i, j in zip(one, other)]
@@ -566,6 +600,24 @@ show(
 # The densities in {eq}`gibbs-word` cancel, so the odds are $30.1 / 0.1 = 301$ to 1 in the first
 # case, and $40 / 10 = 4$ to 1 in the second. A small $\beta$ is what allows a topic to keep a word
 # to itself.
+# ```
+#
+# ```{exercise} Estimating is not sampling (medium)
+# :label: gibbs-estimating
+# Larlus and Jurie say that the Gaussians are "re-estimated" by sampling. Suppose that we skip the
+# sampling, and set each Gaussian to its posterior mean {eq}`gibbs-estimates`. Why is the result no
+# longer a Gibbs sampler? Consider a word that has no patches, under a prior with a very small
+# $\kappa$. For which words is the error smallest?
+# ```
+#
+# ```{solution} gibbs-estimating
+# :class: dropdown
+# The chain would ignore how uncertain the Gaussians are, so it would no longer preserve the
+# posterior. With a very small $\kappa$, the mean of an empty word is drawn from a very wide
+# distribution, and rarely lands near any patch, so the word should tend to stay empty. With
+# estimates, it waits at $\mu_0$, in the middle of the data, and keeps taking patches. The error is
+# smallest for words with many patches, whose posterior is so narrow that a draw is close to the
+# mean.
 # ```
 #
 # ```{exercise} Collapse the Gaussians too (hard)
