@@ -35,7 +35,7 @@ points = np.vstack(cross.bags)
 model = LatentMixtureVocabulary(2, random_state=0, **VOCABULARY)
 model.set_params(prior_strength=2)
 fig, axes = subplots(1, 3, figsize=(7, 2), sharey=True)
-for ax, n_sweeps in zip(axes, [1, 7, 300]):
+for ax, n_sweeps in zip(axes, [1, 11, 300]):
     model.set_params(n_sweeps=n_sweeps).fit(cross.bags, y)
     words = np.concatenate(model.assign(cross.bags))
     colors = np.take(COLORS, words)
