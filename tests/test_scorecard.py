@@ -89,7 +89,7 @@ def test_the_errata_agree_with_the_published_tables():
 def test_every_published_accuracy_is_judged_or_excused(card):
     values = pd.read_csv(BOOK / "published.csv", index_col="key")
     percentages = values.index[(values.unit == "%") & values.index.str.match("lj/|fp/")]
-    excused = percentages.str.contains(r"vogel|oliva|voc2005/.*/\d$")
+    excused = percentages.str.contains(r"vogel|oliva|(?:voc2005|best_run)/.*/\d$")
     assert set(card["numbers"].key) == set(percentages[~excused])
 
 

@@ -2,669 +2,710 @@
 # (ch-words)=
 # # Classifying by words
 #
-# Does a vocabulary that was learnt together with the topics classify
-# photographs better than one from k-means? This is the central claim of
-# {cite:t}`larlus2009`, in their section 5.3.2. We test it on their Birds
-# {cite:p}`lazebnik2005` and Butterflies {cite:p}`lazebnik2004`.
+# **What you will learn**
+#
+# - How to use the Gaussian words of the model as the vocabulary of a bag of features.
+# - How much better they classify than k-means words, and how the bootstrap tests such a gain.
+# - How bounding boxes can supervise the model.
+# - How to score a detector by its ROC curve and its equal error rate.
+#
+# In {ref}`ch-topics` we reduced each image to a handful of topic proportions, which discards a
+# great deal. An alternative is to use the topics only while the vocabulary is being learnt, and
+# afterwards to classify an image by its word counts, as in an ordinary
+# {ref}`bag of features <def-bag-of-features>`. The central claim of {cite:t}`larlus2009`, in their
+# section 5.3.2, is that a vocabulary learnt in this way classifies better than one from k-means.
+# They test it on Birds and on two further data sets: Butterflies {cite:p}`lazebnik2004`, and the
+# first set of the PASCAL Visual Object Classes challenge of 2005 {cite:p}`everingham2006`.
 
 # %% tags=["hide-input"]
 import numpy as np
-from scipy.stats import multivariate_normal
-from sklearn import model_selection as ms
+from scipy.stats import multivariate_normal, norm
 from sklearn.metrics import confusion_matrix
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, Normalizer
 from sklearn.svm import SVC
 
-from lmvlib import DenseSIFT, KMeansVocabulary, LatentMixtureVocabulary
-from lmvlib.datasets import make_tiles
+from lmvlib import DenseSIFT
+from lmvlib.datasets import split_voc2005, voc_boxes
 from lmvlib.study import metrics, page, plots, records, tables
-from lmvlib.study.bags import describe, fit_once, split
+from lmvlib.study.bags import describe, fit_once
 from lmvlib.study.claims import claim
-from lmvlib.study.page import interval, published, say, show, spread
+from lmvlib.study.metrics import equal_error_accuracy
+from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.photos import offer_photo
-from lmvlib.study.settings import SIFT, VOCABULARY
-
-
-def totals(words, counts):
-    """Two results that rounding hardly moves, for the book's tests."""
-    log_p = getattr(words, "log_probability_", [0])[-1]
-    return {"total": counts.sum(), "log_p": log_p / counts.sum()}
-
-
-sets = records.load("topics_classes")
-bare = dict(xticks=[], yticks=[], frame_on=False)
-fig, axes = page.subplots(2, 7, figsize=(7, 2.6), subplot_kw=bare)
-for row, data in zip(axes, ["birds", "butterflies"]):
-    [s] = tables.pick(sets, data=data).itertuples()
-    row[0].set_ylabel(data.title())
-    for ax, name, mean, file in zip(row, s.classes, s.means, s.files):
-        offer_photo(ax.imshow(mean, interpolation="bicubic"), file)
-        ax.set_title(name.replace("_", "\n"), size=9.5)
-show(
-    fig,
-    """**The classes to tell apart** (as in the paper's Figure 5). A tile
-    is a class's mean image, or one of its photographs if those are shown.
-    Pose, size and background vary so much that the means are blurs.""",
-    alt="Thirteen labelled tiles, for six birds and seven butterflies.",
-    photo=True,
+from lmvlib.study.settings import SIFT
+from lmvlib.study.steps import (
+    KMEANS,
+    LEARNT,
+    PER_CLASS,
+    hellinger_svm,
+    make_vocabulary,
+    stable_totals,
+    train_and_test,
 )
 
+sets = records.load("topics_classes")
+[tiles] = tables.pick(sets, data="butterflies").itertuples()
+bare = dict(xticks=[], yticks=[], frame_on=False)
+fig, axes = subplots(1, 7, figsize=(7, 1.5), subplot_kw=bare)
+for c, ax in enumerate(axes):
+    picture = ax.imshow(tiles.means[c], interpolation="bicubic")
+    offer_photo(picture, tiles.files[c])
+    ax.set_title(tiles.classes[c].replace("_", "\n"), size=9.5)
+caption = """**The seven classes of Butterflies** (Figure 5 of Larlus and
+Jurie). Each tile is the mean image of a class, or one of its photographs
+if those are shown. Pose and background vary so much that the means are
+blurs."""
+show(fig, caption, alt="Seven labelled, blurred tiles.", photo=True)
+
 # %% [markdown]
-# The learnt words win, {ref}`by 5 to 18 points <words-gain>`. Three methods
-# get the same grey descriptors, number of words and linear SVM, and differ
-# only in how a descriptor becomes a word. BOF stands for bag of features.
+# The claim turns out to be right. The learnt vocabulary wins on all three data sets and at every
+# size that we try, and on the animals it wins by most when there are few words.
 #
-# - **KMEANS-BOF**, the baseline, uses k-means, as in {ref}`ch-bof`.
-# - **LDA-VOC-BOF** is the paper's model, which its section 2.3.3 calls
-#   LDA-VOC-SVM. The sampler starts from k-means on all the patches.
-# - **Per-class start** is our variant of it. The sampler starts from k-means
-#   run within each class, so that every class begins with words of its own.
-
-# %%
-# True runs the experiments on your copy of the data, at a small size.
-# False shows the recorded, full-size runs.
-QUICK = False
-
-DATA = ["birds", "butterflies"]
-WORDS, SEEDS = [200, 500, 1000, 2000], range(5)
-SIZE = {"every": 1, "n_sweeps": 50}  # uses one image in `every`
-SEARCH, N_TRIED = {}, None  # the searches for settings, in full
-if QUICK:
-    WORDS, SEEDS = [100, 200], range(3)
-    SIZE = {"every": 5, "n_sweeps": 5, "n_patches": 200}
-    SEARCH, N_TRIED = {"every": 5, "n_words": 50, "n_patches": 200}, 2
-
-# %% [markdown]
 # (words-counting)=
 # ## From the model to a bag of features
 #
-# **Training.** Every training image has a label, and there is one topic
-# a class, so every $z_i$ is known. The topic step of
-# {ref}`the sampler <ch-gibbs>` has nothing to do, and $\alpha$ plays no
-# part. What remains is a Gaussian mixture for each class $c$,
+# ### Learning the words
+#
+# In this chapter every training image has a label, and there is one topic per class, so the topic
+# of every training patch is known. The sampler of {ref}`ch-gibbs` then has no topics to draw, and
+# the prior $\alpha$ on the topic proportions plays no part. What remains of the model is one
+# Gaussian mixture for each class $c$,
 #
 # $$
 # p(x \mid c) = \sum_w \phi_{cw}\, \mathcal N_w(x),
 # $$ (words-mixture)
 #
-# in which the classes share the Gaussians and differ in the weights.
-# The labels act through the word step. A patch prefers the words that
-# its class already uses, so a word that begins to lean towards one
-# class attracts more of its patches, and changes shape to fit them.
+# where $x$ is a descriptor and $\mathcal N_w$ is the Gaussian density of word $w$. The classes
+# share the same Gaussians, and differ only in the weights $\phi_{cw}$.
 #
-# **Counting.** The paper does not say how a new image's patches get
-# their words. The image has no label, so we cannot use $\phi_{cw}$.
-# Since topics are classes here, write $n_{wc}$ and $n_c$ for the counts
-# $n_{wt}$ and $n_t$, and let $n_w$ count all the patches of word $w$.
-# Averaging {eq}`words-mixture` over the classes, each weighted by its
-# share $n_c / N$ of the training patches, gives one mixture for all
-# images. Its weights are
+# The labels influence the vocabulary when the sampler draws a word for a patch, because the patch
+# prefers the words that its own class already uses. A word that happens to lean towards one class
+# therefore attracts more patches of that class, and its Gaussian changes shape to fit them.
+#
+# ### Counting the words of an image
+#
+# To classify a new image we must give a word to each of its patches, and the paper does not say how
+# to do this. We cannot use the weights $\phi_{cw}$, since the class is what we are trying to find,
+# so we average over the classes. Let $N$ be the number of training patches. Of these, $n_c$ belong
+# to class $c$, $n_w$ have word $w$, and $n_{wc}$ do both. If we weight each class by its share
+# $n_c / N$ of the patches, the prior probability of a word is
 #
 # $$
 # \begin{aligned}
 # p(w) &= \sum_c \frac{n_c}{N}\, \phi_{cw} \\
-# &\approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N},
+# &\approx \sum_c \frac{n_c}{N} \frac{n_{wc}}{n_c} = \frac{n_w}{N}.
 # \end{aligned}
 # $$ (words-share)
 #
-# each word's share of the training patches. The approximation leaves out
-# the $\beta$ of {eq}`gibbs-estimates`. By Bayes' rule,
-# $p(w \mid x) = p(w)\, \mathcal N_w(x) / p(x)$, and the denominator is
-# the same for every word. The likeliest word of a patch is therefore
+# In the second line we have replaced $\phi_{cw}$ by the observed frequency $n_{wc} / n_c$, which
+# ignores the small pseudo-count $\beta$ that its prior adds. Bayes' rule now gives the posterior
+# $p(w \mid x) = p(w)\, \mathcal N_w(x) / p(x)$. Neither $p(x)$ nor $N$ depends on the word, so the
+# most probable word of a patch is
 #
 # $$
 # \hat w(x) = \arg\max_w \; (n_w + \beta)\, \mathcal N_w(x),
 # $$ (words-likeliest)
 #
-# where $\beta$ smooths the count as it does in $\phi$. Words that the
-# fit left empty are skipped, and the library tries only
-# {ref}`the 32 nearest <ch-fast>`. The image's feature vector counts its
-# patches by $\hat w$. With equal weights and identical round Gaussians,
-# {eq}`words-likeliest` picks the nearest mean, and we are back at
-# k-means.
+# where we have put $\beta$ back to smooth the count. The feature vector of an image counts how many
+# of its patches receive each word.
 #
-# The *training* images are counted by {eq}`words-likeliest` too, not by
-# the words that the sampler gave them. Those were drawn with the label
-# in view, and would teach the SVM to rely on a clue that no test image
-# has.
-
+# If all the words were equally common and had the same spherical covariance, this rule would choose
+# the nearest mean, as k-means does. In general it does not. As an example in one dimension, take a
+# narrow word with mean 0, standard deviation 0.5 and 300 patches, and a broad word with mean 3,
+# standard deviation 2 and 100 patches.
 
 # %%
-def count_words(model, bag):
-    x = model.project(bag)  # onto the principal axes
-    n_w = model.word_counts_.sum(axis=1)
-    words = zip(model.means_, model.covariances_)
-    log_N = [multivariate_normal(*word).logpdf(x) for word in words]
-    score = np.log(n_w + model.beta) + np.transpose(log_N)
-    w_hat = np.where(n_w > 0, score, -np.inf).argmax(axis=1)
-    return np.bincount(w_hat, minlength=len(n_w))
+x = np.array([-2.0, 0.5, 1.3])  # three descriptors
+n_w, means, covariances = [300, 100], [0, 3], [0.5**2, 2**2]
+beta = 0.1
 
+scores = np.empty((len(x), 2))
+for w in range(2):
+    density = multivariate_normal(means[w], covariances[w]).pdf(x)
+    scores[:, w] = (n_w[w] + beta) * density
+w_hat = scores.argmax(axis=1)
+
+for x_i, (narrow, broad) in zip(x, scores):
+    print(f"x = {x_i:4}: narrow {narrow:5.1f}, broad {broad:4.1f}")
+print("word counts:", np.bincount(w_hat))
 
 # %% [markdown]
-# On tiles of five bundled photographs, the library's `transform` gives
-# these counts, up to a rounding tie.
+# All three descriptors are nearer to the mean of the narrow word, yet two of them go to the broad
+# one. The library's `transform` method applies the same rule, with two economies: it skips any word
+# that the fit left empty, and it considers only {ref}`the 32 nearest words <ch-fast>` of a patch.
+#
+# We count the *training* images by {eq}`words-likeliest` too, although the sampler has already
+# given words to their patches. The sampler drew those words with the label in view, so they would
+# teach the SVM to rely on a clue that no test image can offer.
+#
+# ## Birds and Butterflies
+#
+# We compare two methods, which get the same descriptors, the same number of words and the same
+# classifier. The baseline, **KMEANS-BOF**, is the bag of features (BOF) of {ref}`ch-bof`.
+# **LDA-VOC-BOF** replaces its k-means words by the learnt ones. As in the paper, the sampler is
+# initialised by k-means on the patches of all classes together. We also try a change of our own,
+# *per-class initialisation*, which runs k-means within each class so that every class begins with
+# words of its own. The following function builds any of the three vocabularies.
 
-# %%
-names = ["brick", "grass", "gravel", "chelsea", "coins"]
-tiles, y = make_tiles(names, 12, part="train")
-bags = DenseSIFT(200).transform(tiles)
-model = LatentMixtureVocabulary(30, init="kmeans", random_state=0)
-model.fit(bags, y)
-
-ours = [count_words(model, bag) for bag in bags[::12]]
-assert np.abs(ours - model.transform(bags[::12])).sum() <= 2
+# %% tags=["remove-input"]
+page.listing(make_vocabulary)
 
 # %% [markdown]
-# ## The experiment
-#
-# Birds has an official split, into 300 training and 300 test images. The
-# official split of Butterflies could not be obtained, so `split` draws
-# the paper's 182 training and 437 test images from the seed. `describe`
-# returns the images' `DenseSIFT` bags, and keeps them on disk.
-# `fit_once(words, bags, y)` is `words.fit(bags, y)`, kept likewise, because
-# later chapters need some of the same fits.
-#
-# The test images take no part in learning the principal axes, the words
-# or the SVM. ({ref}`ch-remarks` lets them in, as the paper seems to.)
+# This experiment is the best one in the book to modify. {ref}`Fetch the two data sets <ref-data>`
+# and set `QUICK = True`, and it will run at a small size with whatever changes you make.
 
 # %%
-KMEANS, PAPER, START = "KMEANS-BOF", "LDA-VOC-BOF", "per-class start"
-METHODS = [KMEANS, PAPER, START]
+QUICK = False  # False shows the recorded, full-size runs
+
+WORDS, SEEDS = [200, 500, 1000, 2000], range(5)
+SIZE = {"every": 1, "n_sweeps": 50}  # uses one image in `every`
+if QUICK:
+    WORDS, SEEDS = [200], range(3)
+    SIZE = {"every": 5, "n_sweeps": 5, "n_patches": 200}
+
+# %% [markdown]
+# Birds has an official split into 300 training and 300 test images. We could not obtain the
+# official split of Butterflies, so each seed draws its own, with the paper's 182 training and 437
+# test images. The first step learns a vocabulary from the training images alone, and then counts
+# the words of all the images. (The `stable_totals` serve only the book's automatic tests.)
 
 
-def vocabulary(method, n_words, n_sweeps, seed):
-    if method == KMEANS:
-        return KMeansVocabulary(n_words, random_state=seed)
-    init = "per-class" if method == START else "kmeans"
-    settings = VOCABULARY | {"init": init, "n_sweeps": n_sweeps}
-    return LatentMixtureVocabulary(
-        n_words, random_state=seed, **settings
-    )
-
-
-def images(data, seed, every):
-    """The training and the test images, or one in `every` of them."""
-    return [s.subset(slice(0, None, every)) for s in split(data, seed)]
-
-
+# %%
 def encode(data, method, n_words, n_sweeps, every, seed, **features):
-    """Learn words from the training images, and count all images."""
-    train, test = images(data, seed, every)
-    bags, new = describe(train, features), describe(test, features)
-    words = vocabulary(method, n_words, n_sweeps, seed)
+    train, test = train_and_test(data, seed, every)
+    bags = describe(train, features)
+    words = make_vocabulary(method, n_words, seed, n_sweeps=n_sweeps)
     words = fit_once(words, bags, train.target)
     counts = words.transform(bags)
     return {
         "train": counts,
         "train_labels": train.target,
-        "test": words.transform(new),
+        "test": words.transform(describe(test, features)),
         "test_labels": test.target,
         "classes": test.target_names,
-    } | totals(words, counts)
+    } | stable_totals(words, counts)
 
 
 # %% [markdown]
-# The paper uses linear SVMs, one for each pair of classes, and does not
-# say how it scales the counts. We take square roots of the words'
-# frequencies, as {ref}`ch-bof` explains. $C$ is the SVM's cost of an error.
+# The second step trains a linear SVM for each pair of classes, as the paper does. The paper does
+# not say how it scales the counts, and we take the square roots of the word frequencies. This is
+# the `hellinger_svm` of {ref}`ch-bof`, which we write out here so that you can change it.
 
 
 # %%
-def classifier(C=10):
+def make_svm():
     return make_pipeline(
         Normalizer("l1"),
         FunctionTransformer(np.sqrt),
-        SVC(C=C, kernel="linear"),
+        SVC(C=10, kernel="linear"),
     )
 
 
-def score(**setting):
+def word_accuracy(**setting):
     run = encode(**setting)
-    svm = classifier().fit(run["train"], run["train_labels"])
-    n = confusion_matrix(run["test_labels"], svm.predict(run["test"]))
+    svm = make_svm().fit(run["train"], run["train_labels"])
+    predicted = svm.predict(run["test"])
+    confusion = confusion_matrix(run["test_labels"], predicted)
     return {
-        "accuracy": 100 * (n.trace() / n.sum()),
-        "confusion": n,
+        "accuracy": 100 * (confusion.trace() / confusion.sum()),
+        "confusion": confusion,
     } | {name: run[name] for name in ("classes", "total", "log_p")}
 
 
 # %% [markdown]
 # (words-table-2)=
-# ### Results (the paper's Table 2)
+# ### Table 2 of Larlus and Jurie
 
 # %% tags=["hide-input"]
+DATA, METHODS = ["birds", "butterflies"], [KMEANS, LEARNT, PER_CLASS]
 # So few words that k-means, as at full size, samples the patches.
-TINY = dict(data="butterflies", every=4, n_words=8, n_patches=100)
-CHECK = TINY | {"method": PAPER, "n_sweeps": 3, "seed": 0}
+CHECK = dict(data="butterflies", every=4, n_words=8, n_patches=100)
+CHECK |= {"method": LEARNT, "n_sweeps": 3, "seed": 0}
 CLOSE = {"total": 0, "log_p": 0.03}
 runs = records.run(
     "words_accuracy",
-    score,
+    word_accuracy,
     records.grid(
         data=DATA, n_words=WORDS, method=METHODS, seed=SEEDS, **SIZE
     ),
     check=CHECK,
     tolerance=CLOSE | {"accuracy": 5},
 )
-theirs = {
-    (data, W, m): published(f"lj/words/{data}/{W}/{m.lower()}")
-    for data in DATA
-    for W in (200, 500, 1000, 2000)
-    for m in (KMEANS, PAPER)
-}
-table_2 = []
-for (data, W), cell in runs.groupby(["data", "n_words"]):
-    table_2.append([data.title(), W])
-    for method, ours in cell.groupby("method", sort=False).accuracy:
-        text = spread(ours)
-        if value := theirs.get((data, W, method)):
-            text += f" (*{value:.1f}*) {metrics.match(ours, value)}"
-        table_2[-1].append(text)
-caption = f"""Test accuracy (%): mean ± standard deviation of {len(SEEDS)}
-runs, which vary the seed, and on Butterflies the split too. Ours
-{{ref}}`matches <scorecard-rule>` if within 3 points of the *published*
-value."""
-tables.listed(["data", "words", *METHODS], table_2, caption=caption)
+gains, excess = {}, {}  # over k-means, and over the published values
+
+
+def table_2(data, runs, caption):
+    """Display one data set's part of the table."""
+    rows = []
+    for W, both in tables.pick(runs, data=data).groupby("n_words"):
+        row = [W]
+        for method in LEARNT, KMEANS:
+            ours = tables.pick(both, method=method).accuracy
+            key = f"lj/words/{data}/{W}/{method.lower()}"
+            theirs = published(key + "/mean" * (data == "voc2005"))
+            excess[data, W, method] = ours.mean() - theirs
+            row += [ours, f"*{theirs:.1f}*"]
+        gains[data, W] = tables.gain(both, "method", LEARNT, KMEANS)
+        rows.append([*row, interval(*gains[data, W])])
+    heads = ["words", "learnt, ours", "learnt, published"]
+    heads += ["k-means, ours", "k-means, published", "our gain"]
+    tables.listed(heads, rows, caption=caption)
+
+
+caption = f"""**Birds.** Test accuracy (%) with learnt words (LDA-VOC-BOF)
+and k-means words (KMEANS-BOF): mean ± standard deviation over
+{len(SEEDS)} seeds. The gain is the difference between runs with the same
+seed, with its 95% confidence interval."""
+table_2("birds", runs, caption)
+caption = """**Butterflies.** The same measurements. Here the seed also
+draws the split into training and test images."""
+table_2("butterflies", runs, caption)
 
 # %% [markdown]
 # (words-gain)=
-# ### Is the gain real?
+# **The central claim holds.** At every size, and on both data sets, the confidence interval of the
+# gain lies above zero. As in the paper, the gain is largest for small vocabularies, and 500 learnt
+# words classify better than 1,000 k-means words.
 #
-# Runs with the same seed share their images, so we compare them in
-# pairs. That says how the gain varies between runs on *these* photographs.
-# {ref}`A bootstrap <birds-bootstrap>` measures the luck of the test set.
-
-# %% tags=["hide-input"]
-rows, leads = [], {}
-for (data, W), cell in runs.groupby(["data", "n_words"]):
-    leads[data, W] = lead = tables.gain(cell, "method", PAPER, KMEANS)
-    a, b = (theirs.get((data, W, m)) for m in (PAPER, KMEANS))
-    start = interval(*tables.gain(cell, "method", START, PAPER))
-    claimed = f"*{a - b:+.1f}*" if a else ""
-    rows.append([data.title(), W, interval(*lead), claimed, start])
-heads = ["LDA-VOC-BOF over k-means", "published"]
-heads += ["per-class over the paper's start"]
-caption = "Gains in points, with Student's 95% interval for the mean."
-tables.listed(["data", "words", *heads], rows, caption=caption)
-
-# %% [markdown]
-# ## Verdict
-#
-# **The central claim {ref}`holds <scorecard-rule>`.** Learnt words beat
-# k-means words at every size on both data sets. As in the paper,
-# the gain is largest for small vocabularies. With 1,000 words or more,
-# every accuracy matches the paper's. With fewer, ours match or are higher.
-# {ref}`Quantised descriptors <gap-birds>` bring the learnt words down to
-# about the published values, and remove their lead.
+# **With 1,000 words or more, every accuracy matches the published one** to within 3 points. With
+# fewer words our learnt vocabularies score well above the paper's, and so our gains are larger than
+# the published ones. Two differences could each account for this. Larlus and Jurie applied vector
+# quantisation to their descriptors before fitting, which we do not, and they may have used a weaker
+# prior on the covariances than ours. The appendix {ref}`gap-birds` examines both, and cannot decide
+# between them.
 
 # %% tags=["remove-input"]
-means = runs.groupby(["data", "n_words", "method"]).accuracy.mean()
-found = {
-    k: metrics.match(means[k], v)
-    for k, v in theirs.items()
-    if k in means
-}
-claim(
-    "learnt words gain 5 to 18, most with few words, and none is low",
-    *(metrics.judge(*lead) == "holds" for lead in leads.values()),
-    *(leads[d, WORDS[0]][0] > leads[d, WORDS[-1]][0] for d in DATA),
-    *(v == "matches" for (_, W, _), v in found.items() if W >= 1000),
-    "lower" not in found.values(),
-    [round(f(leads.values())[0]) for f in (min, max)] == [5, 18],
-)
+accuracy = runs.groupby(["data", "method", "n_words"]).accuracy.mean()
+for (data, _), gain in gains.items():
+    claim("learnt words win", metrics.judge(*gain) == "holds")
+    claim("few words gain most", gain <= gains[data, WORDS[0]])
+for (data, W, method), points in excess.items():
+    if W >= 1000:
+        claim("large vocabularies match", abs(points) <= 3)
+    elif method == LEARNT:
+        claim("small learnt vocabularies are higher", points > 3)
+    if W == 500:
+        halved = (
+            accuracy[data, LEARNT, W] - accuracy[data, KMEANS, 1000]
+        )
+        claim("500 learnt words beat 1,000 from k-means", halved > 0)
+extra = accuracy[:, PER_CLASS] - accuracy[:, LEARNT]
+say(f"""Per-class initialisation, which is not in the tables, changes the
+accuracy of the learnt words by between {extra.min():+.1f} and
+{extra.max():+.1f} points, and by {extra.mean():+.1f} on average. The
+library uses it by default when every image has a label.""")
 
 # %% [markdown]
-# Our experiment differs from the paper's in these ways.
+# When you compare these tables with the paper, bear in mind that we chose the patch sizes and the
+# priors {ref}`by cross-validation <words-settings>`, and that our Gaussians have 48 dimensions
+# where the paper's have 128. The paper also seems to include the unlabelled test images in the
+# fit, which makes {ref}`no clear difference <remarks-test-images>`. Finally, four photographs occur
+# in both halves of the official Birds split, and may be worth 4 of the 300 test images to any
+# method.
 #
-# - The patch sizes, RootSIFT, the square roots of the counts and the
-#   priors are our choices, where the paper is silent.
-# - Our Gaussians live on 48 principal axes, not in 128 dimensions, and
-#   the descriptors are not quantised.
-# - The test images stay out of the fit.
-# - Four Birds photographs are in both the training and the test set of
-#   {ref}`the official split <ref-data>`. They can be worth at most 4 of
-#   300 images to any method.
-#
-# (words-table-3)=
-# ## Which classes are confused?
-#
-# As in the paper's Table 3, here is LDA-VOC-BOF's best run with the most
-# words. A run picked by its test score flatters the method, so quote the
-# means above.
-
-# %% tags=["hide-input"]
-fig, axes = page.subplots(1, 2, figsize=(7.6, 4.2))
-best, notes = {}, ""
-for ax, data in zip(axes, DATA):
-    cell = tables.pick(runs, data=data, method=PAPER, n_words=WORDS[-1])
-    run = cell.loc[cell.accuracy.idxmax()]
-    best[data] = n = np.array(run.confusion)
-    names = [name.replace("_", " ") for name in run.classes]
-    tables.listed(
-        ["true class", *range(1, len(n) + 1), "right (%)"],
-        [
-            (f"{c + 1} {names[c]}", *row, 100 * row[c] / row.sum())
-            for c, row in enumerate(n)
-        ],
-        caption=f"""{data.title()}: test images by true class (rows) and
-        predicted class (columns). In all, {run.accuracy:.1f}% are right
-        (published: *{published(f"lj/best_run/{data}"):g}%*).""",
-    )
-    plots.draw_confusion(ax, n, names)
-    ax.set_title(data.title())
-    errors = np.triu(n + n.T, 1)
-    i, j = np.unravel_index(errors.argmax(), errors.shape)
-    notes += f""" In {data.title()}, mix-ups of *{names[i]}* and
-    *{names[j]}* make {errors[i, j]} of {errors.sum()} errors."""
-show(
-    fig,
-    f"**The same runs, with {WORDS[-1]:,} words.** {notes}",
-    alt="Two confusion matrices with dark diagonals and few other cells.",
-)
-
-# %% [markdown]
 # (words-live)=
-# ## Classify the birds yourself
+# ### Would the gain survive other test images?
 #
-# The book holds what `encode` returned for one run on Birds, with 200
-# words. So the last step runs here on real counts, with no download.
-# Change $C$ or the scaling, and run this section's last two cells again.
+# The confidence intervals above describe how the gain varies from one seed to another. On Birds,
+# however, every seed is scored on the same 300 test images, and those images might happen to suit
+# one method. We would like to repeat the experiment on fresh test sets, but we have only one.
+#
+# (def-bootstrap)=
+# The **bootstrap** imitates fresh test sets by resampling the one that we have. We draw 300 of its
+# images *with replacement*, so that some appear twice and others not at all, and compute the gain
+# on this sample. After many such draws, the middle 95% of the gains form a confidence interval. We
+# score both methods on the same draw, which makes this a *paired* bootstrap, so that an image that
+# is hard for both has no effect on their difference.
+#
+# The book includes the word counts of one run on Birds, with 200 words, so the following lines work
+# without the photographs.
 
 # %% tags=["hide-input"]
-ONE_RUN = records.grid(
-    data="birds",
-    method=METHODS,
-    n_words=200,
-    n_sweeps=50,
-    every=1,
-    seed=0,
-)
+ONE_RUN = dict(data="birds", n_words=200, n_sweeps=50, every=1, seed=0)
 birds = records.run(
     "words_counts",
     encode,
-    ONE_RUN,
+    records.grid(**ONE_RUN, method=METHODS),
     check=CHECK,
     tolerance=CLOSE | {"train_labels": 0, "test_labels": 0},
 )
 
 # %%
-svm = classifier(C=10)
-svm[1].func = np.sqrt  # None leaves the frequencies as they are
-
-right = {}  # for each test image, 100 or 0
+right = {}  # for each test image, 100 if it is right and 0 if not
 for run in birds.itertuples():
-    svm.fit(run.train, run.train_labels)
+    svm = make_svm().fit(run.train, run.train_labels)
     right[run.method] = 100 * (svm.predict(run.test) == run.test_labels)
 
-# %% tags=["hide-input"]
-rows, book = [], records.preview("words_accuracy")
-for run in ONE_RUN:  # the book's own record, whatever has been edited
-    method, [kept] = run["method"], tables.pick(book, **run).accuracy
-    rows.append([method, right[method].mean(), kept])
-lead = metrics.paired_bootstrap(right[PAPER], right[KMEANS])
-caption = f"""Test accuracy (%) of one run on Birds. The paper's model
-leads k-means by {interval(*lead)} points, with the 95% interval over
-draws of the test images."""
-heads = ["vocabulary", "fitted just now", "recorded"]
-tables.listed(heads, rows, caption=caption)
-claim("the two columns agree", *(abs(a - b) < 0.1 for _, a, b in rows))
+difference = right[LEARNT] - right[KMEANS]
+rng = np.random.default_rng(0)
+draws = rng.choice(difference, size=(2000, len(difference)))
+low, high = np.percentile(draws.mean(axis=1), [2.5, 97.5])
+
+# %% tags=["remove-input"]
+say(f"""The interval extends about {(high - low) / 2:.0f} points on either
+side of this run's gain. It is much wider than the interval over seeds, so
+the choice of test images is the larger source of uncertainty, but it
+still lies far above zero. Neither interval covers the choice of training
+images.""")
+claim("the interval is wide, and above zero", high - low > 8, low > 8)
 
 # %% [markdown]
-# (words-settings)=
-# ## How the settings were chosen
+# (words-table-3)=
+# ### Table 3 of Larlus and Jurie
 #
-# The paper gives the number of patches (about 1,500 an image) and of
-# sweeps (50), but no patch sizes and no priors. We chose them by
-# cross-validation within the training images: Birds' official ones, and
-# those of one more split of Butterflies.
-#
-# Two things keep this short of a clean protocol. The search began from
-# the values of a prototype that had been scored on the test sets. And
-# with only 619 butterflies, the training images of the extra split are
-# test images in the others.
-#
-# ### Features
-#
-# The features are tuned with *k-means* words, so that if the choice
-# favours either side, it is the baseline. {ref}`ch-patches` explains
-# the options.
-
+# To show which classes are confused, the paper gives the confusion matrices of its best runs with
+# 2,000 words, and we do the same. A run that is selected by its test score flatters the method, so
+# the means of Table 2 are the numbers to quote.
 
 # %% tags=["hide-input"]
-def try_features(data, n_words=500, every=1, **options):
-    train, _ = images(data, 100, every)
-    bags = DenseSIFT(**SIFT | options).transform(train.paths)
-    words = KMeansVocabulary(n_words, per_word=100, random_state=0)
-    counts = words.fit_transform(bags)
-    folds = ms.RepeatedStratifiedKFold(n_repeats=4, random_state=0)
-    by_C = [
-        ms.cross_val_score(
-            classifier(C), counts, train.target, cv=folds
-        )
-        for C in (1, 10, 100)
-    ]
-    by_C = 100 * np.mean(by_C, axis=1)
-    return {"accuracy": by_C[1], "by_C": by_C, "sift": bags[0].mean()}
-
-
-FEATURES = {"sizes": [24, 34, 48, 68, 96], "resolution": 11}
-FEATURES |= {"reference": 200, "blur": 0.5, "contrast": 0, "root": True}
-middle = [24, 34, 48, 68]
-tried = [  # sizes, resolution, and any other change
-    (FEATURES["sizes"], 11, {}),
-    ([12, 17, 24, 34], 4, {}),
-    *[([17, 24, 34, 48], r, {}) for r in (4, 16)],
-    ([17, 27, 43, 68], 16, {}),
-    *[(middle, r, {}) for r in (2.5, 4, 8, 11, 16, 64)],
-    (middle, 4, {"root": False}),
-    (middle, 4, {"contrast": 0.05}),
-    (middle, 4, {"blur": 1.0}),
-    *[(middle, r, {"blur": 0}) for r in (8, 16)],
-    *[([34, 48, 68, 96], r, {}) for r in (4, 8, 11, 16)],
-    ([48, 68, 96], 16, {}),
-][:N_TRIED]
-changes = [{"sizes": s, "resolution": r} | more for s, r, more in tried]
-search = records.run(
-    "words_features",
-    try_features,
-    [
-        FEATURES | SEARCH | c | {"data": d}
-        for c in changes
-        for d in DATA
-    ],
-    check=TINY,
-    tolerance={"accuracy": 3, "sift": 1e-6},
-)
-
-
-def compare(search, changes, shown, caption):
-    """Display the `shown` rows by rank, and return all rows' means."""
-    scores = search.accuracy.to_numpy().reshape(-1, len(DATA))
-    names = [", ".join(f"`{k}={c[k]}`" for k in c) for c in changes]
-    order = np.argsort(-scores.mean(axis=1), kind="stable")
-    rows = [(r, names[i], *scores[i]) for r, i in enumerate(order, 1)]
-    heads = ["rank", "setting", *map(str.title, DATA)]
-    rows = [row for row in rows if row[0] in shown]
-    tables.listed(heads, rows, caption=caption)
-    return scores.mean(axis=1)
-
-
-caption = f"""Cross-validated accuracy (%) with k-means words, for some of
-the {len(tried)} settings."""
-shown = [1, 2, 3, 4, 13, 17, 19, 20, 21]
-means = compare(search, changes, shown, caption)
-by_C = np.mean(search.by_C.tolist(), axis=0)
-say(f"""The best is `DenseSIFT`'s default. The next are
-within the noise of so few images, but small patches and coarse gradients
-do badly. Over all settings the SVM scores {by_C[0]:.1f}, {by_C[1]:.1f}
-and {by_C[2]:.1f} with $C$ = 1, 10 and 100, and we keep 10.""")
-claim(
-    "the defaults do best",
-    means.argmax() == 0,
-    by_C[1] > max(by_C) - 0.5,
-)
-
-# %% [markdown]
-# ### The model
-#
-# The model learns from labels, so it must be fitted afresh inside each
-# fold. We change one setting at a time, from the library's defaults.
-
-
-# %% tags=["hide-input"]
-def try_model(
-    data, features, n_words=500, every=1, n_patches=1500, **options
-):
-    train, _ = images(data, 100, every)
-    settings = VOCABULARY | {"n_sweeps": 20} | options
-    words = LatentMixtureVocabulary(n_words, random_state=0, **settings)
-    folds = ms.cross_validate(
-        make_pipeline(words, classifier()),
-        describe(train, features | {"n_patches": n_patches}),
-        train.target,
-        cv=ms.StratifiedKFold(2, shuffle=True, random_state=0),
-        return_estimator=True,
+fig, axes = subplots(1, 2, figsize=(7.4, 3.5))
+best, columns, apart = {}, [], []
+for ax, data in zip(axes, DATA):
+    five = tables.pick(
+        runs, data=data, method=LEARNT, n_words=WORDS[-1]
     )
-    words = folds["estimator"][0][0]
-    accuracy = 100 * folds["test_score"].mean()
-    return {"accuracy": accuracy} | totals(words, words.word_counts_)
+    run = five.loc[five.accuracy.idxmax()]
+    best[data] = confusion = np.array(run.confusion)
+    names = [name.replace("_", " ") for name in run.classes]
+    plots.draw_confusion(ax, confusion, names)
+    ax.set_title(data.title())
+    ours = 100 * confusion.diagonal() / confusion.sum(axis=1)
+    key = f"lj/best_run/{data}"
+    theirs = [published(f"{key}/{c + 1}") for c in range(len(names))]
+    apart.extend(np.abs(ours - theirs))
+    total = ["**all**", run.accuracy, published(key)]
+    columns.append([total, *zip(names, ours, theirs)])
+    claim(
+        "the best runs match", abs(run.accuracy - published(key)) <= 3
+    )
+caption = f"""**Confusion matrices of our best runs** with {WORDS[-1]:,}
+learnt words. Each cell counts test images."""
+show(fig, caption, alt="Two confusion matrices with dark diagonals.")
 
+columns[0].append(["", "", ""])  # there is one bird fewer
+heads = ["bird", "ours (%)", "published (%)"]
+heads += ["butterfly", "ours (%) ", "published (%) "]
+rows = [[*bird, *butterfly] for bird, butterfly in zip(*columns)]
+caption = """Test accuracy of the same runs, by class. The paper numbers
+its classes without naming them, and we assume alphabetical order. For
+Butterflies, the numbers of test images in its rows confirm that order."""
+tables.listed(heads, rows, caption=caption)
 
-MODEL = dict(
-    n_components=48, prior_strength=150, beta=0.1, shortlist=16
-)
-changes = [
-    {"init": "kmeans"},  # and the defaults
-    *records.grid(n_components=[32, 80]),
-    *records.grid(prior_strength=[30, 300, 750]),
-    *records.grid(beta=[0.01, 1]),
-    *records.grid(shortlist=[8, 32]),
-    {"init": "per-class"},
-][:N_TRIED]
-base = MODEL | SEARCH | {"init": "kmeans", "features": FEATURES}
-search = records.run(
-    "words_model",
-    try_model,
-    [base | c | {"data": data} for c in changes for data in DATA],
-    check=TINY | {"features": {}, "init": "kmeans"},
-    tolerance=CLOSE | {"accuracy": 5},
-)
-caption = """Cross-validated accuracy (%) with learnt words. The row
-`init=kmeans` has the defaults: 48 dimensions, a prior worth 150
-descriptors, $\\beta = 0.1$ and a shortlist of 16."""
-means = compare(search, changes, range(len(changes) + 1), caption)
-say(f"""The per-class start does best, and is the library's default when
-every image has a label. No other change gains more than
-{means[:-1].max() - means[0]:.1f} points, which is within the noise of
-so few images, and we keep the defaults. A weak prior on the covariances
-does worst: the words then fit the training patches too closely.""")
-claim(
-    "only the per-class start gains a point, and a weak prior does worst",
-    means[:-1].max() < means[0] + 1 < means[-1],
-    changes[means.argmin()] == {"prior_strength": 30},
-)
+errors = best["butterflies"] + best["butterflies"].T
+np.fill_diagonal(errors, 0)
+monarchs = published("lj/best_run/butterflies/monarchs_confused")
+say(f"""**Both overall accuracies match the published ones**, and
+{np.sum(np.array(apart) <= 3)} of the {len(apart)} classes are within 3
+points, although a single image of a bird is worth 2. The commonest error
+is also the same. Monarchs with closed wings and monarchs with open wings
+are mistaken for each other {errors[3, 4]} times in our run, and
+{monarchs:.0f} times in the paper's.""")
+claim("the monarchs are confused most", errors[3, 4] == errors.max())
 
 # %% [markdown]
+# (ch-boxes)=
+# ## Learning from boxes: PASCAL
+#
+# The PASCAL data set has 684 training and 689 test images of motorbikes, bicycles, people and cars.
+# An image label says only that a bicycle is *somewhere* in the picture, and most of the patches
+# that inherit this label show the street. PASCAL also provides a *bounding box*, a rectangle around
+# each object, which says much more.
+#
+# (boxes-labels)=
+# ### From boxes to labels
+#
+# The model can use boxes without any change, because a topic belongs to a patch and not to a whole
+# image. The paper does not say exactly how it uses them. We give the model five topics, one for
+# each kind of object and one for the background, and label each patch by the box that contains its
+# centre. Only the vocabulary sees the boxes. Every image is afterwards represented by the word
+# counts of all its patches, so no box is needed for a test image.
+
+# %%
+BACKGROUND = 4
+
+
+def label_patches(frames, boxes, classes):
+    x, y, _ = frames.T  # the centres of the patches
+    labels = np.full(len(frames), BACKGROUND)
+    for (left, top, right, bottom), c in zip(boxes, classes):
+        inside = (left <= x) & (x < right) & (top <= y) & (y < bottom)
+        labels[inside] = c
+    return labels
+
+
+# %% [markdown]
+# (boxes-measure)=
+# ### The ROC curve and the equal error rate
+#
+# PASCAL poses four separate yes-or-no questions, such as "does this image contain a person?". Plain
+# accuracy is a poor measure for such a question. Only 84 of the 689 test images show people, so a
+# classifier that always says no is 88% accurate. We need a measure that treats the two kinds of
+# image separately.
+#
+# For each question, an SVM gives every image a score $s$, and we answer yes when the score exceeds
+# a threshold $\tau$. The *true-positive rate* (TPR) is the fraction of the images with a person for
+# which we answer yes, and the *false-positive rate* (FPR) is the same fraction among the images
+# without one:
+#
+# $$
+# \begin{aligned}
+# \text{TPR}(\tau) &= p(s > \tau \mid \text{person}), \\
+# \text{FPR}(\tau) &= p(s > \tau \mid \text{no person}).
+# \end{aligned}
+# $$ (boxes-rates)
+#
+# (def-roc-curve)=
+# As we lower the threshold, both rates rise from 0 to 1. The plot of the true-positive rate against
+# the false-positive rate is called the **ROC curve**, for *receiver operating characteristic*.
+# Scores that carry no information give the diagonal, and better scores bend the curve towards the
+# top left corner.
+#
+# (def-equal-error-rate)=
+# To summarise the curve by one number, we find the threshold at which the two kinds of error are
+# equally frequent, so that $1 - \text{TPR} = \text{FPR}$. Their common value is the **equal error
+# rate**. The challenge reports one minus this value, the **true-positive rate at equal error**,
+# which is 50% for guessing and 100% for perfect scores. The threshold is chosen on the test images,
+# so the measure judges how well the scores rank the images, and not a finished classifier. Larlus
+# and Jurie do not name their measure for PASCAL, and we assume that it is the challenge's.
+
+# %% tags=["hide-input"]
+s = np.linspace(-4, 6, 501)
+fig, (left, right) = subplots(
+    1, 2, figsize=(7, 2.5), width_ratios=[3, 2]
+)
+left.plot(s, norm.pdf(s), "--", label="no person")
+left.plot(s, norm.pdf(s, loc=2), label="person")
+left.fill_between(s, norm.pdf(s), where=s >= 1, alpha=0.3)
+left.fill_between(s, norm.pdf(s, loc=2), where=s <= 1, alpha=0.3)
+left.set(xlabel="score $s$", ylabel="density")
+left.legend(loc="upper left", handlelength=1.2, borderaxespad=0)
+right.plot(norm.sf(s), norm.sf(s, loc=2), "k")
+right.plot([0, 1], [1, 0], ":", color="0.5")
+right.plot(norm.sf(1), norm.sf(1, loc=2), "oC3")
+right.set(xlabel="false-positive rate", ylabel="true-positive rate")
+right.set_aspect("equal")
+caption = f"""**The equal error rate of two Gaussian scores.** On the left,
+the threshold $\\tau = 1$ makes the two shaded errors equal. On the right
+is the ROC curve. The errors are equal where it crosses the dotted line, at
+a true-positive rate of {norm.sf(1, loc=2):.0%}."""
+show(fig, caption, alt="Two overlapping bell curves, and an ROC curve.")
+
+# %% [markdown]
+# (boxes-experiment)=
+# ### The experiment
+#
+# The paper takes 10,000 patches per image, which makes 14 million in all. We count the words of all
+# of them, but to save time and memory we learn each vocabulary from 600 random patches per training
+# image. Both methods learn from the same sample.
+
+
+# %%
+def sample_patches(images, sift, n_kept, seed):
+    """Some of each image's descriptors, and their labels."""
+    rng = np.random.default_rng(seed)
+    bags, labels = [], []
+    for path in images.paths:
+        bag, frames = sift.extract(path)
+        kept = rng.permutation(len(bag))[:n_kept]
+        boxes, classes = voc_boxes(path)
+        bags.append(bag[kept])
+        labels.append(label_patches(frames[kept], boxes, classes))
+    return bags, labels
+
+
+def count_words(images, sift, vocabularies):
+    """Each vocabulary's (n_images, W) counts, from one pass of SIFT."""
+    counts = [[] for _ in vocabularies]
+    for start in range(0, len(images), 100):
+        bags = sift.transform(images.paths[start : start + 100])
+        for blocks, words in zip(counts, vocabularies):
+            blocks.append(words.transform(bags))
+    return [np.concatenate(blocks) for blocks in counts]
+
+
+# %% [markdown]
+# A run fits several vocabularies to the sample, and then trains one SVM for each vocabulary and
+# each of the four questions.
+
+
+# %%
+def box_accuracy(
+    data, held_out, features, n_kept, models, seed, every=1
+):
+    """Score each (method, n_words) in `models` on the four classes."""
+    kept = slice(0, None, every)
+    train, test = (
+        part.subset(kept) for part in split_voc2005(held_out)
+    )
+    sift = DenseSIFT(**SIFT | features)
+    bags, labels = sample_patches(train, sift, n_kept, seed)
+    vocabularies = [
+        make_vocabulary(method, n_words, seed).fit(bags, labels)
+        for method, n_words in models
+    ]
+    train_counts = count_words(train, sift, vocabularies)
+    test_counts = count_words(test, sift, vocabularies)
+    rates, margins = [], []
+    for counts, new_counts in zip(train_counts, test_counts):
+        for c in range(4):
+            svm = hellinger_svm().fit(counts, train.target == c)
+            scores = svm.decision_function(new_counts)
+            present = test.target == c
+            rates.append(equal_error_accuracy(present, scores))
+            margins.append(np.where(present, scores, -scores).mean())
+    return {
+        "accuracy": 100 * np.reshape(rates, (-1, 4)),
+        # The rest serve only the book's automatic tests.
+        "margin": np.mean(margins),
+        "total": test_counts[-1].sum(),
+        "labels": np.bincount(np.concatenate(labels)),
+        "log_p": getattr(vocabularies[-1], "log_probability_", [0])[-1],
+    }
+
+
+# %% [markdown]
+# (boxes-table-2)=
+# ### Table 2 of Larlus and Jurie, continued
+
+# %% tags=["hide-input"]
+SIZES = [17, 24, 34, 48, 68]
+MODELS = tuple((m, W) for W in (200, 500, 1000) for m in METHODS[:2])
+TEST = dict(data="voc2005", held_out="test", n_kept=600, models=MODELS)
+TEST["features"] = {"n_patches": 10_000, "sizes": SIZES}
+VALIDATE = dict(data="voc2005", held_out="validation", seed=0)
+TINY = VALIDATE | dict(features={"n_patches": 100}, n_kept=80, every=9)
+pascal = records.run(
+    "boxes_accuracy",
+    box_accuracy,
+    records.grid(**TEST, seed=range(5)),
+    check=TINY | {"models": [(KMEANS, 20), (LEARNT, 20)]},
+    tolerance={"total": 0, "labels": 0, "margin": 0.05, "log_p": 300},
+).explode(["models", "accuracy"])  # a row for each seed and model
+pascal["method"] = pascal.models.str[0]
+pascal["n_words"] = pascal.models.str[1]
+pascal["accuracy"] = pascal.accuracy.map(np.mean)
+caption = """**PASCAL.** True-positive rate (%) at equal error on the
+official test images: mean ± standard deviation over five seeds. The paper
+numbers its four classes without naming them, so we compare the means over
+the classes."""
+table_2("voc2005", pascal, caption)
+for method, W in MODELS:
+    mean, low, _ = gains["voc2005", W]
+    claim("PASCAL gains 2 to 3 points", low > 0, 2 < mean < 3)
+    claim("we are 2 to 6 above", 2 < excess["voc2005", W, method] < 6.5)
+
+tried = [[8, 12, 17, 24, 34], [12, 17, 24, 34, 48], SIZES]
+tried += [[24, 34, 48, 68, 96]]
+base = VALIDATE | {"n_kept": 600, "models": [(KMEANS, 500)]}
+features = records.grid(n_patches=2500, sizes=tried)
+search = records.run(
+    "boxes_search",
+    box_accuracy,
+    [base | {"features": one} for one in features],
+    check=TINY | {"models": [(KMEANS, 20)]},
+    tolerance={"total": 0, "labels": 0, "margin": 0.3},
+)
+rates = search.accuracy.map(np.mean)
+say(f"""The objects in PASCAL can be much smaller than a bird, so we chose the
+patch sizes afresh, with k-means words on the official validation images.
+The four ranges that we tried scored from {rates.min():.1f}% to
+{rates.max():.1f}%, and the table uses the best, which has sides from
+{SIZES[0]} to {SIZES[-1]} pixels in an image of 200 × 200.""")
+claim("those sizes do best", tried[rates.argmax()] == SIZES)
+claim("the worst lose about 2 points", 1.5 < np.ptp(rates) < 2.5)
+
+# %% [markdown]
+# (boxes-verdict)=
+# **The claim holds on PASCAL too**, at every size. The gain is 2 to 3 points, and as in the paper
+# it is smaller than on the animals, where k-means leaves more errors to remove. The intervals cover
+# only the seeds, since all the runs share one test set. **Both methods score 2 to 6 points above
+# the published values**, and we {ref}`have not found the reason <gap-pascal>`.
+#
 # ## Summary
 #
-# - With every image labelled, the model is a Gaussian mixture for each class,
-#   with shared Gaussians. A new patch takes its likeliest word.
-# - These words beat k-means words, and most of all when they are few.
-# - They differ in both the labels and the covariances. {ref}`ch-why`
-#   separates the two.
+# - When every image is labelled, the model is a Gaussian mixture for each class, with shared
+#   Gaussians. A new patch receives its most probable word.
+# - These words classify better than k-means words on all three data sets.
+# - Topics belong to patches, so bounding boxes can supervise the model without any change to it.
+# - Repeating a run with other seeds measures the luck of the fit, and the bootstrap measures the
+#   luck of the test set.
 #
 # ## Further reading
 #
-# - {cite:t}`csurka2004` classify bags of k-means words with an SVM.
-# - {cite:t}`chatfield2011` compare later ways to encode patches, on equal terms.
-# - {cite:t}`bishop2006`, section 7.1, explains SVMs, also for several classes.
+# {cite:t}`chatfield2011` compare later ways to encode patches on equal terms, and
+# {cite:t}`everingham2006` describe the PASCAL challenge. {cite:t}`murphy2012` covers ROC curves in
+# section 5.7.2, and the bootstrap in section 6.2.1.
 #
 # ## Exercises
 #
 # ```{exercise} Two kinds of average (easy)
 # :label: words-average
-# The Butterflies classes differ in size. From the confusion matrix of
-# the best run, compute the overall accuracy and the mean of the classes'
-# accuracies. When are the two sure to agree?
+# The classes of Butterflies differ in size. From the confusion matrix of the best run, compute both
+# the overall accuracy and the mean of the accuracies of the classes. When are the two sure to
+# agree?
 # ```
 #
 # ```{solution-start} words-average
 # :class: dropdown
 # ```
-# The overall accuracy is the mean of the classes' accuracies, weighted
-# by their numbers of test images. So they agree when the classes have
-# equal sizes, as in Birds. On Butterflies they are close only because
-# large and small classes do about equally well. Always naming the largest
-# class pulls them apart.
+# The overall accuracy is the mean of the accuracies of the classes, weighted by their numbers of
+# test images. The two are therefore equal when the classes have equal sizes, as in Birds. On
+# Butterflies they agree only because the large and the small classes do about equally well.
 
 # %%
-counts = best["butterflies"]
-sizes = counts.sum(axis=1)
-for name, right in {
-    "best run": counts.diagonal(),
-    "largest class": sizes * (sizes == sizes.max()),
-}.items():
-    overall = right.sum() / sizes.sum()
-    by_class = np.mean(right / sizes)
-    print(f"{name}: {overall:.1%} overall, {by_class:.1%} by class")
+confusion = best["butterflies"]
+overall = confusion.trace() / confusion.sum()
+by_class = np.mean(confusion.diagonal() / confusion.sum(axis=1))
+print(f"overall {overall:.1%}, mean of the classes {by_class:.1%}")
 
 # %% [markdown]
 # ```{solution-end}
 # ```
 #
-# ```{exercise} The border between two words (medium)
+# ```{exercise} The boundary between two words (medium)
 # :label: words-border
-# What shape has the set of points where {eq}`words-likeliest` ties
-# between two words? When is it a plane, as for k-means? On the
-# tiles, check that many patches' likeliest word is not the nearest one.
+# What shape has the set of descriptors at which two words tie in {eq}`words-likeliest`? When is it
+# a plane, as it is for k-means?
 # ```
 #
 # ```{solution-start} words-border
 # :class: dropdown
 # ```
-# Take logarithms and subtract the two words' scores. The terms of second
-# order in $x$ leave $\tfrac12 x^\top (\Sigma_2^{-1} - \Sigma_1^{-1})\,x$,
-# so the border is a quadric: an ellipse, a hyperbola or a parabola in two
-# dimensions. It is a plane exactly when the covariances are equal. A
-# narrow word can even be an island inside a broad one.
-
-# %%
-bag = np.concatenate(bags)
-offsets = model.project(bag)[:, None] - model.means_
-nearest = (offsets**2).sum(axis=2).argmin(axis=1)
-share = np.mean(nearest != model.assign([bag])[0])
-page.live(f"{share:.0%} of the patches do not get the nearest word.")
-claim("over 15% of patches do not get the nearest word", share > 0.15)
-
-# %% [markdown]
+# Take the logarithms of the two scores and subtract them. If the covariances are $\Sigma_1$ and
+# $\Sigma_2$, the terms of second order in $x$ leave
+# $\tfrac12 x^\top (\Sigma_2^{-1} - \Sigma_1^{-1})\,x$. The boundary is therefore a quadratic
+# surface, and it is a plane when the covariances are equal. A narrow word can even be an island
+# inside a broad one, as it is in our one-dimensional example.
+#
 # ```{solution-end}
 # ```
 #
 # ```{exercise} A leak (hard)
 # :label: words-leak
-# To save time, someone learns the vocabulary once from all the labelled
-# images, and cross-validates only the SVM. With k-means that does little
-# harm. Show that here it can find classes in pure noise.
+# To save time, someone learns the vocabulary once from all the labelled images, and cross-validates
+# only the SVM. With k-means, which ignores the labels, this does little harm. Show that with learnt
+# words it can find classes in pure noise.
 # ```
 #
 # ```{solution-start} words-leak
 # :class: dropdown
 # ```
-# Give random labels to bags of random numbers, so that no honest method
-# can beat 50%. The words still fit each class's own patches, including
-# those of the images that are "held out" later. Fitting the whole
-# pipeline inside each fold removes the leak.
+# Give arbitrary labels to bags of random numbers, so that no honest method can expect more than
+# 50%. The words still fit the patches of each class, including those of the images that are held
+# out later, and so the counts reveal the labels. Fitting the whole pipeline inside each fold of the
+# cross-validation removes the leak.
 
 # %%
 noise = list(np.random.default_rng(0).normal(size=(200, 20, 16)))
 labels = np.arange(200) % 2
-words = vocabulary(START, 200, n_sweeps=5, seed=0)
+words = make_vocabulary(PER_CLASS, 200, seed=0, n_sweeps=5)
 
 counts = words.fit_transform(noise, labels)
-leaky = ms.cross_val_score(classifier(), counts, labels).mean()
-whole = make_pipeline(words, classifier())
-honest = ms.cross_val_score(whole, noise, labels).mean()
+leaky = cross_val_score(make_svm(), counts, labels).mean()
+pipeline = make_pipeline(words, make_svm())
+honest = cross_val_score(pipeline, noise, labels).mean()
 page.live(f"Accuracy: {leaky:.0%} with the leak, {honest:.0%} without.")
 claim("only the leak finds classes", leaky > 0.8, honest < 0.65)
 
