@@ -5,6 +5,7 @@
 # Some of the findings of {cite:t}`larlus2009` have no table. They are stated or implied in passing,
 # in sections 5.2 and 5.3.2 of the paper, but a reader might act on them all the same. This appendix
 # tests four of them, with the descriptors, the vocabularies and the SVM of {ref}`ch-words`.
+# Each heading states the remark, and the section gives our verdict on it.
 #
 # (remarks-interest-points)=
 # ## Interest points do worse than a grid

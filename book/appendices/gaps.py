@@ -282,7 +282,8 @@ claim(
 #
 # ## A rival explanation: the prior on the covariances
 #
-# The paper does not give its prior on the covariances, and we tuned ours.
+# The paper does not give its prior on the covariances, whereas we tuned ours. A word has a large
+# covariance matrix to estimate from few independent patches, so a weaker prior lets it overfit.
 
 # %% tags=["remove-input"]
 sweep = pick(records.load("why_settings"), n_topics=6, beta=0.1)
@@ -353,11 +354,12 @@ tables.listed(
 #
 # ## Conclusion
 #
-# Either coarse quantisation or a weak prior on the covariances is enough to bring our small learnt
-# vocabularies down to about the published level. This does not show that either was the cause: we
-# chose both knowing the published values, and each quantised result rests on a single seed. Our
-# guess of 5,000 codes is probably wrong, since it removes a gain that the paper reports. The excess
-# of STD-LDA on Birds, and that of both methods on PASCAL, remain unexplained.
+# Coarse quantisation brings our learnt vocabularies down to about the published level, and on
+# validation images a weak prior on the covariances costs a similar amount. This does not show that
+# either was the cause. We tried both knowing the published values, and each quantised result at
+# full size rests on a single seed. Our guess of 5,000 codes also removes a gain that the paper
+# reports, so it cannot be exactly what the authors did. The excess of STD-LDA on Birds, and that of
+# both methods on PASCAL, remain unexplained.
 #
 # ## Exercises
 #

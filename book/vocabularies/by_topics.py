@@ -2,11 +2,11 @@
 # (ch-topics)=
 # # Classifying by topics
 #
-# **What you will learn**
-#
+# ```{admonition} What you will learn
 # - How to turn an image's topic proportions into a class, by a vote or by an SVM.
 # - How to score topics that were learnt without any labels.
 # - When topics coincide with classes, and how much the labels help.
+# ```
 #
 # We now have a model and a sampler, and can put them to work. If the model has as many topics as
 # there are classes, each topic might come to stand for one class, and we could then classify images
@@ -139,6 +139,7 @@ show(fig, caption, alt=alt, photo=True)
 # learns its vocabulary together with its topics. The baseline, **STD-LDA**, is standard LDA on a
 # vocabulary that k-means has fixed in advance. STD-LDA needs only the word counts of the images,
 # and those of ETH-80 come with the book, so you can rerun the following lines without any download.
+# The dictionary `LDA` holds the book's settings for the sampler.
 
 # %% tags=["hide-input"]
 ETH_FEATURES = {"n_patches": 800, "sizes": [24, 34, 48, 68, 96]}
@@ -190,12 +191,14 @@ left.stackplot(range(len(y)), lda.theta_.T, step="mid", lw=0)
 left.set_xticks((np.arange(4) + 0.5) * len(y) / 4, eth.classes)
 left.set(xlabel="image", ylabel=r"proportion $\hat\theta_{mt}$")
 plots.draw_confusion(right, confusion, eth.classes)
-caption = """**With few labels, the topics of ETH-80 are nearly its
-classes.** On the left, each image is a thin column and each topic a
-colour. On the right is the confusion matrix of the unlabelled images."""
+caption = """**With only 8 labels, the topics of ETH-80 are nearly its
+classes**, in this run of STD-LDA. On the left, each image is a thin column
+and each topic a colour. On the right is the confusion matrix of the
+unlabelled images, in which only cars and cows are mixed up."""
 alt = "Four blocks, each mostly of one colour, and a confusion matrix."
 show(fig, caption, alt=alt)
-claim("most votes are right", confusion.trace() > 0.8 * confusion.sum())
+recall = confusion.diagonal() / confusion.sum(axis=1)
+claim("only cars and cows are confused", min(recall[[0, 3]]) > 0.98)
 
 # %% [markdown]
 # ## The full experiment
@@ -272,7 +275,7 @@ def table_row(data, n, rule):
     """Our accuracy and the published one, for each method."""
     both = tables.pick(runs, data=data, n_labels=n)
     gains[data, n, rule] = tables.gain(both, "method", *METHODS, rule)
-    row = [n, f"TOPIC-{rule.upper()}"]
+    row = [n, rule.upper()]
     for method in METHODS:
         ours = tables.pick(both, method=method)[rule]
         key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}"
@@ -291,10 +294,10 @@ def table_row(data, n, rule):
 heads = ["labels", "rule", "LDA-VOC, ours", "LDA-VOC, published"]
 heads += ["STD-LDA, ours", "STD-LDA, published"]
 CAPTIONS = {
-    "eth80": """**ETH-80.** Accuracy (%) on the unlabelled images: mean ±
-    standard deviation of five runs. We have converted the published
-    variances to standard deviations. A dash means that the authors could
-    not match topics to classes in at least one run.""",
+    "eth80": """**ETH-80.** Accuracy (%) of TOPIC-BAYES and TOPIC-SVM on the
+    unlabelled images: mean ± standard deviation of five runs. We have
+    converted the published variances to standard deviations. A dash means
+    that in some run the authors could not match topics to classes.""",
     "birds": "**Birds.** Accuracy (%), measured in the same way.",
 }
 for data, caption in CAPTIONS.items():
@@ -327,16 +330,18 @@ for (data, n, _), verdict in verdicts.items():
 
 # %% [markdown]
 # **Our accuracy for LDA-VOC matches the published one only on ETH-80 with 176 labels.** With fewer
-# labels it is lower and far less steady, because the sampler often stays in a poor local mode, as
-# we saw in {ref}`ch-convergence`. We do not know why the published runs escaped this.
+# labels it is lower, and with 8 it also varies far more than the published runs do. As we saw in
+# {ref}`ch-convergence`, the sampler can remain in a poor local mode when labels are scarce. We
+# {ref}`have not found out <gap-eth>` why the published runs escaped this.
 #
 # On Birds we are far *above* the paper, which means that our experiment differs from theirs. One
 # known difference is {ref}`vector quantisation <def-vector-quantisation>`. To save memory, Larlus
 # and Jurie replaced each descriptor by the nearest entry of a fixed table before they fitted the
 # model, and they do not give the size of that table. When we do the same with 5,000 entries, in one
-# run per setting, LDA-VOC falls to about the published accuracies. However, it then no longer beats
-# STD-LDA, as it does in the paper, so this is at best part of the explanation. The appendix
-# {ref}`gap-birds` has the evidence.
+# run per setting, LDA-VOC falls to about the published accuracies. But it also loses its advantage
+# over STD-LDA, which their table shows clearly, and with 20,000 entries some of that advantage
+# returns. Quantisation is therefore at best a part of the explanation. The appendix
+# {ref}`gap-birds` gives the evidence.
 #
 # (topics-rules-agree)=
 # ### Three further claims
@@ -350,11 +355,11 @@ claim("the two rules are within 3 points", apart < 3)
 
 # %% [markdown]
 # (topics-no-labels)=
-# **Without labels, the topics of Birds are not its classes.** The best matching gets fewer than
-# half of the images right. A topic is a set of words that tend to occur together, and nothing tells
-# the model that we care about the species and not about the water or the foliage. Even so, the
-# paper goes too far for our runs when it calls the topics unrelated to the classes, since random
-# topics would score only about 21% ({ref}`topics-matching`).
+# **Without labels, the topics of Birds are not its classes.** On average, the best matching gets
+# fewer than half of the images right. A topic is a set of words that tend to occur together, and
+# nothing tells the model that we care about the species and not about the water or the foliage.
+# The paper says that its topics were unrelated to the classes. Ours do have some relation to them,
+# since random topics would score only about 21% ({ref}`topics-matching`).
 #
 # (topics-more)=
 # **With more topics, the classifier approaches one that uses the words.** The paper reports this

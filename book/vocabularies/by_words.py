@@ -2,12 +2,12 @@
 # (ch-words)=
 # # Classifying by words
 #
-# **What you will learn**
-#
+# ```{admonition} What you will learn
 # - How to use the Gaussian words of the model as the vocabulary of a bag of features.
 # - How much better they classify than k-means words, and how the bootstrap tests such a gain.
 # - How bounding boxes can supervise the model.
 # - How to score a detector by its ROC curve and its equal error rate.
+# ```
 #
 # In {ref}`ch-topics` we reduced each image to a handful of topic proportions, which discards a
 # great deal. An alternative is to use the topics only while the vocabulary is being learnt, and
@@ -169,7 +169,8 @@ if QUICK:
 # Birds has an official split into 300 training and 300 test images. We could not obtain the
 # official split of Butterflies, so each seed draws its own, with the paper's 182 training and 437
 # test images. The first step learns a vocabulary from the training images alone, and then counts
-# the words of all the images. (The `stable_totals` serve only the book's automatic tests.)
+# the words of all the images. Here `train_and_test` returns the two halves of the split, and
+# `stable_totals` adds two numbers that serve only the book's automatic tests.
 
 
 # %%
@@ -298,6 +299,10 @@ accuracy of the learnt words by between {extra.min():+.1f} and
 library uses it by default when every image has a label.""")
 
 # %% [markdown]
+# On Birds the words also classify better than the topics of {ref}`ch-topics`. The paper puts this
+# difference at over 30 points, but we find {ref}`less than half of that <remarks-words-topics>`,
+# because our topics do so much better than theirs.
+#
 # When you compare these tables with the paper, bear in mind that we chose the patch sizes and the
 # priors {ref}`by cross-validation <words-settings>`, and that our Gaussians have 48 dimensions
 # where the paper's have 128. The paper also seems to include the unlabelled test images in the
@@ -346,9 +351,9 @@ low, high = np.percentile(draws.mean(axis=1), [2.5, 97.5])
 # %% tags=["remove-input"]
 say(f"""The interval extends about {(high - low) / 2:.0f} points on either
 side of this run's gain. It is much wider than the interval over seeds, so
-the choice of test images is the larger source of uncertainty, but it
-still lies far above zero. Neither interval covers the choice of training
-images.""")
+the choice of test images is the larger source of uncertainty. Even so,
+the whole interval lies far above zero. Neither of the two intervals
+covers the choice of the training images.""")
 claim("the interval is wide, and above zero", high - low > 8, low > 8)
 
 # %% [markdown]
@@ -381,7 +386,8 @@ for ax, data in zip(axes, DATA):
         "the best runs match", abs(run.accuracy - published(key)) <= 3
     )
 caption = f"""**Confusion matrices of our best runs** with {WORDS[-1]:,}
-learnt words. Each cell counts test images."""
+learnt words. Each cell counts test images. The errors are scattered,
+except for those between the two kinds of monarch."""
 show(fig, caption, alt="Two confusion matrices with dark diagonals.")
 
 columns[0].append(["", "", ""])  # there is one bird fewer
@@ -396,12 +402,12 @@ tables.listed(heads, rows, caption=caption)
 errors = best["butterflies"] + best["butterflies"].T
 np.fill_diagonal(errors, 0)
 monarchs = published("lj/best_run/butterflies/monarchs_confused")
-say(f"""**Both overall accuracies match the published ones**, and
-{np.sum(np.array(apart) <= 3)} of the {len(apart)} classes are within 3
-points, although a single image of a bird is worth 2. The commonest error
-is also the same. Monarchs with closed wings and monarchs with open wings
-are mistaken for each other {errors[3, 4]} times in our run, and
-{monarchs:.0f} times in the paper's.""")
+say(f"""**Both overall accuracies match the published ones** to within 3
+points, and so do those of {np.sum(np.array(apart) <= 3)} of the
+{len(apart)} classes. The commonest error on Butterflies is also the same.
+Monarchs with closed wings and monarchs with open wings are mistaken for
+each other {errors[3, 4]} times in our run, and {monarchs:.0f} times in
+the paper's.""")
 claim("the monarchs are confused most", errors[3, 4] == errors.max())
 
 # %% [markdown]
@@ -594,7 +600,8 @@ table_2("voc2005", pascal, caption)
 for method, W in MODELS:
     mean, low, _ = gains["voc2005", W]
     claim("PASCAL gains 2 to 3 points", low > 0, 2 < mean < 3)
-    claim("we are 2 to 6 above", 2 < excess["voc2005", W, method] < 6.5)
+    least, most = (2, 3) if (method, W) == (KMEANS, 1000) else (3, 6.5)
+    claim("we are higher", least < excess["voc2005", W, method] < most)
 
 tried = [[8, 12, 17, 24, 34], [12, 17, 24, 34, 48], SIZES]
 tried += [[24, 34, 48, 68, 96]]
@@ -621,7 +628,8 @@ claim("the worst lose about 2 points", 1.5 < np.ptp(rates) < 2.5)
 # **The claim holds on PASCAL too**, at every size. The gain is 2 to 3 points, and as in the paper
 # it is smaller than on the animals, where k-means leaves more errors to remove. The intervals cover
 # only the seeds, since all the runs share one test set. **Both methods score 2 to 6 points above
-# the published values**, and we {ref}`have not found the reason <gap-pascal>`.
+# the published values**, so only k-means with 1,000 words is close enough to match. We
+# {ref}`have not found the reason <gap-pascal>`.
 #
 # ## Summary
 #

@@ -2,11 +2,11 @@
 # (ch-why)=
 # # Why the words are better
 #
-# **What you will learn**
-#
+# ```{admonition} What you will learn
 # - How to measure what a word says about the class, and why this must be done on held-out images.
 # - How an ablation divides a gain among the parts of a method.
 # - Which part of the model makes its vocabulary better than that of k-means.
+# ```
 #
 # The learnt words of {ref}`ch-words` differ from k-means words in several ways at once: they have
 # covariances, they were fitted with the labels in view, and in our version they describe
@@ -102,13 +102,17 @@ def class_given_word(n_wc):
 
 
 # %% [markdown]
-# The paper does not say which patches it counts, and this matters. We could count the words that
-# the sampler drew for the training patches, but it drew them with the labels in view. We could
-# count the most probable words of the training patches, by {eq}`words-likeliest`, but the labels
-# have still shaped the Gaussians around those very patches. Only the words of held-out images,
-# which the fit never saw, are safe from {ref}`overfitting <def-overfitting>`. We count in all three
-# ways. We also let each word vote for the class that it favours in training, and measure how many
-# single held-out patches this classifies correctly.
+# The paper does not say which patches it counts, and the choice matters. We try three.
+#
+# - *Sampled*: the words that the sampler drew for the training patches. It drew them with the
+#   labels in view, so they are bound to look specific.
+# - *Training*: the most probable words of the same patches, by {eq}`words-likeliest`. The labels
+#   are now hidden, but they helped to shape the Gaussians around these very patches.
+# - *Held out*: the most probable words of the test images, which the fit never saw. Only this count
+#   is safe from {ref}`overfitting <def-overfitting>`.
+#
+# To judge a whole vocabulary by one number, we also let each word vote for the class that it
+# favours in training, and measure how many single held-out patches these votes classify correctly.
 
 # %% tags=["hide-input"]
 PAPER = "the paper's model"
@@ -206,7 +210,7 @@ for ax, way in zip(axes, ["training", "held out"]):
     ax.set_yscale("symlog", linthresh=1)
     ax.set(xlabel=r"$p(\mathrm{egret} \mid w)$", title=way)
 axes[0].set(ylabel="number of words")
-axes[1].legend(loc="upper center")
+axes[1].legend(loc="upper right", bbox_to_anchor=(0.92, 1.08))
 caption = """**What 1,000 words say about the egret**, the first class of
 Birds, averaged over three seeds. On the training images, many learnt words
 lie in the grey band, where they are specific. On held-out images, few do."""
@@ -299,6 +303,12 @@ def fit_variant(variant, bags, y, n_words, seed, **options):
     return words
 
 
+# %% [markdown]
+# The experiment is then that of {ref}`ch-words`. The Gaussian words apply PCA by themselves, so
+# only the k-means variant needs it as a separate step.
+
+
+# %%
 def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
     train, test = train_and_test(data, seed, every)
     features = {"n_patches": n_patches}
