@@ -2,574 +2,302 @@
 # (ch-what-matters)=
 # # What changes the result
 #
-# The {ref}`last chapter <ch-scenes>` gave one recipe and its accuracy. Which ingredients earn that
-# accuracy? {cite:t}`feifei2005` vary the patches (their Table 1), the numbers of images, themes and
-# codewords (Figure 10), and the model itself (Figure 11). We repeat each experiment.
+# ```{admonition} What you will learn
+# - How the accuracy on the scenes depends on the patches, and on the numbers of images, themes and
+#   codewords.
+# - When a model with themes classifies better than a model without them.
+# - Why maximum likelihood does not find the concentration that classifies best.
+# ```
+#
+# The last chapter followed one recipe and measured its accuracy. To learn which ingredients earn
+# that accuracy, {cite:t}`feifei2005` change them one at a time, beginning with the way in which
+# patches are placed. We repeat each of their experiments.
 
 # %% tags=["hide-input"]
-import warnings
-
 import numpy as np
-import pandas as pd
-from numpy.testing import assert_allclose
-from scipy import stats
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, Normalizer
-from sklearn.svm import LinearSVC
 
-from lmvlib import KMeansVocabulary, PatchFeatures, ThemeModel
-from lmvlib.datasets import photograph, split_scenes
-from lmvlib.features.saliency import saliency_frames, saliency_peaks
-from lmvlib.models.themes.dirichlet import expected_log, fit_dirichlet
+from lmvlib import PatchFeatures
+from lmvlib.datasets import photograph
 from lmvlib.study import page, plots, records, tables
-from lmvlib.study.bags import patch_bags
+from lmvlib.study import scene_steps as steps
 from lmvlib.study.claims import claim
-from lmvlib.study.copies import digest_here
-from lmvlib.study.metrics import judge, match, paired_interval
-from lmvlib.study.page import interval, published, say, show, subplots
-from lmvlib.study.settings import PATCHES, THEMES
-from lmvlib.study.storage import cached
+from lmvlib.study.metrics import judge, paired_interval
+from lmvlib.study.page import interval, say, show, spread, subplots
+from lmvlib.study.scene_steps import FIXED, LABELS, ML, SVM, TEXTON
 
-LABEL = {"pixels": "pixels", "grid": "grid", "random": "random"}
-LABEL |= {"sift": "SIFT", "saliency": "saliency", "dog": "DoG"}
-RULE = "{ref}`verdict <scorecard-rule>`"
 DETECTORS = ["grid", "random", "saliency", "dog"]
+DESCRIPTORS = ["pixels", "sift"]
 image = photograph("camera")[::2, ::2]
-fig, axes = plots.gallery(
-    [image] * 4, map(LABEL.get, DETECTORS), 4, 2.1
-)
+titles = [LABELS[detector] for detector in DETECTORS]
+fig, axes = plots.gallery([image] * 4, titles, columns=4, height=2)
 for ax, detector in zip(axes, DETECTORS):
     frames = PatchFeatures(detector).detect(image)
-    ax.plot(*frames[:, :2].T, ".", color="C0", ms=2)
+    ax.plot(frames[:, 0], frames[:, 1], ".", color="C0", ms=2)
     plots.draw_frames(ax, frames[len(frames) // 12 :: len(frames) // 6])
 show(
     fig,
-    """**Four ways to place patches,** on scikit-image's cameraman. Dots
-    are all the centres, and a few frames are outlined. Saliency and the
-    difference of Gaussians (DoG) pass over the empty sky.""",
+    """**Four ways to place patches.** Dots mark all the centres, and a few
+    patches are outlined. The saliency and difference of Gaussians (DoG)
+    detectors pass over the empty sky.""",
     alt="A photograph four times, with dots at the patches' centres.",
     photo=True,
 )
 
 # %% [markdown]
-# **The patches matter most, and the themes, the paper's main idea, add little.** The grid and
-# random patches beat the two selective rules, whatever the classifier.
+# **The choice of patches matters far more than the themes do.** Fitted by maximum likelihood, the
+# theme models do not beat the texton model. They gain a few points over it in some conditions,
+# once we fix their concentration instead of learning it.
 #
-# As before, **ML** is the paper's fit by maximum likelihood, and **fixed** is our variant with a
-# precision of 300. EM stops after 100 iterations, which on the grid is within 2 points of
-# {ref}`the converged fit <gap-themes>`. Two simpler classifiers see the same counts: the *texton*
-# model, which has one distribution over codewords for each category, and a linear *SVM* on the
-# square roots of the counts, which is not in the paper. All keep the options
-# {ref}`chosen on validation images <scenes-choices>`; we choose nothing from the test scores below.
+# ## The methods that we compare
 #
-# Three fits run live, and the rest come from {ref}`records <ref-rerun>`. With the
-# {ref}`data <ref-data>`, `QUICK = True` computes those afresh on fewer images, words and splits.
-
-# %%
-QUICK = False
-
-PAPER = dict(n_train=100, n_test=50, n_words=174)
-SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
-SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
-N_TRAIN = [3, 6, 12] if QUICK else [5, 10, 25, 50, 100, 150]
-N_THEMES = [2, 20, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
-N_WORDS = [15, 30, 60] if QUICK else [20, 50, 100, 174, 350, 700]
-N_REST = 4 if QUICK else None  # None tests on all the other images
-LONG_RUN = 300 if QUICK else 2000  # iterations of EM
-
-# %% [markdown]
-# ## One experiment, many settings
+# All the methods in this chapter classify the same codeword counts.
 #
-# A run is as in the last chapter. Its seed fixes the split, the codebook and the start of EM, so
-# methods with the same seed are *paired*: they see the same counts. Tables use five seeds, and
-# curves three. Every ± and error bar is a standard deviation over them. Square brackets hold a 95%
-# confidence interval for the mean of paired differences, from Student's $t$ distribution.
+# - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood determines
+#   all of $\theta_c$, and with it the concentration $s$.
+# - **Fixed $s$** marks our own modification, *fixed concentration*. It learns only the mean of each
+#   Dirichlet and holds $s$ at 300, which is a form of regularisation.
+# - The {ref}`texton model <def-texton>` has one distribution over the codewords per category.
+# - A linear {ref}`SVM <def-svm>` on the square roots of the counts is not in the paper. It shows
+#   what a classifier trained to separate the categories can make of the same information.
+#
+# Each method's hyperparameters were {ref}`chosen on validation images <scenes-choices>`. Because
+# there are hundreds of fits, EM stops after at most 100 iterations, which on the grid changes the
+# mean accuracy by {ref}`about one point <gap-themes>`. One function runs nearly every experiment.
+# The helper `vary` lists its settings, which are the last chapter's except for those that we name.
 
 
 # %%
-def encode(seed, n_train=100, n_test=50, n_words=174, **patches):
-    """The codebook, then (counts, labels) to train and to test.
-
-    Numbers of images are per category. None tests on all the rest.
-    """
-    features = PatchFeatures(**PATCHES | patches)
-
-    def compute():
-        train, test = split_scenes(seed, n_train)
-        if n_test is not None:
-            test = test.subset(test.ranks(seed) < n_test)
-        half = train.subset(train.ranks(seed) < n_train / 2)
-        words = KMeansVocabulary(n_words, min_size=5, random_state=seed)
-        words.fit(patch_bags(features, half.paths))
-        return [words] + [
-            (words.transform(patch_bags(features, s.paths)), s.target)
-            for s in (train, test)
-        ]
-
-    key = seed, n_train, n_test, n_words, features.get_params()
-    return cached((digest_here("scenes"), key), compute)  # kept on disk
-
-
-def classifier(method, options, seed):
-    """A theme model, or a linear SVM on a power of the counts."""
-    if method == "SVM":
-        return make_pipeline(
-            FunctionTransformer(lambda n: n ** options["power"]),
-            Normalizer(),
-            LinearSVC(C=options["C"], random_state=seed),
-        )
-    # EM stops at `max_iter` on purpose: validation chose it.
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    return ThemeModel(random_state=seed, **THEMES | options)
-
-
-def accuracy(y, predicted):
-    return round(100 * balanced_accuracy_score(y, predicted), 2)
-
-
-def score(data, method, options, seed, **setting):
-    _, train, (counts, y) = encode(seed, **setting)
-    model = classifier(method, options, seed).fit(*train)
-    if method == "SVM":
+def run_method(data, method, options, seed, **setting):
+    split = steps.encode(seed, **setting)
+    model = steps.make_model(method, options, seed)
+    model.fit(split.train_counts, split.train.target)
+    counts, y = split.test_counts, split.test.target
+    if method == SVM:
         support = model.decision_function(counts)
-    else:
-        support = (
-            model.log_likelihood(counts) / counts.sum(axis=1).mean()
-        )
+    else:  # the ELBO per patch, under each category
+        n_patches = counts.sum(axis=1).mean()
+        support = model.log_likelihood(counts) / n_patches
+    accuracy = balanced_accuracy_score(y, support.argmax(axis=1))
     return {
-        "accuracy": accuracy(y, support.argmax(axis=1)),
+        "accuracy": round(100 * accuracy, 2),
         "support": support[np.arange(len(y)), y].mean(),
         "patches": counts.sum(),
     }
 
 
-# %% [markdown]
-# Every experiment starts from the paper's setting: grid, pixels, 100 training and 50 test images a
-# category, 174 codewords and 40 themes. `settings` lists the runs that vary it, and `checked` names
-# a tiny run that the book's tests repeat.
+QUICK = False  # True uses fewer images, codewords and seeds
 
-# %%
-ML, FIXED = "Model 1, ML", "Model 1, fixed"
-FULL = "Model 1, ML, 20 passes"
-EM = dict(n_themes=40, smoothing=0.1, init="images")
-EM |= dict(max_iter=100, n_steps=1, tol=1e-5)
-APART = EM | dict(share_themes=False)
-METHODS = {
-    ML: EM | dict(precision=None, smoothing=0.01),
-    FULL: EM | dict(precision=None, smoothing=0.01, n_steps=20),
-    "Model 2, ML": APART | dict(precision=None, max_iter=30),
-    FIXED: EM | dict(precision=300),
-    "Model 2, fixed": APART | dict(precision=300),
-    "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
-    "SVM": dict(power=0.5, C=1),
-}
-FOUR, DESCRIPTORS = [ML, FIXED, "texton", "SVM"], ["pixels", "sift"]
-BASE = dict(data="scenes", damping=0.03, seed=FEWER)
-BASE |= dict(detector="grid", descriptor="pixels") | SIZE
+# %% tags=["hide-input"]
+PAPER = dict(n_train=100, n_test=50, n_words=174)
+SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
+SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
+N_TRAIN = [5, 10, 12] if QUICK else [5, 10, 25, 50, 100, 150]
+N_THEMES = [2, 20, 40] if QUICK else [2, 5, 10, 20, 40, 80, 160]
+N_WORDS = [15, 30, 60] if QUICK else [20, 50, 100, 174, 350, 700]
+ALL_THE_REST = dict(descriptor=DESCRIPTORS, n_test=4 if QUICK else None)
+BASE = SIZE | dict(data="scenes", damping=0.03, seed=FEWER)
+BASE |= dict(detector="grid", descriptor="pixels")
 
 
-def settings(methods, changes=({},), **axes):
+def vary(methods, changes=({},), **axes):
     """Each method, with each change of options, along each axis."""
     return [
-        row | dict(method=method, options=METHODS[method] | change)
-        for method in methods
+        row | dict(method=name, options=steps.OPTIONS[name] | change)
+        for name in methods
         for change in changes
         for row in records.grid(**BASE | axes)
     ]
 
 
 def checked(methods, tolerance=None, **axes):
+    """The miniature runs that the book's tests repeat."""
     tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
     close = {"accuracy": 2, "support": 0.001, "patches": 0}
-    checks = settings(methods, **tiny | axes)
+    checks = vary(methods, **tiny | axes)
     return dict(check=checks, tolerance=tolerance or close)
 
 
 # %% [markdown]
-# (what-matters-live)=
-# ## Three rivals, live
-#
-# The book keeps the counts of the {ref}`last chapter's first split <scenes-live>`. Here Model 1's
-# rivals learn from them, in a few seconds. Change an option, and run the cell again.
-
-# %%
-DESCRIPTOR = "pixels"  # or "sift"
-MY_OPTIONS = {
-    "texton": dict(n_themes=1, share_themes=False, smoothing=0.1),
-    "Model 2, fixed": dict(
-        n_themes=40, share_themes=False, precision=300
-    ),
-    "SVM": dict(power=0.5, C=1),
-}
-
-splits = records.load("scenes_counts")
-split = splits.set_index("descriptor").loc[DESCRIPTOR]
-mine = {}
-for method, options in MY_OPTIONS.items():
-    model = classifier(method, options, seed=0)
-    model.fit(np.array(split.train), split.y_train)
-    mine[method] = 100 * model.score(np.array(split.test), split.y_test)
-    page.live(f"{method}: {mine[method]:.1f}%.")
-
-# %% tags=["hide-input"]
-THREE = ["texton", "Model 2, fixed", "SVM"]
-DETECTOR_CHECK = checked(
-    [*FOUR, "Model 2, fixed"],
-    tolerance={"accuracy": 2, "support": 0.005, "patches": 5},
-    descriptor="sift",
-    n_train=2,
-    n_test=2,
-)
-same = settings([ML, *THREE], seed=0, descriptor=DESCRIPTORS, **PAPER)
-first = records.run(
-    "what_matters_detectors", score, same, **DETECTOR_CHECK
-)
-tables.pivot(
-    first.replace({"descriptor": LABEL}),
-    ["descriptor"],
-    "method",
-    caption="Recorded accuracies (%) on the same 650 test images.",
-)
-first = tables.pick(first, descriptor=DESCRIPTOR).set_index("method")
-gaps = (first.accuracy - pd.Series(mine)).abs()
-claim("the live fits equal their records", gaps.max() < 0.5)
-
-# %% [markdown]
 # (what-matters-detectors)=
-# ## Where the patches come from (Table 1)
+# ## Where the patches come from
 #
-# **Table.** The paper's four *detectors*, or rules for placing patches. We read its "scales" as
-# sides.
+# A *detector* is a rule for placing patches. The paper tries four, and we read what it calls the
+# "scale" of a patch as the length of its side. The **grid** places a patch every 10 pixels, and the
+# **random** detector places 500 patches anywhere, both with sides of 10 to 30 pixels. The other
+# two select *interest points*, places where the image has some distinctive structure.
 #
-# | detector | patches are placed | side (pixels) | patches an image |
-# |---|---|---|---|
-# | grid | every 10 pixels | 10 to 30, at random | set by its area |
-# | random | anywhere | 10 to 30, at random | 500 |
-# | saliency | where grey levels are unpredictable | 10 to 30 | about 100 to 200 |
-# | DoG | on bright or dark blobs | 20 to 120 | about 100 to 500 |
-#
-# The *difference of Gaussians* (DoG) of {cite:t}`lowe2004` subtracts two slightly different blurs
-# of the image. The difference is extreme at the centre of a blob whose size matches the blur. Lowe
-# turns each frame to its main gradient, and the paper calls its regions rotationally invariant.
-# Ours stay upright, since scenes have a natural "up".
-#
-# Each detector is paired with each descriptor. The paper leaves out DoG with pixels; we fill it in.
+# The {ref}`saliency detector <what-matters-salient>` of {cite:t}`kadir2001` keeps 100 to 200
+# regions, of the same sizes, in which the grey levels are hard to predict. The **difference of
+# Gaussians** (DoG) of {cite:t}`lowe2004` subtracts two slightly different blurs of the image, and
+# so responds to bright or dark blobs whose size matches the blur. It finds 100 to 500 regions of
+# 20 to 120 pixels. Lowe rotates each region to its main gradient, but ours stay upright, because
+# scenes have a natural "up".
 
 # %%
+THREE = [ML, TEXTON, SVM]
+loose = {"accuracy": 2, "support": 0.005, "patches": 5}
 detectors = records.run(
     "what_matters_detectors",
-    score,
-    settings(
-        FOUR, detector=DETECTORS, descriptor=DESCRIPTORS, seed=SEEDS
-    ),
-    **DETECTOR_CHECK,
+    run_method,
+    vary(THREE, detector=DETECTORS, descriptor=DESCRIPTORS, seed=SEEDS),
+    **checked(THREE, loose, descriptor="sift", n_train=2, n_test=2),
 )
 
 # %% [markdown]
 # (what-matters-table-1)=
-# The three other classifiers show whether a difference is due to the patches or to the model.
+# The paper pairs each detector with each descriptor, except DoG with pixels.
 
 # %% tags=["hide-input"]
-AXES = ["method", "descriptor", "detector"]
-cells = detectors.pivot(index="seed", columns=AXES, values="accuracy")
-mean, rows, verdicts = cells.mean(), [], []
-for d, where in cells[ML]:
-    ours, theirs = cells[ML, d, where], ["", ""]
-    if (d, where) != ("pixels", "dog"):
-        target = published(f"fp/accuracy/{where}/{d}")
-        theirs = [f"*{target}*", match(ours, target)]
-    rest = [mean[method, d, where] for method in FOUR[1:]]
-    rows.append([f"{LABEL[where]}, {LABEL[d]}", ours, *theirs, *rest])
-    verdicts.append(theirs[1])
-tables.listed(
-    ["patches", "ML", "published", "verdict", "fixed", "texton", "SVM"],
+converged, rows = records.load("scenes_converged"), []
+axes = ["method", "descriptor", "detector"]
+cells = detectors.pivot(index="seed", columns=axes, values="accuracy")
+for descriptor, detector in cells[ML]:
+    ours = cells[ML, descriptor, detector]
+    if detector == "grid":
+        runs = tables.pick(converged, method=ML, descriptor=descriptor)
+        ours = runs.accuracy
+    if (detector, descriptor) != ("dog", "pixels"):
+        row = dict(
+            detector=LABELS[detector], descriptor=LABELS[descriptor]
+        )
+        key = f"fp/accuracy/{detector}/{descriptor}"
+        rows.append(row | tables.beside_paper(ours, key))
+page.table(
     rows,
-    caption=f"Accuracy (%), as in the paper's Table 1, with ML's {RULE}.",
+    f"""Table 1 of Fei-Fei and Perona: accuracy (%) of Model 1 with learnt
+    $s$, over {len(SEEDS)} seeds. The grid's rows are the converged fits of
+    the last chapter, and the others stop after 100 iterations.""",
 )
-
-ml, by = cells[ML], mean.unstack()
-lead = {c: paired_interval(ml[c[0], "grid"], ml[c]) for c in ml}
-theirs = [published(f"fp/accuracy/{w}/pixels") for w in DETECTORS[:2]]
-say(f"""For every classifier SIFT beats pixels, as the paper concludes.
-    The paper also ranks the grid first. The grid has ML's best
-    means, but its lead over random patches could be chance:
-    {interval(*lead["pixels", "random"])} points with pixels, where the
-    paper has {theirs[0] - theirs[1]:.1f}, and
-    {interval(*lead["sift", "random"])} with SIFT.""")
+grid_gain = {
+    d: paired_interval(cells[ML, d, "grid"], cells[ML, d, "random"])
+    for d in DESCRIPTORS
+}
+say(f"""The paper draws two conclusions. The first, that SIFT is better
+    than pixels, holds for every detector. The second, that the grid is the
+    best detector, is inconclusive. The grid does beat the interest points,
+    but when both fits have 100 iterations its advantage over random patches
+    is only {interval(*grid_gain["pixels"])} points with pixels and
+    {interval(*grid_gain["sift"])} with SIFT.""")
+for detector in DETECTORS:
+    sift, pixels = (cells[ML, d, detector] for d in ("sift", "pixels"))
+    claim("SIFT wins", judge(*paired_interval(sift, pixels)) == "holds")
+means = cells.mean().unstack()
 claim(
-    "SIFT beats pixels, and grid and random, in a tie, beat the others",
-    (mean[:, "sift"] > mean[:, "pixels"]).all(),
-    (
-        by[DETECTORS[:2]].min(axis=1) > by[DETECTORS[2:]].max(axis=1)
-    ).all(),
-    *(
-        lead[d, "random"][1] < 0 < lead[d, "random"][0]
-        for d in DESCRIPTORS
+    "dense patches win with every classifier, and the grid is not sure to",
+    all(
+        means[DETECTORS[:2]].min(axis=1)
+        > means[DETECTORS[2:]].max(axis=1)
+    ),
+    all(judge(*gain) == "inconclusive" for gain in grid_gain.values()),
+    all(
+        (r["verdict"] == "higher") == (r["detector"] != "grid")
+        for r in rows
     ),
 )
 
 # %% [markdown]
-# (gap-detectors)=
-# ### Three numbers far above the paper's
+# What matters, then, is to cover the whole image densely, and the same is true for the texton model
+# and the SVM. This is plausible for scenes, since an empty sky says much about a place although it
+# contains no interest point. Away from the grid, all our accuracies are higher than the published
+# ones, and {ref}`we cannot explain why <gap-detectors>`.
 #
-# We are more than 5 points above the paper on random patches, with both descriptors, and on DoG
-# with SIFT. The paper notes that its best detector, the grid, gives the most patches. Could their
-# number explain its low scores? We keep only some of each image's grid patches, drawn at random.
-
-
-# %%
-def thinned(data, method, options, seed, n_patches, **setting):
-    rng = np.random.default_rng(seed)
-
-    def thin(counts):
-        draw = rng.multivariate_hypergeometric
-        return [draw(row, min(n_patches, row.sum())) for row in counts]
-
-    _, (known, labels), (counts, y) = encode(seed, **setting)
-    model = classifier(method, options, seed).fit(thin(known), labels)
-    return {
-        "accuracy": accuracy(y, model.predict(thin(counts))),
-        "support": model.bound_trace_[-1] / (n_patches * len(labels)),
-    }
-
-
-thin = records.run(
-    "what_matters_thinned",
-    thinned,
-    settings([ML], n_patches=[500, 150, 50], n_test=N_REST),
-    **checked(
-        [ML], tolerance={"accuracy": 5, "support": 0.02}, n_patches=300
-    ),
-)
+# (what-matters-figure-10)=
+# ## How many images, themes and codewords
+#
+# We return to the grid with pixels, and vary one size at a time. The paper's text gives no values
+# for these curves. It says only that more training images might raise the accuracy.
 
 # %% tags=["hide-input"]
-kept = thin.groupby("n_patches").accuracy.mean()
-far = {
-    (d, w): ml[d, w].mean() - published(f"fp/accuracy/{w}/{d}")
-    for d, w in ml
-    if (d, w) != ("pixels", "dog")
-}
-offset = far["sift", "grid"]
-far = {cell: gap for cell, gap in far.items() if abs(gap) > 5}
-say(f"""With pixels, ML scores {kept[500]:.1f}% on 500 patches,
-    {kept[150]:.1f}% on 150 and {kept[50]:.1f}% on 50, tested on all the
-    images left after training. So fewer patches could explain much of
-    what saliency loses. But the paper's {theirs[0]}% on the grid falls
-    to {theirs[1]}% on 500 random patches, and we must go down to
-    about a tenth of that number to score so low. **We cannot account
-    for the three gaps,**
-    of {", ".join(f"{g:.1f}" for g in far.values())}
-    points in the table's order, except that with SIFT we are already
-    {offset:.1f} points higher on the grid.""")
-search = records.load("scenes_search_features")
-search = tables.pick(search, method=ML).pivot_table(
-    "accuracy", "descriptor", "damping"
-)
-claim(
-    "three cells are far off, for none of the causes ruled out below",
-    [*far]
-    == [("pixels", "random"), ("sift", "random"), ("sift", "dog")],
-    kept[50] < theirs[1] < kept[150] < kept[500] - 5,
-    *(gap > 2.5 * ml[cell].std() for cell, gap in far.items()),
-    *(mean[m][cell] > mean[ML][cell] - 1 for m in FOUR for cell in far),
-    *(abs(search[0] - search[0.03]) < 2),
-)
-
-# %% [markdown]
-# - **Ruled out.** The luck of a split: each gap is over 2.5 of our standard deviations. Our choice
-#   of classifier: the other three score as high.
-# - **Ruled out on the grid only.** The number of random patches, with pixels. Stopping EM early,
-#   and {ref}`our damping <scenes-choices>`, each of which is worth under 2 points.
-# - **Not tested.** Rotated DoG frames, which would lose the difference between horizontal and
-#   vertical. Scales read as radii. The paper's DoG thresholds, its codebooks for these detectors,
-#   and its smaller sets of rooms. And a {ref}`poor local maximum <gap-themes>` in some of its fits,
-#   which on the grid costs more than 5 points.
-#
-# (what-matters-salient)=
-# ### Optional: the saliency detector
-#
-# {cite:t}`kadir2001` look at discs of growing radius $r$ around a pixel. Let $p_r(b)$ be the share
-# of the disc's pixels in grey-level bin $b$; we use 16 bins. The *entropy* $H_r$ is high when the
-# grey levels are unpredictable. Noise has a high entropy at every radius, so they keep only radii
-# at which $H_r$ peaks. The weight $W_r$ says how fast the histogram changes there:
-#
-# $$
-# \begin{aligned}
-# H_r &= -\sum_b p_r(b) \log p_r(b), \\
-# W_r &= \frac{r^2}{2r - 1} \sum_b \left| p_r(b) - p_{r-1}(b) \right|.
-# \end{aligned}
-# $$ (what-matters-saliency)
-#
-# The *saliency* is $H_r W_r$. The disc's outer ring is a share
-# $(r^2 - (r - 1)^2) / r^2 = (2r - 1) / r^2$ of its area, so it can change a large disc's histogram
-# only a little. The factor in $W_r$ undoes that, and lets discs of all sizes compete.
-
-
-# %%
-def plain_peaks(image, x, y):
-    """Rows of x, y, radius and saliency, for discs around one pixel."""
-    v, u = np.indices(image.shape)
-    room = min(x, y, u.max() - x, v.max() - y)
-    bins = np.minimum(16 * image, 15).astype(int)
-    p, H = {}, {}
-    for r in range(4, min(room, 16) + 1):
-        disc = bins[(u - x) ** 2 + (v - y) ** 2 <= r**2]
-        p[r] = np.bincount(disc, minlength=16) / len(disc)
-        H[r] = stats.entropy(p[r])
-    for r in list(H)[1:-1]:
-        if H[r] > max(H[r - 1], H[r + 1]) + 1e-9:
-            W = r**2 / (2 * r - 1) * np.abs(p[r] - p[r - 1]).sum()
-            yield x + 0.5, y + 0.5, r, H[r] * W
-
-
-# %% [markdown]
-# Neighbouring pixels find nearly the same disc. Kadir and Brady cluster them. We use a simpler
-# rule: go down the peaks in order of saliency, and skip any whose centre lies in a disc already
-# kept. Peaks below 0.4 of the best are dropped, which gives about the paper's number of patches.
-
-
-# %%
-def plain_frames(peaks, n_patches=200, threshold=0.4):
-    peaks = peaks[peaks[:, 3] >= threshold * peaks[:, 3].max()]
-    kept = []
-    for x, y, r, _ in sorted(peaks, key=lambda peak: -peak[3]):
-        if all(np.hypot(x - a, y - b) > s / 2 for a, b, s in kept):
-            kept.append((x, y, 2 * r))
-    return kept[:n_patches]
-
-
-# %% [markdown]
-# The library's kernel keeps a running histogram along each row of the image, so that a row of a
-# disc costs one subtraction. It finds the same peaks, here at every second pixel of a crop, and the
-# same frames.
-
-# %%
-crop, even = image[50:98, 110:158], range(0, 48, 2)
-plain = [p for y in even for x in even for p in plain_peaks(crop, x, y)]
-assert_allclose(saliency_peaks(crop), plain, rtol=1e-4)
-assert_allclose(
-    saliency_frames(image), plain_frames(saliency_peaks(image))
-)
-
-# %% [markdown]
-# ## How many images, themes and codewords (Figure 10)
-#
-# Each sweep changes one number of the paper's setting.
-
-# %%
+FOUR = [ML, FIXED, TEXTON, SVM]
 images = records.run(
     "what_matters_images",
-    score,
-    settings(FOUR, n_train=N_TRAIN),
+    run_method,
+    vary(FOUR, n_train=N_TRAIN),
     **checked(FOUR),
 )
 themes = records.run(
     "what_matters_themes",
-    score,
-    settings([ML, FIXED], records.grid(n_themes=N_THEMES)),
+    run_method,
+    vary([ML, FIXED], records.grid(n_themes=N_THEMES)),
     **checked([ML, FIXED]),
 )
 words = records.run(
     "what_matters_words",
-    score,
-    settings(FOUR, n_words=N_WORDS),
+    run_method,
+    vary(FOUR, n_words=N_WORDS),
     **checked(FOUR),
 )
-
-# %% [markdown]
-# (what-matters-figure-10)=
-# The paper's text gives no values for these curves. It says only that more training images might
-# raise the accuracy.
-
-# %% tags=["hide-input"]
 themes["n_themes"] = themes.options.str["n_themes"]
-sweeps = {"n_train": images, "n_themes": themes, "n_words": words}
-labels = "(a) images a category", "(b) themes", "(c) codewords"
-fig, axes = subplots(1, 3, figsize=(7, 3.6), sharey=True)
-for ax, (x, runs), label in zip(axes, sweeps.items(), labels):
-    plots.draw_curves(ax, runs, x, "method")
-    ax.set(xscale="log", xlabel=label)
-    ax.set_xticks(ticks := runs[x].unique()[::2], ticks)
+curves = {"n_train": images, "n_themes": themes, "n_words": words}
+labels = "(a) images per category", "(b) themes", "(c) codewords"
+fig, axes = subplots(1, 3, figsize=(7, 3), sharey=True)
+for ax, (size, runs), label in zip(axes, curves.items(), labels):
+    named = runs.assign(method=runs.method.map(LABELS))
+    plots.draw_curves(ax, named, size, "method")
+    ticks = runs[size].unique()[::2]
+    ax.set(xscale="log", xlabel=label, xticks=ticks, xticklabels=ticks)
     ax.minorticks_off()
 axes[0].set_ylabel("accuracy (%)")
-axes[2].legend(loc="lower right")
-more = tables.gain(
-    tables.pick(images, method=ML), "n_train", *N_TRAIN[:-3:-1]
-)
+axes[0].legend(loc="lower right", fontsize=9)
 show(
     fig,
-    f"""**Three sweeps (the paper's Figure 10).** ML is the most fragile:
-    it falls behind with few images, many themes or few codewords.
-    Codewords are counted before pruning. From {N_TRAIN[-2]} images to
-    {N_TRAIN[-1]}, ML gains {interval(*more)} points.""",
-    alt="""Three plots of accuracy. Curves rise and level off, except
-    that maximum likelihood falls beyond 40 themes.""",
+    f"""**Accuracy against three sizes (Figure 10 of Fei-Fei and Perona).**
+    Marks and bars are the mean and standard deviation over {len(FEWER)}
+    seeds. Codewords are counted before small clusters are discarded.""",
+    alt="""Three plots of accuracy. The curves rise and level off, except
+    that the one for a learnt concentration falls beyond 40 themes.""",
 )
-a, b, c = (
-    r.pivot_table("accuracy", x, "method") for x, r in sweeps.items()
-)
+ml = tables.pick(images, method=ML)
+more = tables.gain(ml, "n_train", N_TRAIN[-1], N_TRAIN[-2])
+say(f"""The paper's model gains little beyond 50 images per category. Going
+    from {N_TRAIN[-2]} images to {N_TRAIN[-1]} changes its accuracy by
+    {interval(*more)} points, so the hope of a further gain is
+    {judge(*more)}.""")
+by_themes = themes.pivot_table("accuracy", "n_themes", "method")
+by_words = words.pivot_table("accuracy", "n_words", "method")
 claim(
-    "images and themes soon stop helping, and codewords never do",
-    np.ptp(a[ML].iloc[-3:]) < 3 and np.ptp(b[FIXED].loc[20:]) < 2,
-    (c.diff().iloc[1:] > 0).all(axis=None),
-)
-claim(
-    "ML falls behind with few images, over 40 themes or few codewords",
-    (a[FIXED] - a[ML]).iloc[0] > 5 and (c.texton - c[ML]).iloc[0] > 3,
-    b[ML].idxmax() == 40 and b[ML].iloc[-1] < b[ML].max() - 5,
+    "images and themes soon stop helping, and codewords do not",
+    np.ptp(ml.groupby("n_train").accuracy.mean().iloc[-3:]) < 3,
+    np.ptp(by_themes[FIXED].loc[20:]) < 2
+    and by_themes[ML].idxmax() == 40,
+    (by_words.diff().iloc[1:] > 0).all(axis=None),
 )
 
 # %% [markdown]
-# - **Images.** ML gains little beyond 50 a category. We do not see the further gain that the paper
-#   hopes for, though three splits could hide a point or two. A fixed precision helps when images
-#   are scarce.
-# - **Themes.** Two are too few, since every category is then a blend of the same two
-#   distributions. At a fixed precision, anything from 20 to 160 does equally well. ML peaks at 40,
-#   but do not read that as support for the paper's 40: we tuned its touchy options at 40 themes.
-# - **Codewords.** Every classifier gains at every step, to the end of the range.
+# Two themes are too few, because every category is then a blend of the same two distributions.
+# With a fixed concentration, any number from 20 to 160 does about equally well. With a learnt one
+# the accuracy peaks at 40 themes, but that is no support for the paper's choice of 40, because we
+# tuned the other hyperparameters at that size. A larger codebook helps every method, up to the
+# largest that we tried.
 #
 # (what-matters-figure-11a)=
-# ## Shared codewords (Figure 11a)
+# ## Do the categories share codewords?
 #
-# A category's *significant* codewords are the fewest that hold 90% of its distribution
-# {eq}`scenes-words`. The paper learns more and more categories, and finds that the number of
-# significant codewords soon levels off. It credits the sharing of codewords and themes. We fit ML
-# to the first $C$ categories of a random order, and count the codewords significant for at least
-# one.
+# Recall that a category's significant codewords are the fewest that hold 90% of its probability.
+# Fei-Fei and Perona learn more and more categories, find that the number of significant codewords
+# soon levels off, and credit this to the sharing of codewords and themes. We fit the model to the
+# first $C$ categories in a random order, and count the codewords that are significant for at least
+# one of them.
 #
-# That count must level off, since it cannot pass the codebook's size $T$. So we add a control. If
-# category $c$ took its $n_c$ codewords at random, it would miss a given one with probability
-# $1 - n_c / T$. Independent categories would all miss it with the product of these, so the expected
-# number in use would be
+# That count can never exceed the size $T$ of the codebook, so it is bound to level off, and we need
+# a control to compare it with. If category $c$ picked its $n_c$ significant codewords at random, it
+# would miss a given codeword with probability $1 - n_c / T$. Independent categories would all miss
+# it with the product of these probabilities, so the expected number of codewords in use would be
 #
 # $$ T \left( 1 - \prod_{c=1}^C \left(1 - \frac{n_c}{T}\right) \right). $$ (what-matters-chance)
 
 
-# %%
-def mean_shares(theta):
-    return theta / theta.sum(axis=1, keepdims=True)
-
-
-def significant(model, weight=0.9):
-    """Mark each category's fewest codewords that hold `weight`."""
-    p = mean_shares(model.theta_) @ model.beta_
-    order = np.argsort(-p, axis=1, kind="stable")
-    ranked = np.take_along_axis(p, order, axis=1)
-    needed = ranked.cumsum(axis=1) - ranked < weight
-    return np.take_along_axis(needed, order.argsort(axis=1), axis=1)
-
-
-def sharing(data, method, options, seed, **setting):
-    _, (counts, y), _ = encode(seed, **setting)
-    rng = np.random.default_rng(seed)
-    order, sizes = rng.permutation(13), []
-    for n in range(1, 14):
-        chosen = np.isin(y, order[:n])
-        model = classifier(method, options, seed)
+# %% tags=["hide-input"]
+def count_shared(data, method, options, seed, **setting):
+    split = steps.encode(seed, **setting)
+    counts, y = split.train_counts, split.train.target
+    order, sizes = np.random.default_rng(seed).permutation(13), []
+    for n_categories in range(1, 14):
+        chosen = np.isin(y, order[:n_categories])
+        model = steps.make_model(method, options, seed)
         model.fit(counts[chosen], y[chosen])
-        sets = significant(model)
+        sets = steps.significant_codewords(model)
         chance = sets.shape[1] * (1 - np.prod(1 - sets.mean(axis=1)))
         sizes.append([sets.any(axis=0).sum(), chance, sets.sum()])
     union, chance, total = np.transpose(sizes).round(1)
@@ -579,449 +307,263 @@ def sharing(data, method, options, seed, **setting):
 
 shared = records.run(
     "what_matters_sharing",
-    sharing,
-    settings([ML]),
+    count_shared,
+    vary([ML]),
     **checked([ML], tolerance={"union": 1, "support": 0.001}),
 )
-
-# %% tags=["hide-input"]
-used, chance, total = (
-    np.mean(list(shared[k]), axis=0)
-    for k in ("union", "chance", "total")
-)
-n = np.arange(1, 14)
-fig, ax = subplots()
-ax.plot(n, used, "o-", label=ML)
-ax.plot(n, chance, "k--", label="sets drawn at random")
-ax.plot(n, total, "C3:", label="no codeword shared")
-ax.set(xticks=n, ylim=(0, 1.6 * chance.max()))
+used = np.mean(list(shared.union), axis=0)
+chance = np.mean(list(shared.chance), axis=0)
+fig, ax = subplots(figsize=(7, 2.1))
+ax.plot(range(1, 14), used, "o-", label=LABELS[ML])
+ax.plot(range(1, 14), chance, "k--", label="sets picked at random")
+ax.set(xticks=range(1, 14), ylim=(0, None))
 ax.set(xlabel="categories learnt", ylabel="significant codewords")
 ax.legend(loc="lower right")
 show(
     fig,
-    f"""**Significant codewords (the paper's Figure 11a),** as means
-    over the splits. One category needs {used[0]:.0f}, and all 13 need
-    {used[-1]:.0f}. Random sets would need {chance[-1]:.0f}.""",
-    alt="Two close curves level off; a third leaves the plot's top.",
+    f"""**Significant codewords (Figure 11a of Fei-Fei and Perona),** as
+    means over {len(FEWER)} seeds. One category needs {used[0]:.0f}, and all
+    13 need {used[-1]:.0f}. Random sets would need {chance[-1]:.0f}.""",
+    alt="Two curves that lie close together and soon level off.",
 )
 claim("one category uses most codewords", used[0] > chance[-1] / 2)
 
 # %% [markdown]
-# The count levels off at once, but so does the control {eq}`what-matters-chance`. When one category
-# already uses most of the codebook, sharing cannot be avoided. No model could fail here, so the
-# figure is an illustration and not a test.
+# The count does level off, but so does the control. When one category already uses most of the
+# codebook, sharing cannot be avoided, so the figure illustrates the idea without testing it.
 #
-# ## Themes or textons? (Figure 11b)
+# (what-matters-figure-11b)=
+# (scenes-texton)=
+# ## When do themes pay?
 #
-# The paper says that Model 1 beats the texton model, and its text gives no numbers. The differences
-# are small, so here we test on *all* images outside the training set, as in its section 3.
+# The paper's central claim is that Model 1 beats the texton model, although its text gives no
+# numbers. The differences are small, so here we test on all the images that are left after
+# training, as section 3 of the paper describes. The accuracies therefore differ a little from
+# those above. A method's *gain* is its accuracy minus the texton model's with the same seed.
 
-# %%
-REST = dict(descriptor=DESCRIPTORS, n_test=N_REST)
+# %% tags=["hide-input"]
+SIX = [TEXTON, ML, steps.ML_2, FIXED, steps.FIXED_2, SVM]
 models = records.run(
     "what_matters_models",
-    score,
-    settings(METHODS, seed=SEEDS, **REST),
-    **checked(METHODS),
+    run_method,
+    vary(SIX, seed=SEEDS, **ALL_THE_REST),
+    **checked(SIX),
 )
-paired = models.pivot(
-    index="seed", columns=["method", "descriptor"], values="accuracy"
+rows, verdicts = [], []
+for method in SIX:
+    row = [LABELS[method]]
+    for descriptor in DESCRIPTORS:
+        runs = tables.pick(models, descriptor=descriptor)
+        row += [tables.pick(runs, method=method).accuracy, ""]
+        if method != TEXTON:
+            gain = tables.gain(runs, "method", method, TEXTON)
+            row[-1] = interval(*gain)
+            verdicts.append(judge(*gain))
+    rows.append(row)
+tables.listed(
+    ["method", "pixels", "gain with pixels", "SIFT", "gain with SIFT"],
+    rows,
+    caption=f"""Figure 11b of Fei-Fei and Perona, as a table: accuracy (%)
+    with {SIZE["n_train"]} training images per category, over {len(SEEDS)}
+    seeds. The seeds reuse the same images, so the intervals understate the
+    uncertainty about other collections of scenes.""",
 )
-gain = {
-    (method, d): paired_interval(paired[method, d], paired["texton", d])
-    for method, d in paired
-    if method != "texton"
-}
+claim(
+    "the gains have the verdicts that the next paragraphs give",
+    verdicts[:4] == ["inconclusive", "fails", "fails", "fails"],
+    verdicts[4:] == ["holds", "inconclusive"] + ["holds"] * 4,
+)
 
 # %% [markdown]
-# (what-matters-figure-11b)=
-# A method's *gain* is its accuracy minus the texton model's on the same split. The splits reuse the
-# same images, so the intervals speak of this collection, and understate the doubt about another.
+# **Fitted by maximum likelihood to 100 images per category, the themes do not pay.** The paper's
+# claim is inconclusive with pixels and fails with SIFT, and Model 2 loses with both descriptors.
+# We cannot rule out that the authors' texton model was weaker than ours, since they do not say how
+# it was fitted.
+#
+# **With a fixed concentration they can pay.** Model 1 then beats the texton model with pixels, and
+# Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
+
+# %% tags=["remove-input"]
+scarce = tables.pick(images, n_train=10)
+mean = scarce.groupby("method").accuracy.mean()
+gain = tables.gain(scarce, "method", FIXED, TEXTON)
+say(f"""Regularised themes also help when training images are scarce. In
+    panel (a) above, with 10 images per category, Model 1 with fixed $s$
+    scores {mean[FIXED]:.1f}%, against {mean[TEXTON]:.1f}% for the texton
+    model and {mean[SVM]:.1f}% for the SVM. That rests on {len(FEWER)} seeds,
+    so the gain over the texton model is uncertain: {interval(*gain)} points.
+    With learnt $s$, Model 1 scores only {mean[ML]:.1f}%.""")
+claim(
+    "only a fixed s helps", mean.idxmax() == FIXED, mean.idxmin() == ML
+)
+
+# %% [markdown]
+# ### Why the concentration matters
+#
+# We saw in {ref}`ch-theme-models` that a finite concentration has two effects. It lets an image
+# differ from its category's average, as real images do. It also limits the evidence that an image
+# can give, because at a low $s$ any category can explain an image by adjusting its proportions.
+# As $s$ grows, both effects vanish and Model 1 becomes a texton model. If themes help at all, the
+# accuracy should therefore peak at some intermediate $s$. To find out, we fit Model 1 at a range of
+# fixed concentrations.
 
 # %% tags=["hide-input"]
-fig, axes = subplots(1, 2, figsize=(7, 3), sharex=True, sharey=True)
-for (method, d), (_, low, high) in gain.items():
-    ax = axes[DESCRIPTORS.index(d)]
-    each = paired[method, d] - paired["texton", d]
-    ax.plot(
-        [low, high], [method] * 2, "C5", lw=7, solid_capstyle="butt"
-    )
-    ax.plot(each, [method] * len(each), "ko", ms=3)
-for ax, d in zip(axes, DESCRIPTORS):
-    ax.axvline(0, color="black", ls="--", lw=1)
-    ax.set(title=LABEL[d], xlabel="gain over texton (points)")
-ax.invert_yaxis()
-show(
-    fig,
-    """**Each model against the texton model (the paper's Figure
-    11b).** Dots are splits, and bands are 95% intervals.""",
-    alt="""Dots and intervals for six methods. Maximum likelihood lies
-    at or left of zero, fixed precision at or right of it.""",
+changes = records.grid(
+    precision=[3, 10, 30, 100, 300, 1000, 3000, 10000]
 )
-tables.pivot(
-    models.replace({"descriptor": LABEL}),
-    ["method"],
-    "descriptor",
-    caption="Accuracy (%) on all the images left after training.",
-)
-found = [judge(*g) for g in gain.values()]
-claim(
-    "the gains fall as the next paragraph says",
-    found[:6] == ["inconclusive"] + ["fails"] * 5,
-    found[6:] == ["holds", "inconclusive"] + ["holds"] * 4,
-    *(paired.mean().unstack().idxmax() == "SVM"),
-)
-
-# %% [markdown]
-# **As the paper fits them, themes do not win.** The first three rows are its models. With pixels,
-# ML's small lead could be chance, and it {ref}`vanishes at convergence <scenes-texton>`. With SIFT
-# it loses. With 20 passes in each E-step it loses with both, and so does Model 2. At a fixed
-# precision, Model 1 wins with pixels and is inconclusive with SIFT, and Model 2 wins with both. The
-# SVM beats them all.
-#
-# ## Why: the precision
-#
-# Themes change two things, and the precision $s$ sets both. They let an image stray from its
-# category's mean histogram {eq}`theme-models-variance`, which real images do. They also cap the
-# evidence that an image can give {eq}`theme-models-ceiling`: at a low $s$, any category can
-# explain an image by bending its mixture. As $s$ grows, both effects vanish and Model 1 becomes a
-# texton model {eq}`theme-models-limit`. If themes help at all, accuracy should peak at some
-# finite $s$.
-#
-# We vary $s$ in two ways. *Refitting* learns the model anew at each $s$. *Rescoring* keeps the
-# themes and means that ML learnt, and gives every category the precision $s$ only when it scores
-# the test images. Whatever rescoring gains is due to the precision alone. These curves use fewer
-# splits than the table above, so their levels differ a little from it.
-
-# %%
-PRECISIONS = (3, 10, 30, 100, 300, 1000, 3000, 10000)
-
-
-def rescore(data, method, options, seed, precisions, **setting):
-    _, train, (counts, y) = encode(seed, **setting)
-    model = classifier(method, options, seed).fit(*train)
-    learnt = model.theta_.sum(axis=1, keepdims=True)
-    shares, curve = model.theta_ / learnt, []
-    for precision in precisions:
-        model.theta_ = precision * shares
-        curve.append(accuracy(y, model.predict(counts)))
-    limit = counts @ np.log(shares @ model.beta_).T  # s is infinite
-    return {
-        "learnt": np.median(learnt).round(1),
-        "curve": curve,
-        "accuracy": accuracy(y, limit.argmax(axis=1)),
-        "support": limit[np.arange(len(y)), y].sum() / counts.sum(),
-    }
-
-
-rescored = records.run(
-    "what_matters_rescored",
-    rescore,
-    settings([ML, FULL], precisions=PRECISIONS, **REST),
-    **checked(
-        [ML, FULL],
-        tolerance={"curve": 2, "support": 0.001},
-        precisions=PRECISIONS,
-    ),
-)
-LONG = dict(precision=PRECISIONS[-1], max_iter=LONG_RUN, tol=0)
-changes = [*records.grid(precision=list(PRECISIONS)), LONG]
+changes += [
+    dict(precision=10000, max_iter=300 if QUICK else 2000, tol=0)
+]
 refits = records.run(
     "what_matters_precision",
-    score,
-    settings([FIXED], changes, **REST),
+    run_method,
+    vary([FIXED], changes, **ALL_THE_REST),
     **checked([FIXED]),
 )
-
-# %% tags=["hide-input"]
 refits["s"] = refits.options.str["precision"]
-is_long = refits.options.str["tol"] == 0
-refits["method"] = np.where(is_long, "refitted for longer", "refitted")
-lines = rescored.assign(s=rescored.precisions, accuracy=rescored.curve)
-lines = pd.concat([lines.explode(["s", "accuracy"]), refits])
-lines = lines.astype({"s": float, "accuracy": float})
-level = paired.loc[list(FEWER)].mean()  # over the same splits
-learnt = rescored.groupby(["method", "descriptor"]).learnt.mean()
-fig, axes = subplots(1, 2, figsize=(7, 4), sharey=True)
-for ax, d in zip(axes, DESCRIPTORS):
-    ax.axhline(level["texton", d], c="k", ls="--", label="texton")
-    plots.draw_curves(ax, lines[lines.descriptor == d], "s", "method")
-    for key, color in ((ML, d), "C0"), ((FULL, d), "C1"):
-        ax.plot(
-            learnt[key],
-            level[key],
-            color + "*",
-            mec="k",
-            ms=13,
-            zorder=5,
-        )
-    ax.set(xscale="log", xlabel="precision $s$", title=LABEL[d])
+refits["fit"] = refits.options.str["max_iter"].map(
+    "{:,} iterations".format
+)
+fig, axes = subplots(1, 2, figsize=(7, 2.7), sharey=True)
+for ax, descriptor in zip(axes, DESCRIPTORS):
+    runs = tables.pick(refits, descriptor=descriptor)
+    texton = tables.pick(models, descriptor=descriptor, method=TEXTON)
+    level = texton.accuracy.iloc[: len(FEWER)].mean()  # the same seeds
+    fits = tables.pick(converged, descriptor=descriptor, method=ML)
+    learnt = np.median(np.sum(list(fits.theta), axis=2))
+    ax.axhline(level, c="k", ls="--", label=LABELS[TEXTON])
+    ax.axvline(learnt, c="0.4", ls=":", label="median learnt $s$")
+    plots.draw_curves(ax, runs, "s", "fit")
+    ax.set(
+        xscale="log",
+        xlabel="concentration $s$",
+        title=LABELS[descriptor],
+    )
+    peak = runs.groupby("s").accuracy.mean().idxmax()
+    claim("the learnt s is below the best", learnt < 100 < peak <= 1000)
 axes[0].set_ylabel("accuracy (%)")
-axes[1].legend(loc="lower right")
+axes[1].legend(loc="lower right", fontsize=9)
 show(
     fig,
-    f"""**Accuracy against precision.** The two ML curves are rescored.
-    Every curve peaks between 100 and 1,000, at best a little above the
-    texton model. Stars mark the ML fits themselves, at their median
-    learnt precision. The longer refit has {LONG_RUN:,} iterations.""",
-    alt="""Two plots in which three curves rise to a broad peak near a
-    dashed level line, then fall a little.""",
-)
-by_s = lines.pivot_table("accuracy", "s", ["method", "descriptor"])
-best, last = by_s[FULL].max(), by_s.iloc[-1]
-peaks = by_s[[ML, FULL, "refitted"]].idxmax()
-claim(
-    "ML stops short of the peak, and rescoring wins back only a part",
-    peaks.between(100, 1000).all() and learnt.max() < 100,
-    *(learnt[FULL] < learnt[ML]),
-    *best.between(level[FULL] + 3, level["texton"]),
-)
-claim(
-    "at the highest precision, only a long run equals the texton model",
-    *(last["refitted"] < level["texton"] - 3),
-    *(abs(last["refitted for longer"] - level["texton"]) < 1.5),
+    f"""**Accuracy of Model 1 against its concentration,** on all remaining
+    images, over {len(FEWER)} seeds. At the highest concentration EM moves
+    slowly, and needs many iterations to reach the texton model.""",
+    alt="""Two curves rise to a broad peak near the texton model's level,
+    to the right of the learnt concentration, and then fall a little.""",
 )
 
 # %% [markdown]
-# **A low precision costs accuracy.** The poor local maximum that 20 passes reach lies far to the
-# left of the peak, and rescoring those very models gains over 3 points. They still trail the texton
-# model, so the themes and means learnt at a low precision are worse too. The better maximum,
-# reached with one pass, lies nearer the peak and loses less. But it too falls short,
-# {ref}`even at convergence <gap-themes>`: maximum likelihood seeks the $s$ that best describes each
-# category, not the one that best separates them.
+# The best concentration is between 300 and 1,000, while maximum likelihood chooses one below 100.
+# This is no fault of the optimiser. Maximum likelihood seeks the $s$ that best *describes* how the
+# images of each category vary, and nothing in that objective rewards *separating* the categories.
 #
-# **The texton model is the limit, but EM is slow to reach it.** At $s$ = 10,000 the usual 100
-# iterations end well below it, and the longer run beside it. The last exercise asks why.
-# The rescored curves tend to texton models of their own, built from ML's themes and means.
-#
-# ### Optional: what the peak is made of
-#
-# The texton model takes every patch as independent evidence. But patches come in *bursts*: one
-# large sky gives a hundred copies of the same codeword. We can measure this. Under the texton
-# model, a codeword of probability $p$ has a binomial count among $N$ patches, with variance
-# $N p (1 - p)$. Over all test images and codewords, add up the squares of the counts' deviations
-# from $N p$, and divide by the sum of those variances. This *excess* is near 1 if the model is
-# right.
-#
-# Themes are one way to discount a burst. A cruder one is to give the texton model the square roots
-# of the counts. If that does as well, the gain needs no themes.
+# Why should a finite concentration help at all? Codewords come in *bursts*: one large sky produces
+# a hundred copies of the same codeword, and the texton model counts each as independent evidence.
+# A theme model can put the burst down to an unusual $\pi$, and so discount it. A much cruder way to
+# discount a burst is to give the texton model the square roots of the counts.
 
 
-# %%
-def bursts(data, method, options, seed, **setting):
-    _, (known, labels), (counts, y) = encode(seed, **setting)
-    model = classifier(method, options, seed).fit(known, labels)
+# %% tags=["hide-input"]
+def measure_bursts(data, method, options, seed, **setting):
+    split = steps.encode(seed, **setting)
+    counts, y = split.test_counts, split.test.target
+    model = steps.make_model(method, options, seed)
+    model.fit(split.train_counts, split.train.target)
     p = model.beta_[y, 0]  # each image's category has one theme
     expected = counts.sum(axis=1, keepdims=True) * p
-    variance = (expected * (1 - p)).sum()
-    model.fit(np.sqrt(known), labels)
+    variance = (expected * (1 - p)).sum()  # of binomial counts
+    model.fit(np.sqrt(split.train_counts), split.train.target)
+    accuracy = balanced_accuracy_score(
+        y, model.predict(np.sqrt(counts))
+    )
     return {
         "excess": ((counts - expected) ** 2).sum() / variance,
         "commonest": 100 * counts.sum(axis=0).max() / counts.sum(),
-        "accuracy": accuracy(y, model.predict(np.sqrt(counts))),
+        "accuracy": round(100 * accuracy, 2),
         "patches": counts.sum(),
     }
 
 
-burst = records.run(
+bursts = records.run(
     "what_matters_bursts",
-    bursts,
-    settings(["texton"], seed=SEEDS, **REST),
-    **checked(
-        ["texton"],
-        tolerance={"accuracy": 2, "excess": 0.2, "patches": 0},
-    ),
-).pivot(index="seed", columns="descriptor")
-
-# %% tags=["hide-input"]
-measures = {
-    "excess variance": burst.excess,
-    "patches in the commonest codeword (%)": burst.commonest,
-    "gain of square roots": burst.accuracy - paired["texton"],
-    "gain of Model 1, fixed": paired[FIXED] - paired["texton"],
-}
-rows = [(name, m.pixels, m.sift) for name, m in measures.items()]
-caption = (
-    "Bursts, and two remedies' gains over the texton model (points)."
+    measure_bursts,
+    vary([TEXTON], seed=SEEDS, **ALL_THE_REST),
+    **checked([TEXTON], {"accuracy": 2, "excess": 0.2, "patches": 0}),
 )
-tables.listed(["measure", "pixels", "SIFT"], rows, caption=caption)
-excess, commonest, roots, themed = (m.mean() for m in measures.values())
+roots = bursts.pivot(index="seed", columns="descriptor").accuracy
+best = models.pivot_table("accuracy", "descriptor", "method")
+say(f"""The bursts are real, for the test images' counts have about
+    {bursts.excess.mean():.0f} times the variance that the texton model
+    predicts. With square roots, and tested as in the table above, it scores
+    {spread(roots.pixels)}% with pixels and {spread(roots.sift)}% with SIFT.
+    With pixels, that is as good as either theme model, which suggests that
+    discounting bursts is most of what the themes contribute. With SIFT,
+    square roots do not help, and Model 2 with fixed $s$ keeps its advantage.
+    We have not tried square roots with only 10 training images, where they
+    might also cancel the themes' gain.""")
 claim(
-    "counts come in bursts, and square roots help only with pixels",
-    excess.min() > 5 and commonest.pixels > commonest.sift,
-    roots.pixels > themed.pixels + 1 and abs(roots.sift) < 1,
+    "square roots equal the themes with pixels, but not with SIFT",
+    roots.pixels.mean()
+    > best.drop(columns=SVM).loc["pixels"].max() - 0.5,
+    roots.sift.mean()
+    < best[TEXTON].sift
+    < best[steps.FIXED_2].sift - 1,
+    all(best.idxmax(axis=1) == SVM),
 )
 
 # %% [markdown]
-# The counts vary many times more than the texton model allows, so the paper is right that it
-# describes scenes badly. Yet a bad description can still rank categories well. With pixels, square
-# roots gain more than the themes do. With SIFT, neither helps. The two remedies work in the same
-# place, which suggests that discounting bursts is most of what Model 1's themes do for accuracy.
-# Why only with pixels? Their commonest codeword, the flat patch, takes a larger share of the
-# patches, and may drown the others. We have not tested that.
-#
-# ## Verdict
-#
-# The claims on the texton model fare the same {ref}`at convergence <scenes-texton>`.
-
-# %% tags=["remove-input"]
-sift = [
-    paired_interval(ml["sift", w], ml["pixels", w]) for w in DETECTORS
-]
-grid = [lead[d, w] for d in DESCRIPTORS for w in DETECTORS[1:]]
-findings = {
-    "SIFT is better than pixels": min(sift, key=lambda g: g[1]),
-    "The grid is the best detector": min(grid, key=lambda g: g[1]),
-    "More training images may help": more,
-    "Model 1 beats the texton model (pixels)": gain[ML, "pixels"],
-    "Model 1 beats the texton model (SIFT)": gain[ML, "sift"],
-}
-rows = [(name, interval(*g), judge(*g)) for name, g in findings.items()]
-rows.append(("Significant codewords level off", "", "an illustration"))
-tables.listed(
-    ["the paper's claim", "gain (points)", RULE],
-    rows,
-    caption="""The paper's claims, for ML at 100 iterations. Where one
-    covers several comparisons, we give the least certain.""",
-)
-say(f"""Of Table 1's seven accuracies, {verdicts.count("matches")} match,
-    {verdicts.count("higher")} are higher and {verdicts.count("lower")}
-    are lower. The patches matter most: its best and worst cells lie
-    {np.ptp(mean[ML]):.0f} points apart. Replacing the texton model by
-    an SVM gains {gain["SVM", "pixels"][0]:.1f} points with pixels, and
-    replacing it by Model 1 at most {gain[FIXED, "pixels"][0]:.1f}.""")
-
-# %% [markdown]
-# A fault in our EM is unlikely to be why the themes gain so little, since it
-# {ref}`recovers known parameters <ch-vmp>`, and every model's options were tuned on the same
-# validation images. We cannot rule out that the paper's texton model was weaker than ours, for its
-# text does not say how that was fitted.
-#
 # ## Summary
 #
-# - Dense patches beat selected ones, and SIFT beats pixels.
-# - More codewords keep helping; more images and themes soon stop.
-# - ML learns a precision too low for classifying, and does not beat the texton model.
-# - A linear SVM on the square roots of the counts beats every theme model.
+# - Dense patches beat interest points, and SIFT beats pixels. A larger codebook keeps helping,
+#   whereas more images and more themes soon stop.
+# - Maximum likelihood learns a concentration that is too low for classification, and the paper's
+#   models do not beat the texton model.
+# - With a fixed concentration, themes pay with pixels, with few training images, or when each
+#   category has its own. Square roots of the counts give the same gain with pixels, and with 100
+#   images per category an SVM beats every theme model.
 #
 # ## Further reading
 #
 # - {cite:t}`nowak2006` compare random patches with interest points, and vary their number.
-# - {cite:t}`chatfield2011` show how far details of the features and the encoding move a result.
 # - {cite:t}`bishop2006`, section 1.5.4, weighs describing each class against separating them.
 #
 # ## Exercises
 #
-# ```{exercise} What pairing buys (easy)
-# :label: what-matters-pairing
-# Let $A$ and $B$ be two methods' accuracies on one random split. When does $A - B$ vary less than
-# it would if each method drew its own split? Check for fixed Model 1 and the texton model, with
-# pixels.
-# ```
-#
-# ```{solution-start} what-matters-pairing
-# :class: dropdown
-# ```
-# The variance of a difference is
-#
-# $$
-# \begin{aligned}
-# \operatorname{Var}(A - B) ={}& \operatorname{Var} A + \operatorname{Var} B \\
-# & - 2 \operatorname{Cov}(A, B).
-# \end{aligned}
-# $$
-#
-# Separate splits make the covariance zero. Pairing helps when it is positive, that is, when a
-# split that is hard for one method is hard for the other.
-
-# %%
-A, B = paired[FIXED, "pixels"], paired["texton", "pixels"]
-print(f"deviation, paired:   {(A - B).std():.2f} points")
-print(f"deviation, unpaired: {np.sqrt(A.var() + B.var()):.2f} points")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} The salient size of a spot (medium)
-# :label: what-matters-spot
-# A white spot of radius $R$ lies on black. At which radius does the entropy in
-# {eq}`what-matters-saliency` peak, for discs centred on it? Check with `plain_peaks`.
-# ```
-#
-# ```{solution-start} what-matters-spot
-# :class: dropdown
-# ```
-# For $r > R$, a share $R^2 / r^2$ of the disc is white. The entropy of two outcomes is greatest
-# when each has probability one half, so $r = \sqrt 2 R$. The detector frames the spot together with
-# an equal area of its surroundings.
-
-# %%
-v, u = np.indices((41, 41))
-for R in (5, 7, 10):
-    spot = 1.0 * ((u - 20) ** 2 + (v - 20) ** 2 <= R**2)
-    [(_, _, r, _)] = plain_peaks(spot, 20, 20)
-    print(f"R = {R}: peak at {r}, predicted {np.sqrt(2) * R:.1f}")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} Two linear classifiers (medium)
+# ```{exercise} Two linear classifiers (easy)
 # :label: what-matters-linear
-# Show that the texton model is a linear classifier of the counts. The SVM is linear too. Name two
-# ways in which it differs, and use this chapter's results to split its lead between them.
+# Show that the texton model is a linear classifier of the counts. The SVM is linear too. In which
+# two ways does it differ?
 # ```
 #
-# ```{solution-start} what-matters-linear
+# ```{solution} what-matters-linear
+# :class: dropdown
+# If $h_t$ patches have codeword $t$, the logarithm of {eq}`theme-models-texton` is
+# $\sum_t h_t \log \beta^c_t$, which is a weighted sum of the counts. The SVM differs in taking
+# square roots first, and in choosing its weights to separate the categories.
+# ```
+#
+# ```{exercise} Discount the bursts yourself (medium)
+# :label: what-matters-live
+# The record `scenes_counts` holds the counts of the first split. Fit the texton model to the pixel
+# counts raised to the powers 1, 0.5 and 0. What does the power 0 do to a burst, if zero counts stay
+# zero?
+# ```
+#
+# ```{solution-start} what-matters-live
 # :class: dropdown
 # ```
-# With $h_t$ patches of codeword $t$, the logarithm of {eq}`theme-models-texton` is
-# $\sum_t h_t \log \beta^c_t$: a weighted sum of the counts. The SVM takes square roots first, and
-# it chooses its weights, with an offset, to separate the categories and not to describe each. The
-# texton model on square roots makes only the first change.
+# The power 0 records only whether a codeword occurs, so a burst counts as a single patch.
 
 # %%
-for d in DESCRIPTORS:
-    rest = gain["SVM", d][0] - roots[d]
-    print(f"{LABEL[d]}: roots {roots[d]:+.1f}, training {rest:+.1f}")
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} Why EM crawls at a high precision (hard)
-# :label: what-matters-crawl
-# A category has the mean $\bar\pi$ and a large fixed precision $s$. Its images have $N$ patches
-# each, and the E-step assigns the shares $f$ of them to the themes. Show that the M-step moves
-# $\bar\pi$ about $N / (s + N)$ of the way to $f$. Use $\Psi(a) \approx \log a$ for large $a$.
-# ```
-#
-# ```{solution-start} what-matters-crawl
-# :class: dropdown
-# ```
-# By {eq}`vmp-gamma`, $\gamma = s \bar\pi + N f$, which sums to $s + N$. By {eq}`vmp-expected-log`,
-# $\bar\ell_k \approx \log (\gamma_k / (s + N))$. The M-step maximises {eq}`vmp-dirichlet` with the
-# sum held at $s$, so $\Psi(s \bar\pi'_k) = \bar\ell_k + \text{const}$. With the same approximation,
-# $\bar\pi'$ is proportional to $\gamma$:
-#
-# $$
-# \begin{aligned}
-# \bar\pi' &\approx \frac{s \bar\pi + N f}{s + N} \\
-# &= \bar\pi + \frac{N}{s + N} (f - \bar\pi).
-# \end{aligned}
-# $$
-#
-# The prior holds each image's mixture near the old mean, and the new mean is learnt from those
-# mixtures. A $256 \times 256$ image has 625 patches on the grid.
-
-# %%
-old, f, N = np.array([[0.5, 0.5]]), np.array([[0.8, 0.2]]), 625
-for s in (300, 10_000):
-    mean_log = expected_log(s * old + N * f)
-    new = fit_dirichlet(s * old, mean_log, True) / s
-    moved = ((new - old) / (f - old))[0, 0]
-    print(f"s = {s}: it moves {moved:.0%}, predicted {N / (s + N):.0%}")
+split = (
+    records.load("scenes_counts").set_index("descriptor").loc["pixels"]
+)
+train, test = np.array(split.train), np.array(split.test)
+for power in 1, 0.5, 0:
+    model = steps.make_model(TEXTON, steps.OPTIONS[TEXTON], seed=0)
+    model.fit((train > 0) * train**power, split.y_train)
+    accuracy = model.score((test > 0) * test**power, split.y_test)
+    print(f"power {power}: {accuracy:.1%} on this split")
 
 # %% [markdown]
 # ```{solution-end}

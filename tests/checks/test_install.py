@@ -116,7 +116,7 @@ def test_a_reader_edits_a_download(reader):
         cell.source = cell.source.replace("N_THEMES = 40", "N_THEMES = 10")
     notebook.cells.append(nbformat.v4.new_code_cell("print(my_accuracy)"))
     accuracy = float(reader.run(notebook)[-1])
-    fits = records.load("scenes_accuracy").query("seed == 0")
+    fits = records.load("scenes_inside")  # the same fit, with 40 themes
     assert 30 < accuracy < 70 and not np.isclose(accuracy, fits.accuracy).any()
 
 
