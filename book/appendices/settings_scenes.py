@@ -253,38 +253,25 @@ claim("the verdicts stand", verdicts == ["inconclusive", "fails"])
 # ## The gaps in Table 1 of Fei-Fei and Perona
 #
 # With every detector but the grid, {ref}`our accuracy <what-matters-table-1>` is higher than the
-# published one. Three of the gaps exceed 5 points, and we cannot account for them.
+# published one. Three of the gaps exceed 5 points: those for random patches with either descriptor,
+# and that for DoG with SIFT. We cannot account for them.
 
-# %% tags=["hide-input"]
-detectors, rows = records.load("what_matters_detectors"), []
-for where, what in (
-    ("random", "pixels"),
-    ("random", "sift"),
-    ("dog", "sift"),
-):
-    runs = tables.pick(detectors, detector=where, descriptor=what)
-    ours = [
-        tables.pick(runs, method=m).accuracy for m in (ML, TEXTON, SVM)
-    ]
-    theirs = published(f"fp/accuracy/{where}/{what}")
-    rows.append(
-        [f"{LABELS[where]}, {LABELS[what]}", f"*{theirs}*"] + ours
-    )
+# %% tags=["remove-input"]
+detectors = records.load("what_matters_detectors")
+for cell in ("random", "pixels"), ("random", "sift"), ("dog", "sift"):
+    runs = tables.pick(detectors, detector=cell[0], descriptor=cell[1])
+    ours = runs.groupby("method").accuracy
+    gap = ours.mean()[ML] - published("fp/accuracy/" + "/".join(cell))
     claim(
         "neither luck nor the classifier explains the gap",
-        ours[0].mean() - theirs > max(5, 2.5 * ours[0].std()),
-        all(other.mean() >= ours[0].mean() for other in ours),
+        gap > max(5, 2.5 * ours.std()[ML]),
+        ours.mean().idxmin() == ML,
     )
-tables.listed(
-    ["patches", "published", "Model 1", "texton model", "SVM"],
-    rows,
-    caption="The published accuracy (%), and ours over five seeds.",
-)
 
 # %% [markdown]
 # The luck of a split is an unlikely cause, because each gap is more than 2.5 of our standard
-# deviations. Nor is our implementation of Model 1 the cause, because two other classifiers score at
-# least as high on the same counts.
+# deviations. Nor is our implementation of Model 1 the cause, because the texton model and the
+# SVM score at least as high on the same counts.
 #
 # Several possible causes remain untested. The authors may have rotated their DoG regions, which
 # would lose the difference between horizontal and vertical. Their "scales" may be radii. Their

@@ -113,7 +113,8 @@ page.listing(encode)
 # %% [markdown]
 # The paper runs EM "till convergence". We fit in blocks of 100 iterations, and stop when a block
 # raises the objective by less than $10^{-4}$ per patch. The *objective* is the sum of the training
-# images' ELBOs, plus a small term due to the smoothing of the themes.
+# images' ELBOs, plus a small term due to the count that we add to every codeword of every theme. We
+# note the test accuracy along the way, but it plays no part in deciding when to stop.
 
 
 # %%
@@ -139,7 +140,12 @@ def fit_until_converged(model, split, most):
     }
 
 
-# %% tags=["hide-input"]
+# %% [markdown]
+# Later sections ask more of a fit than its accuracy, so we also keep the categories that it
+# confused, and the rank that it gave to each test image's true category.
+
+
+# %%
 def describe_fit(model, split, rest):
     """What the figures need. `rest` tests on all remaining images."""
     y = split.test.target
@@ -171,7 +177,10 @@ def describe_fit(model, split, rest):
 #
 # These runs are slow, so the book stores their results as {ref}`records <ref-records>`, and
 # `records.run` computes only what is missing or has been edited. Its `check` is a miniature run for
-# the book's tests. To try a change of your own, fetch {ref}`the data <ref-data>` and set `QUICK`.
+# the book's tests. The setting `damping` belongs to {ref}`the normalisation <scenes-choices>` of
+# the patches, and the operator `|` merges two dictionaries of settings. To try a change of your
+# own, fetch {ref}`the data <ref-data>`, set `QUICK = True`, edit any of these functions and run the
+# cells again.
 
 # %%
 QUICK = False  # True uses fewer images, codewords and seeds
@@ -333,7 +342,7 @@ show(
 
 # %% [markdown]
 # (scenes-two-guesses)=
-# The errors are far from random, and most of them are between categories that look alike.
+# The errors are far from random. They gather among categories that look alike to us too.
 
 # %% tags=["remove-input"]
 recognised = matrices.mean(axis=0).diagonal()
@@ -402,9 +411,9 @@ codewords = np.reshape(pixels.centers, (-1, 11, 11))
 by_size = np.argsort(pixels.members)[::-1]
 means = np.reshape(sift.mean_patches, (-1, 11, 11))
 sheets = codewords[by_size], means[np.argsort(sift.members)[::-1]]
-fig, axes = subplots(2, figsize=(7, 3.3))
+fig, axes = subplots(2, figsize=(7, 5))
 for ax, tiles, title in zip(axes, sheets, ["pixels", "SIFT"]):
-    plot.patches(np.split(tiles, range(31, len(tiles), 31)), ax=ax)
+    plot.patches(np.split(tiles, range(22, len(tiles), 22)), ax=ax)
     ax.set(title=title, xticks=[], yticks=[])
 show(
     fig,
@@ -447,16 +456,17 @@ for c, (left, middle, right) in enumerate(axes):
     for ax in left, middle, right:
         ax.set(xticks=[], yticks=[])
 left.set_xlabel("theme")
-middle.set_xlabel("codeword, commonest first")
+middle.set_xlabel("codeword")
 right.set_xlabel("ten most probable codewords")
 show(
     fig,
     f"""**Inside each category (Figure 5 of Fei-Fei and Perona):** its mean
     theme proportions and its codeword probabilities, each scaled to its own
     peak. The paper says that highways favour horizontal codewords and tall
-    buildings vertical ones. Of our 20 most probable,
-    {horizontal["highway"].sum()} and {20 - horizontal["tall building"].sum()}
-    are so. Notice also how alike the four rooms are.""",
+    buildings vertical ones. Of their 20 most probable codewords,
+    {horizontal["highway"].sum()} are horizontal for highways and
+    {20 - horizontal["tall building"].sum()} are vertical for tall buildings.
+    Notice also how alike the four rooms are.""",
     alt="Thirteen rows, each with two histograms and ten grey tiles.",
 )
 
@@ -517,6 +527,37 @@ def mark_patches(data, method, options, seed, **setting):
     return {"images": found, "patches": split.test_counts.sum()}
 
 
+marked = records.run(
+    "scenes_marks",
+    mark_patches,
+    [RUN | SIZE],
+    check=RUN | TINY,
+    tolerance={"patches": 0},
+).images[0]
+marked = [row for row in marked if row[0] in (0, 4, 8, 9)]
+blanks = [np.full(row[3], 0.93) for row in marked]
+titles = [f"{NAMES[row[0]]},\ncalled {NAMES[row[1]]}" for row in marked]
+fig, axes = plots.gallery(blanks, titles, columns=4, height=1.95)
+for ax, (_, _, file, _, marks) in zip(axes, marked):
+    offer_photo(ax.images[0], f"scenes/{file}")
+    x, y, kinds = np.reshape(marks, (-1, 3)).T
+    for kind, style in enumerate(["C2.", "C3|", "C5_"]):
+        ax.plot(x[kinds == kind], y[kinds == kind], style, ms=3.5)
+show(
+    fig,
+    """**Where the most probable codewords lie (Figure 6 of Fei-Fei and
+    Perona),** in the first recognised and the first misclassified test
+    image of four categories. A dot is a flat patch, a dash a horizontal
+    codeword and a bar a vertical one.""",
+    alt="Image frames in pairs, strewn with dots, dashes and bars.",
+)
+
+# %% [markdown]
+# A few examples cannot establish the remark, so we measure it. For every test image we find the
+# percentage of its patches whose codewords are significant for its true category.
+
+
+# %%
 def measure_coverage(data, method, options, seed, **setting):
     """The percentage of patches whose codewords are significant."""
     split = encode(seed, **setting)
@@ -533,13 +574,6 @@ def measure_coverage(data, method, options, seed, **setting):
     }
 
 
-marked = records.run(
-    "scenes_marks",
-    mark_patches,
-    [RUN | SIZE],
-    check=RUN | TINY,
-    tolerance={"patches": 0},
-).images[0]
 covered = records.run(
     "scenes_coverage",
     measure_coverage,
@@ -547,23 +581,8 @@ covered = records.run(
     check=RUN | TINY,
     tolerance={"right": 0.3, "wrong": 0.3, "patches": 0},
 )
-marked = [row for row in marked if row[0] in (0, 4, 8, 9)]
-blanks = [np.full(row[3], 0.93) for row in marked]
-titles = [f"{NAMES[row[0]]},\ncalled {NAMES[row[1]]}" for row in marked]
-fig, axes = plots.gallery(blanks, titles, columns=4, height=1.75)
-for ax, (_, _, file, _, marks) in zip(axes, marked):
-    offer_photo(ax.images[0], f"scenes/{file}")
-    x, y, kinds = np.reshape(marks, (-1, 3)).T
-    for kind, style in enumerate(["C2.", "C3|", "C5_"]):
-        ax.plot(x[kinds == kind], y[kinds == kind], style, ms=3.5)
-show(
-    fig,
-    """**Where the most probable codewords lie (Figure 6 of Fei-Fei and
-    Perona),** in the first recognised and the first misclassified test
-    image of four categories. A dot is a flat patch, a dash a horizontal
-    codeword and a bar a vertical one.""",
-    alt="Image frames in pairs, strewn with dots, dashes and bars.",
-)
+
+# %% tags=["remove-input"]
 fewer = paired_interval(covered.right, covered.wrong)
 say(f"""The remark holds, although the effect is small. Over {len(SEEDS)}
     seeds, significant codewords cover {spread(covered.right)}% of the
@@ -612,7 +631,7 @@ claim("the rooms form a branch", n_grouped == len(SEEDS))
 # learning the codebook and the themes from those four alone.
 
 
-# %% tags=["hide-input"]
+# %%
 def split_natural(seed, n_train):
     parts = datasets.split_scenes(seed, n_train)
     return [images.subset(images.target < 4) for images in parts]
@@ -634,6 +653,8 @@ alone = records.run(
     check=RUN | TINY | dict(most=200),
     tolerance={"accuracy": 5, "objective": 0.001},
 )
+
+# %% tags=["hide-input"]
 readings = {
     (13, 13): paper.natural,
     (13, 4): paper.among_four,

@@ -290,7 +290,7 @@ for row, (name, model) in zip(axes, models.items()):
 show(
     fig,
     """**Six images of 36 patches from each model.** Colour shows the
-    hidden theme: blue for water, green for trees and red for rock. The
+    hidden theme: blue for water, green for trees and orange for rock. The
     models say nothing about position, so we have sorted the patches.
     Under the theme models the proportions vary widely within a category,
     whereas the texton model's images are all much alike.""",
@@ -437,8 +437,8 @@ for c, name in enumerate(categories):
 # \frac{\operatorname{Dir}(\pi \mid \theta_c)}{\operatorname{Dir}(\pi \mid \theta_{c'})}.
 # $$ (theme-models-ceiling)
 #
-# This caution is right if the model is right, since an unusual coast should not be called a forest
-# with certainty. It also has a price. At a low concentration every category can explain almost any
+# Such a limit is sensible, because an unusual coast should not be called a forest with
+# certainty. It also has a price. At a low concentration every category can explain almost any
 # proportions, and a difference between categories that the $K$ proportions cannot express is lost
 # altogether. A better description of scenes need not be a better classifier, and
 # {ref}`a later chapter <ch-what-matters>` measures whether it is.

@@ -64,7 +64,8 @@ show(
 # Each method's hyperparameters were {ref}`chosen on validation images <scenes-choices>`. Because
 # there are hundreds of fits, EM stops after at most 100 iterations, which on the grid changes the
 # mean accuracy by {ref}`about one point <gap-themes>`. One function runs nearly every experiment.
-# The helper `vary` lists its settings, which are the last chapter's except for those that we name.
+# The helper `vary` lists its settings, which are the last chapter's except for those that we name,
+# and `checked` lists the miniature runs for the book's tests.
 
 
 # %%
@@ -208,7 +209,7 @@ claim(
 # We return to the grid with pixels, and vary one size at a time. The paper's text gives no values
 # for these curves. It says only that more training images might raise the accuracy.
 
-# %% tags=["hide-input"]
+# %%
 FOUR = [ML, FIXED, TEXTON, SVM]
 images = records.run(
     "what_matters_images",
@@ -228,6 +229,8 @@ words = records.run(
     vary(FOUR, n_words=N_WORDS),
     **checked(FOUR),
 )
+
+# %% tags=["hide-input"]
 themes["n_themes"] = themes.options.str["n_themes"]
 curves = {"n_train": images, "n_themes": themes, "n_words": words}
 labels = "(a) images per category", "(b) themes", "(c) codewords"
@@ -288,7 +291,7 @@ claim(
 # $$ T \left( 1 - \prod_{c=1}^C \left(1 - \frac{n_c}{T}\right) \right). $$ (what-matters-chance)
 
 
-# %% tags=["hide-input"]
+# %%
 def count_shared(data, method, options, seed, **setting):
     split = steps.encode(seed, **setting)
     counts, y = split.train_counts, split.train.target
@@ -305,6 +308,7 @@ def count_shared(data, method, options, seed, **setting):
     return curves | {"support": model.bound_trace_[-1] / counts.sum()}
 
 
+# %% tags=["hide-input"]
 shared = records.run(
     "what_matters_sharing",
     count_shared,
@@ -341,14 +345,16 @@ claim("one category uses most codewords", used[0] > chance[-1] / 2)
 # training, as section 3 of the paper describes. The accuracies therefore differ a little from
 # those above. A method's *gain* is its accuracy minus the texton model's with the same seed.
 
-# %% tags=["hide-input"]
-SIX = [TEXTON, ML, steps.ML_2, FIXED, steps.FIXED_2, SVM]
+# %%
+SIX = [ML, steps.ML_2, FIXED, steps.FIXED_2, SVM, TEXTON]
 models = records.run(
     "what_matters_models",
     run_method,
     vary(SIX, seed=SEEDS, **ALL_THE_REST),
     **checked(SIX),
 )
+
+# %% tags=["hide-input"]
 rows, verdicts = [], []
 for method in SIX:
     row = [LABELS[method]]
@@ -407,7 +413,7 @@ claim(
 # accuracy should therefore peak at some intermediate $s$. To find out, we fit Model 1 at a range of
 # fixed concentrations.
 
-# %% tags=["hide-input"]
+# %%
 changes = records.grid(
     precision=[3, 10, 30, 100, 300, 1000, 3000, 10000]
 )
@@ -420,6 +426,8 @@ refits = records.run(
     vary([FIXED], changes, **ALL_THE_REST),
     **checked([FIXED]),
 )
+
+# %% tags=["hide-input"]
 refits["s"] = refits.options.str["precision"]
 refits["fit"] = refits.options.str["max_iter"].map(
     "{:,} iterations".format
@@ -460,10 +468,12 @@ show(
 # Why should a finite concentration help at all? Codewords come in *bursts*: one large sky produces
 # a hundred copies of the same codeword, and the texton model counts each as independent evidence.
 # A theme model can put the burst down to an unusual $\pi$, and so discount it. A much cruder way to
-# discount a burst is to give the texton model the square roots of the counts.
+# discount a burst is to give the texton model the square roots of the counts. This function tries
+# that, and also compares the variance of the counts with the binomial variance that the texton
+# model predicts.
 
 
-# %% tags=["hide-input"]
+# %%
 def measure_bursts(data, method, options, seed, **setting):
     split = steps.encode(seed, **setting)
     counts, y = split.test_counts, split.test.target
@@ -484,6 +494,7 @@ def measure_bursts(data, method, options, seed, **setting):
     }
 
 
+# %% tags=["hide-input"]
 bursts = records.run(
     "what_matters_bursts",
     measure_bursts,
