@@ -2,10 +2,14 @@
 # (ch-own)=
 # # Your own images
 #
-# Will these models work on your photographs? Name a folder below, and find out. This chapter
-# **classifies** photographs that you have sorted, **groups** those that you have not, and
-# **segments** from a few masks. Run the cells above "Classify", and then the part that you want.
-# A part without a folder runs on a demo, made from the photographs that come with scikit-image.
+# ```{admonition} What you will learn
+# - How to classify your own photographs, to group them without labels, and to segment an object.
+# - How to check what a model has learnt before you trust its accuracy.
+# ```
+#
+# To try the models on your photographs, you need only write the path of a folder in the cell below.
+# Run the cells above "Classify", and then whichever of the three parts you want. A part that has no
+# folder runs on a demonstration, made from the photographs that come with scikit-image.
 
 # %%
 from pathlib import Path
@@ -30,16 +34,14 @@ FEATURES = None  # SIFT; or lmvlib.DinoPatches(extent=2)
 #     IMG_0002.jpg          sofa.png
 # ```
 #
-# `PHOTOS` has a subfolder for each class, with at least 5 images and better 30. `OUTLINES` has at
-# least 3 masks, each with its image's name and size, black where the object is not.
-# {ref}`ref-files` has the other layouts and formats.
+# `PHOTOS` needs a subfolder for each class, with at least 5 images and preferably 30. `OUTLINES`
+# needs at least 3 masks. Each mask has the name and size of its image, and is black outside the
+# object. {ref}`ref-files` describes the other layouts and formats.
 #
-# `DinoPatches` describes patches with {ref}`DINOv2 <ch-learnt>`, a neural network that does better
-# than SIFT on the book's birds and bicycles. It downloads {ref}`its weights <ref-weights>` once,
-# and needs `pip install "torch>=2.7" "transformers>=5"`.
-#
-# The next cell writes the demo's images, and sets `photos`, `unsorted` and `outlines` to your
-# folders or to the demo's.
+# Setting `FEATURES` to `DinoPatches` replaces SIFT by {ref}`DINOv2 <next-dino>`, and changes
+# nothing else. It needs `pip install "torch>=2.7" "transformers>=5"`, and downloads
+# {ref}`the network's weights <ref-weights>` once. The next cell writes the demonstration's images,
+# and sets `photos`, `unsorted` and `outlines` to your folders or to the demonstration's.
 
 # %% tags=["hide-input"]
 from tempfile import TemporaryDirectory
@@ -47,7 +49,7 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 from lmvlib.study.claims import claim
-from lmvlib.study.page import live, show
+from lmvlib.study.page import live, show, subplots
 
 scratch = TemporaryDirectory()
 demo = Path(scratch.name)
@@ -74,8 +76,9 @@ for m in range(5):
 # %% [markdown]
 # ## Classify
 #
-# `ImageClassifier` is the method of {ref}`ch-words` in one object. We put a quarter of each class
-# aside, to play the part of new images.
+# `ImageClassifier` is the whole method of {ref}`ch-words` in one object: it describes the patches,
+# learns the words, and trains a linear classifier on their counts. We hold out a quarter of each
+# class as test images.
 
 # %%
 data = datasets.load_folder(photos)
@@ -91,30 +94,31 @@ accuracy = classifier.score(paths[new], names[new])
 print(f"{accuracy:.0%} of {new.sum()} new images are right")
 
 # %% [markdown]
-# Look at what it has learnt before you trust that number. `plot.topics` returns a matplotlib
-# figure, and `show` only adds the book's caption. In a script, call the figure's `savefig`.
+# A high accuracy can mislead, because the classifier may have learnt the background against which
+# you photographed each class. The call `plot.topics(classifier, paths[new])` shows what it relies
+# on. It returns a matplotlib figure, which a script can keep with `savefig`.
 
-# %%
+# %% tags=["hide-input"]
 show(
     plot.topics(classifier, paths[new]),
-    """**What each class is known by:** patches of its most telling
-    words, its images, and where its words lie in the first of them. If
-    a row shows a background or a watermark, the classifier has found a
-    short cut.""",
+    """**What each class is recognised by:** patches of its most
+    distinctive words, some of its images, and where those words lie in
+    the first image. Beware of a row that shows a background or a
+    watermark.""",
     alt="For each class, four patches, some images and a map.",
     photo=True,
 )
 
 # %% [markdown]
-# `predict` names the class of each image in a list, and `predict_proba` says how sure it is.
-# `lmvlib.save(classifier, "trees.npz")` keeps the model in {ref}`one file <ref-saving>`, as it
-# does those below.
+# The method `predict` names the class of each image in a list, and `predict_proba` gives the
+# classes' probabilities. `lmvlib.save(classifier, "trees.npz")` keeps this model, or either of
+# those below, in {ref}`one file <ref-saving>`.
 #
 # ## Group a folder with no labels
 #
-# With no labels, each topic becomes a group of images that look alike. Choose their number
-# yourself. This holds all the descriptors in memory, under a megabyte an image, so fit a large
-# folder on a sample such as `files[::10]`.
+# Without labels, we fit the model of {ref}`ch-generative` with one topic per group, and assign each
+# image to its largest topic. You choose the number of groups. The fit holds all the descriptors in
+# memory, at under a megabyte per image, so fit a large folder on a sample such as `files[::10]`.
 
 # %% tags=["nbval-ignore-output"]
 N_GROUPS = 3
@@ -132,11 +136,12 @@ print("topic  file")
 for group, file in sorted(zip(groups, files)):
     print(f"{group:5}  {file.relative_to(unsorted).as_posix()}")
 
-# %%
+# %% tags=["hide-input"]
 show(
     plot.topics(grouper, files),
-    """**Each group's patches and images.** A group follows what the
-    patches look like, which need not be what you would call a class.""",
+    """**The groups, drawn by `plot.topics(grouper, files)`.** A group
+    follows what the patches look like, which need not be what you would
+    call a class.""",
     alt="For each group, four patches, three images and a map.",
     photo=True,
 )
@@ -148,15 +153,16 @@ claim("the demo's bricks share a group", UNSORTED or len(bricks) == 1)
 # %% [markdown]
 # ## Segment
 #
-# `load_masks` pairs each image with its mask, and {ref}`Segmenter <ch-documents>` learns from the
-# pairs. The last is kept for testing. For boxes instead of masks, see {ref}`ch-supervision`.
+# `load_masks` pairs each image with its mask, and the `Segmenter` of {ref}`ch-documents` learns
+# from the pairs. We hold out the last pair, and score our mask of it by the {ref}`IoU <def-iou>`.
+# If you have bounding boxes instead of masks, pass them to `fit` as `boxes=`.
 
 # %% tags=["nbval-ignore-output"]
 pairs = datasets.load_masks(outlines)
 if len(pairs.paths) < 3:
     raise ValueError("OUTLINES needs at least 3 images with masks")
-*images, new_image = pairs.paths
-*masks, new_mask = pairs.masks
+images, new_image = pairs.paths[:-1], pairs.paths[-1]
+masks, new_mask = pairs.masks[:-1], pairs.masks[-1]
 
 segmenter = lmvlib.Segmenter(features=FEATURES, random_state=0)
 segmenter.fit(images, masks)
@@ -164,12 +170,15 @@ segmenter.fit(images, masks)
 iou = segmenter.score([new_image], [new_mask])
 print(f"The intersection over union is {iou:.2f}")
 
-# %%
+# %% tags=["hide-input"]
+fig, ax = subplots(figsize=(7, 2.2))
+plot.overlay(new_image, p, threshold=segmenter.threshold_, ax=ax)
+fig.colorbar(ax.images[-1], label="p(figure)")
 show(
-    plot.overlay(new_image, p, threshold=segmenter.threshold_),
-    """**The probability that each pixel is the object,** in an image
-    that training never saw. The line is the mask that `predict`
-    returns.""",
+    fig,
+    """**The probability that each pixel is the object,** drawn by
+    `plot.overlay(new_image, p)`. The line is the outline of the mask
+    that `predict` returns.""",
     alt="An image under a map that is yellow on the object.",
     photo=True,
 )
@@ -180,10 +189,10 @@ claim("the demo's horse is found", OUTLINES or iou > 0.5)
 # %% [markdown]
 # ## Summary
 #
-# - One setting changes the descriptors. Everything after them stays the same.
-# - Near copies on both sides of a split flatter any method. The demo's tiles overlap, and so do
-#   bursts of photographs: keep each burst on one side.
-# - Look at the topics before you trust an accuracy: they may show the background.
+# - One path runs each method on your images, and one setting changes the descriptors.
+# - Look at the topics before you trust an accuracy, since they may show only the background.
+# - Nearly identical images in the training and test sets flatter any method, as the demonstration's
+#   overlapping tiles do. Keep each burst of photographs on one side of the split.
 #
 # ## Further reading
 #
@@ -201,32 +210,26 @@ claim("the demo's horse is found", OUTLINES or iou > 0.5)
 # ```{solution-start} own-noise
 # :class: dropdown
 # ```
-# The standard error is $\sqrt{0.9 \cdot 0.1 / 40}$, and twice that is 9
-# points. It falls as $1/\sqrt n$, so 2 points need 900 images.
-
-# %%
-errors = 2 * np.sqrt(0.9 * 0.1 / np.array([40, 900]))
-assert np.array_equal(errors.round(2), [0.09, 0.02])
-print("With 40 and 900 images: ±", (100 * errors).round(), "points")
-
-# %% [markdown]
+# The standard error of the accuracy is $\sqrt{0.9 \cdot 0.1 / 40} = 0.047$, and the interval
+# extends about twice that, or 9 points, either way. The error falls as $1/\sqrt n$, so an interval
+# of 2 points either way needs 900 images.
+#
 # ```{solution-end}
 # ```
 #
 # ```{exercise} No outlines at all (hard)
 # :label: own-labels
-# Train the paper's plain model, `Segmenter(refine=False)`, on collages from
-# the label "present" alone. What else must you give it, and why?
+# Train the unrefined model, `Segmenter(refine=False)`, on collages that have only the label
+# "present". What else must you give it, and why?
 # ```
 #
 # ```{solution-start} own-labels
 # :class: dropdown
 # ```
-# Images without the object. If every patch is free, the two topics can be
-# swapped without changing any probability, so nothing says which is the
-# figure. Tiles of bare gravel fix the ground, and the figure takes what
-# they cannot explain. In photographs that includes the object's usual
-# surroundings, which is why the default `Segmenter` asks for outlines.
+# It needs images without the object. If no patch has a known topic, the two topics can be swapped
+# without changing any probability, so nothing says which is the figure. Tiles of bare gravel fix
+# the ground, and the figure topic takes whatever they cannot explain. In real photographs that
+# includes the object's usual surroundings, which is why the default `Segmenter` asks for outlines.
 
 # %%
 horses = [datasets.make_collage(seed)[0] for seed in range(4)]
@@ -240,6 +243,8 @@ weak.fit(horses + bare, labels=[True] * 4 + [False] * 4)
 image, mask = datasets.make_collage(0, "test")
 [p] = weak.predict_proba([image])
 on, off = p[mask].mean(), p[~mask].mean()
+
+# %% tags=["remove-input"]
 claim("the horse stands out", on > off + 0.25)
 live(f"p(figure) averages {on:.2f} on the horse, and {off:.2f} off it.")
 

@@ -2,62 +2,54 @@
 # (ch-documents)=
 # # The multi-document model
 #
-# So far we have asked *what* an image shows. Sections 3 and 4 of
-# {cite:t}`larlus2009` ask *where*: which pixels belong to the object,
-# the **figure**, and which to everything else, the **ground**?
+# ```{admonition} What you will learn
+# - Why LDA cannot say where in an image an object lies, and how overlapping regions repair that.
+# - How to derive a collapsed Gibbs sampler that draws two hidden variables at once.
+# - How to turn the topics of patches into a probability for every pixel.
+# ```
 
 # %% tags=["hide-input"]
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import skimage.data
 from matplotlib.patches import Rectangle
 from numpy.testing import assert_allclose
-from scipy.special import gammaln
 
 from lmvlib import DenseSIFT, Segmenter, plot
-from lmvlib.datasets import (
-    make_collage,
-    split_graz,
-    voc_boxes,
-    voc_mask,
-)
+from lmvlib.datasets import make_collage, voc_boxes, voc_mask
 from lmvlib.features.maps import pixel_map
 from lmvlib.models.documents.sampler import DocumentSampler
-from lmvlib.models.documents.squares import cover
 from lmvlib.study import records
 from lmvlib.study.claims import claim
 from lmvlib.study.map_plots import map_grid
-from lmvlib.study.metrics import equal_error_accuracy
-from lmvlib.study.page import live, play, show, subplots
+from lmvlib.study.page import play, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.plots import draw_graph
+from lmvlib.study.segment_steps import graz_images, small_map
 from lmvlib.study.settings import FINE_SIFT, SEGMENTER
 
 
 def find_motorcycle(data, given, n_images=None, **settings):
     """Train on the bicycles' masks or boxes; keep small maps in %."""
-    train, test = (paths[:n_images] for paths in split_graz("bikes"))
-    read = voc_mask if given == "masks" else lambda p: voc_boxes(p)[0]
-    model = Segmenter(
-        features=DenseSIFT(**FINE_SIFT),
-        random_state=0,
-        **SEGMENTER | settings,
-    )
-    model.fit(train, **{given: list(map(read, train))})
+    train, test = graz_images("bikes", "test", n_images)
+    sift = DenseSIFT(**FINE_SIFT)
+    model = Segmenter(features=sift, random_state=0, **SEGMENTER)
+    model.set_params(**settings)
+    if given == "masks":
+        model.fit(train, masks=[voc_mask(path) for path in train])
+    else:
+        model.fit(train, boxes=[voc_boxes(path)[0] for path in train])
     test = test[5:40:10]  # the four that the next chapter shows
-    p, *maps = model.predict_proba(
-        [skimage.data.stereo_motorcycle()[0], *test]
-    )
+    motorcycle = skimage.data.stereo_motorcycle()[0]
+    maps = model.predict_proba([motorcycle, *test])
     return {
-        "map": np.rint(100 * p[2::5, 2::5]).astype(int),
-        "bicycles": [
-            np.rint(100 * q[5::10, 5::10]).astype(int) for q in maps
-        ],
+        "map": np.rint(100 * maps[0][2::5, 2::5]).astype(int),
+        "bicycles": [small_map(p) for p in maps[1:]],
         "files": [Path(data, *f.parts[-4:]).as_posix() for f in test],
         "n_counted": model.word_counts_.sum(),
-        "mean_p": p.mean(dtype=float),
+        "mean_p": maps[0].mean(dtype=float),
     }
 
 
@@ -70,91 +62,94 @@ pictured = records.run(
     tolerance={"n_counted": 0, "mean_p": 0.1},
 ).iloc[0]
 
-photo, p = (
-    skimage.data.stereo_motorcycle()[0],
-    np.divide(pictured["map"], 100),
-)
-fig, axes = subplots(1, 2, figsize=(7, 2.4))
-axes[0].imshow(photo)
-axes[0].set(title="a new photograph", frame_on=False)
-axes[0].set(xticks=[], yticks=[])
-plot.overlay(None, p, title="what the model finds", ax=axes[1])
-fig.colorbar(axes[1].images[-1], label="p(figure)", shrink=0.85)
+fig, (left, right) = subplots(1, 2, figsize=(7, 2.1))
+left.imshow(skimage.data.stereo_motorcycle()[0])
+left.set(title="a new photograph", frame_on=False, xticks=[], yticks=[])
+p = np.divide(pictured["map"], 100)
+plot.overlay(None, p, title="what the model finds", ax=right)
+fig.colorbar(right.images[-1], label="p(figure)", shrink=0.85)
 show(
     fig,
     """**A model that was trained on bicycles meets a motorcycle.** It
-    finds the machine, and takes some of the bench behind it too. The
-    photograph is from the Middlebury stereo benchmark, and ships with
-    scikit-image.""",
+    finds the machine, and some of the bench behind it. The photograph
+    is from the Middlebury stereo benchmark, by way of scikit-image.""",
     alt="A red motorcycle in a garage, and a map of its probability.",
     photo=True,
 )
 
 # %% [markdown]
+# **A topic model can say where an object is, if it treats each region of the image as a document
+# with topic proportions of its own.** This chapter derives that model, which is the subject of
+# sections 3 and 4 of {cite:t}`larlus2009`.
+#
+# (def-segmentation)=
+# So far we have asked what an image shows. **Figure-ground segmentation** asks which of its pixels
+# belong to an object, called the *figure*, and which to everything else, called the *ground*. The
+# answer is a **mask**, a binary image that marks the object's pixels. The model learns from
+# photographs whose masks are given. For a new photograph it returns a **probability map**, the
+# probability that each pixel is figure, which a threshold turns into a mask.
+#
 # (documents-figure-2)=
-# **A topic model can say where, if it treats each region of the image as a
-# document of its own.** It learns from photographs with *masks*, which mark
-# the object's pixels, and must then find the mask of a new image. The paper's
-# Figure 2 poses that task on the bicycles of the Graz-02 data set.
+# Larlus and Jurie pose this task on the bicycles of the Graz-02 data set {cite:p}`opelt2006`. These
+# vary so much in size and pose that they use no model of the object's shape at all.
 
 # %% tags=["hide-input"]
-fig, axes = subplots(2, 4, figsize=(7, 2.7))
-for (top, low), p, file in zip(
-    axes.T, pictured.bicycles, pictured.files
-):
-    p, mask = np.divide(p, 100), file.replace("PNGImages", "GTMasks")
-    plot.overlay(None, p, ax=top)
-    plot.overlay(None, p > 0.5, ax=low)
-    offer_photo(top.images[-1], file, alpha=0.45)
-    offer_photo(low.images[-1], mask)
+fig, axes = subplots(1, 4, figsize=(7, 1.35))
+for k, (left, right) in enumerate(axes.reshape(2, 2)):
+    p, file = np.divide(pictured.bicycles[k], 100), pictured.files[k]
+    plot.overlay(None, p, ax=left)
+    plot.overlay(None, p > 0.5, ax=right)
+    offer_photo(left.images[-1], file, alpha=0.45)
+    offer_photo(right.images[-1], file.replace("PNGImages", "GTMasks"))
 show(
     fig,
-    """**The task, on four test images.** Above are the same model's maps;
-    in the third it takes nearly everything for figure. Below are those
-    maps cut at one half or, if photographs are shown, the true masks.""",
-    alt="Four probability maps, each above a mask in two colours.",
+    """**The task of Larlus and Jurie's Figure 2**, on two test
+    bicycles. Beside each probability map is our mask or, if photographs
+    are shown, the true one.""",
+    alt="Two probability maps, each beside a mask in two colours.",
     photo=True,
 )
 
 # %% [markdown]
 # ## One patch is weak evidence
 #
-# Take two topics, $z = 0$ for ground and $z = 1$ for figure, and a
-# vocabulary that is already learnt, so that each patch $i$ is a known
-# word $w_i$ at a known place $x_i$. (In this chapter $x$ is a position,
-# not a descriptor.) A training patch takes the topic of the mask at its
-# centre. Counting then gives each topic's word distribution $\phi_z$, and
-# the share $p(z)$ of the patches that have it.
+# We use two topics, $z = 0$ for ground and $z = 1$ for figure. The vocabulary has already been
+# learnt, so each patch $i$ is a known word $w_i$ at a known position $x_i$. (In this chapter $x$ is
+# a position, since we no longer need the descriptors.) A training patch takes the topic that the
+# mask has at the patch's centre. By counting training patches we can then estimate each topic's
+# distribution over words, $\phi_z$, and the share $p(z)$ of all patches that have the topic.
 #
-# The simplest rule looks at a new patch alone. By Bayes' rule,
+# The simplest way to label a new patch is to look at its word alone, and apply Bayes' rule:
 #
 # $$
 # p(z \mid w) = \frac{p(z)\, \phi_{zw}}{\sum_{z'} p(z')\, \phi_{z'w}}.
 # $$ (documents-patch)
 #
-# This is the paper's **patch-based** baseline. Most words occur in both
-# topics, so it is often unsure.
+# Larlus and Jurie call this the *patch-based* method. It is often unsure, because most words occur
+# in both topics: a thin dark line may be a spoke or a twig.
 #
-# {ref}`LDA <ch-lda>` replaces the fixed $p(z)$ by the image's own
-# proportions $\theta$. That is the **single-document** baseline, and it
-# hardly helps: one $\theta$ for the whole image moves every patch's odds
-# by the same factor, wherever the patch lies. We need a $\theta$ that
-# changes from place to place.
+# {ref}`LDA <ch-lda>` would replace the fixed $p(z)$ by proportions $\theta$ that are inferred for
+# the new image, which they call the *single-document* method. This tells us how much of the image
+# is bicycle. It does not tell us where, because one $\theta$ multiplies the odds of every patch by
+# the same factor. We need proportions that change from place to place, so that a thin line counts
+# as a spoke when its neighbours look like a wheel.
 #
 # (documents-figure-3)=
 # ## Many documents in one image
 #
-# The paper covers the image with overlapping regions of several sizes,
-# and calls each a *document* with a $\theta_d$ of its own. A small object
-# is a small part of the image, but the main topic of some document.
+# The multi-document model covers the image with overlapping regions of several sizes. Each region
+# $d$ is a *document* in the sense of LDA, with proportions $\theta_d$ of its own. Even a small
+# object is then the main topic of some document. Because the regions overlap, a patch lies in
+# several, and the model treats the one that generated it as a further hidden variable, $d_i$.
 
 # %% tags=["hide-input"]
-fig, (ax, bars) = subplots(1, 2, figsize=(7, 2.6), width_ratios=[3, 2])
-ax.plot([0.5, 0.9, 1.9, 3.7], [0.6, 2.1, 1, 1], "o", ms=11)
-ax.plot([2.5, 3.5], [1.9, 2.4], "s", ms=11)
+fig, (ax, bars) = subplots(1, 2, figsize=(7, 2), width_ratios=[3, 2])
+ax.plot([0.5, 0.9, 1.9, 3.7], [0.6, 2.1, 1, 1], "o", ms=10)
+ax.plot([2.4, 3.5], [1.9, 2.4], "s", ms=10)
+ax.text(1.95, 1.8, "$i$")
 for name, x, y, style in ("A", 0, 0, "-"), ("B", 1.5, 0.4, "--"):
     ax.add_patch(Rectangle((x, y), 2.8, 2.6, fill=False, ls=style))
-    ax.text(x + 0.08, y + 2.3, name)
+    ax.text(x + 0.08, y + 2.28, name)
 ax.set(aspect="equal", frame_on=False, xticks=[], yticks=[])
 fig.legend(["ground", "figure"], loc="outside center left")
 bars.bar([-0.18, 0.82], [3, 2], 0.34)
@@ -163,9 +158,9 @@ bars.set_xticks([0, 1], ["document A", "document B"])
 bars.set(ylabel="patches in the square", yticks=range(4))
 show(
     fig,
-    """**Two overlapping documents** (the paper's Figure 3, redrawn from its
-    caption). Of six patches, two are figure. The two in the overlap can
-    belong to either document, and so carry evidence between them.""",
+    """**Two overlapping documents** (Larlus and Jurie's Figure 3,
+    redrawn from its caption). The two patches in the middle can belong
+    to either document, and so carry evidence between them.""",
     alt="""Two overlapping squares over six markers, and a histogram of
     the two topics in each square.""",
 )
@@ -175,94 +170,72 @@ show(
 # :label: documents-process
 #
 # 1. For each topic $z$, draw $\phi_z \sim \operatorname{Dir}(b_z)$.
-# 2. For each document $d$, draw $\theta_d \sim \operatorname{Dir}(\alpha)$.
-# 3. For each patch $i$, at its given place $x_i$:
-#    1. pick $d_i$ uniformly from the set $D(x_i)$ of documents that
-#       contain $x_i$;
-#    2. draw a topic $z_i$ from $\theta_{d_i}$;
-#    3. draw a word $w_i$ from $\phi_{z_i}$.
+# 2. For each document $d$, draw $\theta_d \sim \operatorname{Dir}(\alpha, \alpha)$.
+# 3. For each patch $i$, at its given position $x_i$:
+#    1. pick $d_i$ uniformly from the set $D(x_i)$ of documents that contain $x_i$;
+#    2. draw a topic $z_i$ from $\theta_{d_i}$, and a word $w_i$ from $\phi_{z_i}$.
 # ```
 #
 # (documents-figure-4)=
-# Only step 3.1 is new. The prior $b_z$ has an entry $b_{zw}$ for each
-# word, and will carry what training has taught.
+# This differs from LDA in two ways. The choice of a document is new, and the prior on $\phi_z$ has
+# a separate parameter $b_{zw}$ for each word, which will carry what was learnt in training.
 
 # %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 2.7))
-x, d, z, w = "x_i", "d_i", "z_i", "w_i"
-a, theta, phi, b = r"\alpha", r"\theta_d", r"\phi_z", "b_z"
-nodes = {x: (0, 0), d: (1.2, 0), z: (2.4, 0), w: (3.8, 0)}
-nodes |= {
-    a: (1.2, 1.5),
-    theta: (2.4, 1.5),
-    phi: (3.8, 1.5),
-    b: (4.8, 1.5),
-}
-routes = [x, d, z, w], [a, theta, z], [b, phi, w]
-edges = [edge for route in routes for edge in pairwise(route)]
+fig, ax = subplots(figsize=(7, 2.1))
+patch = ["x_i", "d_i", "z_i", "w_i"]
+nodes = dict(zip(patch, [(0, 0), (1.2, 0), (2.4, 0), (3.8, 0)]))
+nodes |= {r"\alpha": (1.2, 1.5), r"\theta_d": (2.4, 1.5)}
+nodes |= {r"\phi_z": (3.8, 1.5), "b_z": (4.8, 1.5)}
+edges = list(pairwise(patch))
+edges += pairwise([r"\alpha", r"\theta_d", "z_i"])
+edges += pairwise(["b_z", r"\phi_z", "w_i"])
 plates = {
-    "$N$ patches": (-0.5, -0.6, 4.4, 0.45),
-    "each $d$": (1.85, 0.9, 3.15, 1.95),
-    "2 topics": (3.3, 0.9, 5.3, 1.95),
+    "$N$ patches": (-0.5, -0.7, 4.4, 0.45),
+    "each $d$": (1.85, 0.8, 3.15, 1.95),
+    "2 topics": (3.3, 0.8, 5.3, 1.95),
 }
-draw_graph(ax, nodes, edges, observed=[x, w], plates=plates)
+draw_graph(ax, nodes, edges, observed=["x_i", "w_i"], plates=plates)
 show(
     fig,
-    """**The graphical model** of one image (the paper's Figure 4). Places
-    and words are observed. Each patch's document is hidden, like its topic.""",
+    """**The graphical model of one image** (Larlus and Jurie's Figure
+    4). Only the positions and the words are observed.""",
     alt="""A chain from x to d, z and w. Alpha points to theta, which
     points to z. The prior b points to phi, which points to w.""",
 )
 
 # %% [markdown]
-# Summing over what is hidden gives the probability of the word at $x$.
-# The document is picked first, then its $\theta_d$ is averaged over its
-# prior, and then the topic is summed out:
+# To find the probability of the word at position $x$, we sum over the document and the topic that
+# might have produced it, and average over that document's unknown proportions:
 #
 # $$
 # \begin{aligned}
 # &p(w \mid x, \phi, \alpha) = \sum_d p(d \mid x) \\
 # &\quad \times \int \sum_z \phi_{zw}\, \theta_{dz}\;
-#   p(\theta_d \mid \alpha)\, \mathrm d\theta_d,
+#   p(\theta_d \mid \alpha)\, \mathrm d\theta_d.
 # \end{aligned}
 # $$ (documents-word)
 #
-# where $p(d \mid x) = 1 / |D(x)|$ if $d$ contains $x$, and 0 if not. This
-# is equation 3 of the paper, which leaves out the factor
-# $p(\theta_d \mid \alpha)$. It describes one patch. The patches of an
-# image are *not* independent, because neighbours share their $\theta_d$,
-# and that dependence is the whole point.
+# Here $p(d \mid x)$ is $1 / |D(x)|$ if $d$ contains $x$, and zero otherwise. This is equation 3 of
+# Larlus and Jurie, who omit the factor $p(\theta_d \mid \alpha)$. It describes one patch, and we
+# may not multiply it over patches, since neighbours depend on each other through $\theta_d$.
 #
-# The paper says that the documents have several scales, cover the image
-# uniformly and number thousands, but gives no shapes or sizes. We use
-# squares of three sizes, each overlapping its neighbours by half, and let
-# them run past the border. Every place then lies in $2 \times 2$ squares
-# of each size, so $|D(x)|=12$ everywhere. That makes about 500 documents
-# an image, fewer than the paper's. {ref}`Thousands <supervision-settings>` did
-# no better.
+# Larlus and Jurie do not give the documents' shapes or sizes. We use squares of three sizes, each
+# overlapping its neighbours by half, so that every position lies in four squares of each size and
+# $|D(x)| = 12$. That makes about 500 documents per image. They have thousands, but
+# {ref}`thousands did no better <supervision-settings>` for us.
 #
-# ## The collapsed conditional
+# ## The collapsed Gibbs sampler
 #
-# The paper says that its sampler resembles the earlier one, and does not
-# write it down. We derive it as in {ref}`ch-lda`. Let $n_{dz}$ count the
-# patches that belong to document $d$ and have topic $z$, and $n_{zw}$
-# those with topic $z$ and word $w$. Their row sums are $n_d$ and $n_z$,
-# and $b_{z\cdot} = \sum_w b_{zw}$.
+# Larlus and Jurie say only that their sampler resembles that of LDA, so we derive it by the steps
+# of {ref}`ch-lda`. Let $n_{dz}$ count the patches that belong to document $d$ and have topic $z$,
+# and let $n_{zw}$ count those with topic $z$ and word $w$. We write $n_d$ and $n_z$ for the totals
+# of a document and of a topic, and $b_{z\cdot}$ for $\sum_w b_{zw}$.
 #
-# **The joint.** Multiply the probabilities of step 3 over all patches,
-# and collect equal factors:
-#
-# $$
-# \begin{aligned}
-# &p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x, \theta, \phi) \\
-# &\quad = \prod_i p(d_i \mid x_i) \prod_{d,z} \theta_{dz}^{n_{dz}}
-#   \prod_{z,w} \phi_{zw}^{n_{zw}}.
-# \end{aligned}
-# $$ (documents-product)
-#
-# Each $\theta_d$ and each $\phi_z$ has a Dirichlet prior of its own and
-# appears in one factor only. So the integral splits, and each piece is a
-# ratio of the Dirichlet's normalisers $B$, by {eq}`lda-evidence`:
+# Each patch contributes the factor $p(d_i \mid x_i)\, \theta_{d_i z_i}\, \phi_{z_i w_i}$ to the
+# joint probability. In the product over all patches, $\theta_{dz}$ therefore appears to the power
+# $n_{dz}$, and $\phi_{zw}$ to the power $n_{zw}$. Every $\theta_d$ and $\phi_z$ has an independent
+# Dirichlet prior, so we can integrate them out one at a time. By {eq}`lda-evidence` each integral
+# is a {ref}`marginal likelihood <def-marginal-likelihood>`, a ratio of Dirichlet normalisers $B$:
 #
 # $$
 # \begin{aligned}
@@ -272,194 +245,163 @@ show(
 # \end{aligned}
 # $$ (documents-joint)
 #
-# **One patch.** Take patch $i$ out of the counts, which we mark by
-# $\neg i$, and put it back with $d_i = d$ and $z_i = z$. That raises one
-# argument of document $d$'s $B$ by one, and one argument of topic $z$'s.
-# By {eq}`lda-ratio`, each $B$ is then multiplied by that argument over
-# the sum of its arguments. No other factor depends on the choice, since
-# $p(d \mid x_i)$ is the same for all of $D(x_i)$. So for $d \in D(x_i)$,
+# The sampler draws the document and the topic of one patch together, given all the other patches.
+# Remove patch $i$ from the counts, which we mark by $-i$, and consider putting it back with
+# $d_i = d$ and $z_i = z$. Doing so adds one to a single argument of document $d$'s normaliser, and
+# to a single argument of topic $z$'s. By {eq}`lda-ratio`, each of the two is then multiplied by
+# that argument divided by the sum of its arguments. Nothing else depends on the choice, because
+# $p(d \mid x_i)$ is the same for every document that contains the patch. For those documents,
 #
 # $$
 # \begin{aligned}
 # &p(d_i = d, z_i = z \mid \text{rest}) \\
-# &\quad \propto \underbrace{\frac{n_{dz}^{\neg i} + \alpha}
-#     {n_d^{\neg i} + 2\alpha}}_{\hat\theta_{dz}} \cdot
-#   \underbrace{\frac{n_{z w_i}^{\neg i} + b_{z w_i}}
-#     {n_z^{\neg i} + b_{z\cdot}}}_{\hat\phi_{z w_i}}.
+# &\quad \propto \underbrace{\frac{n_{dz}^{-i} + \alpha}
+#     {n_d^{-i} + 2\alpha}}_{\hat\theta_{dz}} \cdot
+#   \underbrace{\frac{n_{z w_i}^{-i} + b_{z w_i}}
+#     {n_z^{-i} + b_{z\cdot}}}_{\hat\phi_{z w_i}}.
 # \end{aligned}
 # $$ (documents-conditional)
 #
-# This looks like LDA's {eq}`lda-conditional`, with one trap. There the
-# first denominator was the same for every choice and could be dropped.
-# Here it differs between documents, and must stay.
-#
-# Sum over $d$ to see what it does:
+# This has the form of LDA's conditional {eq}`lda-conditional`, with one difference in use. In LDA a
+# patch cannot change its document, so the denominator of $\hat\theta$ is the same for every choice
+# and may be dropped. Here it differs from one document to another, and must be kept. Summing over
+# the documents shows what the model has gained:
 #
 # $$
 # p(z_i = z \mid \text{rest}) \propto \hat\phi_{z w_i}
 #   \sum_{d \in D(x_i)} \hat\theta_{dz}.
 # $$ (documents-topic)
 #
-# That is the patch rule {eq}`documents-patch` again, with $p(z)$ replaced
-# by the opinion of the neighbourhood. In code, a sweep is:
+# This is the patch-based rule {eq}`documents-patch` again, except that the overall share $p(z)$ has
+# been replaced by the share of topic $z$ in the documents around the patch.
+#
+# ### One update by hand
+#
+# Let us update patch $i$ in the picture of two documents, with $\alpha = 0.5$. Suppose that the
+# other patch in the middle currently belongs to A. Without patch $i$, document A then holds three
+# ground patches, and B holds one patch of each topic. For (ground, figure) this gives
+# $\hat\theta_A = (3.5, 0.5) / 4$ and $\hat\theta_B = (1.5, 1.5) / 3$.
+#
+# Suppose also that there are two words, "leaf" and "line", and that patch $i$ is a line. The other
+# ground patches are three leaves and a line, and the other figure patch is a line. With priors
+# $b_0 = (13, 3)$ and $b_1 = (4, 5)$, the probability $\hat\phi$ of a line is
+# $(1 + 3) / (4 + 16) = 0.2$ in the ground, and $(1 + 5) / (1 + 9) = 0.6$ in the figure.
+#
+# **Table.** The weights $\hat\theta_{dz}\, \hat\phi_{z w_i}$ of the four choices for patch $i$.
+#
+# | document | ground | figure |
+# |---|---|---|
+# | A | 0.875 × 0.2 = 0.175 | 0.125 × 0.6 = 0.075 |
+# | B | 0.5 × 0.2 = 0.100 | 0.5 × 0.6 = 0.300 |
+#
+# We divide the weights by their sum, 0.65, and draw one of the four choices. The patch becomes
+# figure with probability $0.375 / 0.65 = 0.58$. Its word alone, at even prior odds, would have
+# given 0.75, so the ground in document A has made us more doubtful. The code repeats these steps.
 
 
 # %%
+def conditional(word, D, n_dz, n_zw, b, alpha):
+    """(len(D), 2) probabilities of a patch's document and topic."""
+    theta = n_dz[D] + alpha
+    theta /= theta.sum(axis=1, keepdims=True)
+    phi = (n_zw + b)[:, word] / (n_zw + b).sum(axis=1)
+    return theta * phi / np.sum(theta * phi)
+
+
 def sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng):
     for i, D in enumerate(documents):
         n_dz[d[i], z[i]] -= 1
         n_zw[z[i], w[i]] -= 1
-        theta = n_dz[D] + alpha
-        theta /= theta.sum(axis=1, keepdims=True)
-        phi = (n_zw + b)[:, w[i]] / (n_zw + b).sum(axis=1)
-        p = np.cumsum(theta * phi)  # over every (d, z)
-        k, z[i] = divmod(p.searchsorted(rng.random() * p[-1]), 2)
-        d[i] = D[k]
+        p = conditional(w[i], D, n_dz, n_zw, b, alpha)
+        row, z[i] = divmod(rng.choice(p.size, p=p.ravel()), 2)
+        d[i] = D[row]
         n_dz[d[i], z[i]] += 1
         n_zw[z[i], w[i]] += 1
 
 
-# %% [markdown]
-# ### A check by enumeration
-#
-# An image of four patches, each in two documents, has $4^4 = 256$ states.
-# We can weigh every one by {eq}`documents-joint`, without the conditional.
+# %% tags=["remove-cell"]
+# The numbers of the worked update. Patch i is the last of the six.
+n_dz, n_zw = np.array([[3, 0], [1, 1]]), np.array([[3, 1], [0, 1]])
+b = np.array([[13, 3], [4, 5]])
+weights = np.array([[0.175, 0.075], [0.1, 0.3]])
+assert_allclose(
+    conditional(1, [0, 1], n_dz, n_zw, b, 0.5), weights / 0.65
+)
 
-# %%
-w = np.array([0, 1, 1, 0])
-documents = np.array([[0, 1], [0, 1], [1, 2], [2, 0]])
-b, alpha = np.array([[1.5, 0.4], [0.3, 0.9]]), 0.4
-
-
-def tables(d, z):
-    n_dz, n_zw = np.zeros((3, 2)), np.zeros((2, 2))
-    np.add.at(n_dz, (d, z), 1)
-    np.add.at(n_zw, (z, w), 1)
-    return n_dz, n_zw
-
-
-def log_B(rows):
-    return gammaln(rows).sum() - gammaln(rows.sum(axis=1)).sum()
-
-
-states = list(product(product(*documents), product([0, 1], repeat=4)))
-counts = [tables(d, z) for d, z in states]
-p = np.exp([log_B(m + alpha) + log_B(n + b) for m, n in counts])
-exact = p @ [z for _, z in states] / p.sum()
-print("p(figure) of each patch:", exact.round(2))
-
-# %% [markdown]
-# Our sweep agrees, and so does the library's compiled `DocumentSampler`.
-# It discards the first half of its sweeps. Over the rest it averages the
-# probability {eq}`documents-topic` in place of the 0 or 1 that was
-# drawn from it, which has the same mean and less noise.
-
-# %%
+# The sweep above has the same posterior as the library's sampler.
 rng = np.random.default_rng(0)
-d, z = documents[:, 0].copy(), np.zeros(4, int)
-n_dz, n_zw = tables(d, z)
+w, documents = np.array([0, 1]), np.array([[0, 1], [1, 2]])
+d, z = np.array([0, 1]), np.array([0, 0])
+n_dz, n_zw = (
+    np.array([[1, 0], [1, 0], [0, 0]]),
+    np.array([[1, 1], [0, 0]]),
+)
 draws = []
-for _ in range(10_000):
-    sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng)
+for _ in range(3000):
+    sweep(w, documents, d, z, n_dz, n_zw, b, 0.5, rng)
     draws.append(z.copy())
-assert_allclose(np.mean(draws, axis=0), exact, atol=0.04)
-
-chain = DocumentSampler(w, documents, b, alpha, rng)
-assert_allclose(chain.run(100_000), exact, atol=0.008)
+expected = DocumentSampler(w, documents, b, 0.5, rng).run(10_000)
+assert_allclose(np.mean(draws, axis=0), expected, atol=0.04)
 
 # %% [markdown]
-# ### Letting $\phi$ adapt
+# ### Segmenting a new image
 #
-# The paper samples one new image at a time, with a "very strong prior"
-# on $\phi$ from training, so that the topics can still adapt to this
-# bicycle and this street. It does not say how strong. We set
+# Each new image gets a chain of its own. Larlus and Jurie give $\phi$ a "very strong prior" from
+# training instead of fixing it, so that the topics can still adapt a little to this bicycle and
+# this street. They do not say how strong the prior is. For an image of $N$ patches we set
 #
 # $$ b_{zw} = s\, N\, \phi^{\text{train}}_{zw}, $$ (documents-prior)
 #
-# so that each trained topic counts for $s$ times the $N$ patches of the
-# new image. As $s \to \infty$, $\hat\phi$ in {eq}`documents-conditional`
-# stays at its trained value. As $s \to 0$, the image forgets its
-# training, and the topics become any two textures. The library's
-# `prior_strength` is $s$.
+# with $s = 10$, so that each trained topic weighs as much as ten new images. We run 30 sweeps, and
+# discard the first half as {ref}`burn-in <def-burn-in>`. Over the rest we average the probability
+# {eq}`documents-topic`, which has the same mean as the sampled topics and is less noisy.
 #
 # ## From patches to pixels
 #
-# A pixel $u$ lies in many patches. Equation 4 of the paper mixes their
-# opinions, and trusts most the patches that are centred near it:
+# A pixel $u$ lies in many patches, which may disagree. Equation 4 of Larlus and Jurie takes a
+# weighted average of their probabilities, over the patches $i$ that contain the pixel:
 #
 # $$
 # p(u \text{ is figure}) =
-#   \frac{\sum_{i \ni u} p(z_i = 1)\, p(u \mid i)}
-#        {\sum_{i \ni u} p(u \mid i)}.
+#   \frac{\sum_i p(z_i = 1)\, p(u \mid i)}{\sum_i p(u \mid i)}.
 # $$ (documents-pixel)
 #
-# The paper writes the numerator alone. The denominator is its sum over
-# the two topics. Read it as Bayes' rule: a patch is picked at random and
-# emits the pixel, so given the pixel it was patch $i$ with a probability
-# in proportion to $p(u \mid i)$. The paper leaves that function open. Ours
-# is a Gaussian whose standard deviation is a quarter of the patch's side,
-# cut off at its edge, and divided by its area so that large and small
-# patches have the same total weight.
-
-# %%
-frames = DenseSIFT(300, sizes=(30, 60)).frames((40, 50))
-values = rng.random(len(frames))
-x, y, side = frames.T[:, :, None, None]
-row, column = np.indices((40, 50)) + 0.5
-u, v = (column - x) / side, (row - y) / side
-inside = np.maximum(abs(u), abs(v)) <= 0.5
-weight = inside * np.exp(-(u**2 + v**2) / (2 * 0.25**2)) / side**2
-
-found = pixel_map(frames, values, (40, 50))
-plain = np.tensordot(values, weight, 1)[5:-5, 5:-5]
-plain /= weight.sum(axis=0)[5:-5, 5:-5]
-assert_allclose(found[5:-5, 5:-5], plain, atol=1e-5)
-
-# %% [markdown]
-# The weight factorises by row and column, so `pixel_map` does both sums as
-# matrix products. The margin that no patch reaches repeats the pixels beside it.
+# To see why, imagine picking a patch at random and letting it emit a pixel with probability
+# $p(u \mid i)$. By Bayes' rule, the probability that a given pixel came from patch $i$ is
+# proportional to $p(u \mid i)$, and the pixel inherits that patch's topic. Larlus and Jurie say
+# only that $p(u \mid i)$ depends on the distance from the patch's centre. We use a Gaussian density
+# whose standard deviation is a quarter of the patch's side, cut off at the patch's edge.
 #
-# ## Watch it work
-#
-# `Segmenter` joins the steps: descriptors, words, the sampler, pixels. To run
-# it live, we make collages: a horse of grass, hidden in gravel. It trains on
-# six, with small patches so that each says little, and is tested on one that is
-# cut from other parts of the two photographs. `refine=False` asks for the paper's
-# plain map, without {ref}`our last step <supervision-sharp>`.
+# The library's `Segmenter` joins all these steps. We train it on six collages, each a horse of
+# grass on a ground of gravel, with patches so small that each says little, and test it on another.
 
 # %%
 images, masks = zip(*[make_collage(seed) for seed in range(6)])
-model = Segmenter(
-    n_words=50,
-    features=DenseSIFT(6000, sizes=(6, 9)),
-    max_descriptors=10_000,
-    refine=False,
-    random_state=0,
-).fit(images, masks)
+sift = DenseSIFT(6000, sizes=(6, 9))
+model = Segmenter(n_words=50, features=sift, random_state=0)
+model.set_params(max_descriptors=10_000, refine=False)  # as published
+model.fit(images, masks)
 
 image, mask = make_collage(0, "test")
 [words] = model.describe([image])
 chain = model.sampler(words)
-history = [chain.figure.copy()]
+history = [chain.figure.copy()]  # each patch's probability of figure
 for _ in range(12):
     chain.sweep()
     history.append(chain.figure.copy())
 
-on = mask[tuple(words.frames[:, 1::-1].astype(int).T)]
-right = [np.mean((p > 0.5) == on) for p in history]
-live(
-    f"{right[0]:.0%} of the patches start right, and {right[-1]:.0%} end so."
-)
-claim("the sweeps put patches right", right[-1] > right[0] + 0.05)
-
-
 # %% tags=["hide-input"]
+x, y, _ = words.frames.T
+on_horse = mask[y.astype(int), x.astype(int)]
+errors = [np.mean((p > 0.5) != on_horse) for p in history]
+claim("the sweeps put patches right", errors[-1] < errors[0] - 0.05)
+
+
 def draw_sweep(k):
     p = pixel_map(words.frames, history[k], words.shape)
     titles = "image", "patches", "pixels"
-    fig = map_grid({"": [image, 0 * p, p]}, titles=titles, height=1.8)
+    fig = map_grid({"": [image, 0 * p, p]}, titles=titles, height=1.6)
     fig.axes[0].images[0].set_cmap("gray")
-    x, y, _ = words.frames.T
     fig.axes[1].scatter(
         x, y, 4, history[k], cmap="viridis", clim=(0, 1)
     )
@@ -470,168 +412,61 @@ play(
     draw_sweep,
     range(len(history)),
     "sweep",
-    """**Evidence spreads.** Move the slider, or press Play. The chain
-    starts from each patch's word alone, at even prior odds, so the ground
-    is full of false alarms. Within a few sweeps the documents have outvoted
-    most of them, and found more of the horse.""",
+    """**Evidence spreads between neighbours.** The chain is initialised
+    from each patch's word alone, so at first the ground is full of false
+    alarms. Within a few sweeps the documents have outvoted most of
+    them.""",
     alt="""A camouflaged horse, its patches coloured by their probability
     of figure, and the pixel map. Speckle fades and the horse brightens.""",
 )
 
 # %% [markdown]
-# The two baselines are options of the same fitted model. We score a map
-# by its *accuracy at the equal error rate*: the share of figure pixels above
-# the threshold that leaves the same share of ground pixels below it.
-
-# %%
-maps, rates = [], {}
-for name in "patch", "single-document", "multi-document":
-    maps += model.set_params(method=name).predict_proba([image])
-    rates[name] = equal_error_accuracy(mask.ravel(), maps[-1].ravel())
-alone, single, multi = rates.values()
-claim(
-    "many documents gain over a point, and a single one does not",
-    abs(single - alone) < 0.01 < multi - alone,
-)
-
-# %% tags=["hide-input"]
-titles = [f"{name}: {rate:.0%}" for name, rate in rates.items()]
-show(
-    map_grid({"": maps}, titles=titles, height=1.8),
-    """**The three methods**, with their accuracy. The patch rule
-    expects little figure, so it has few false alarms but a faint horse. A
-    single document changes almost nothing. Many documents fill in the body,
-    but do less for the thin legs.""",
-    alt="Three maps of a horse. Two are faint, and the third is bright.",
-    photo=True,
-)
-
-# %% [markdown]
 # ## Summary
 #
-# - One $\theta$ for a whole image cannot say where an object is. Overlapping
-#   documents give each region its own.
-# - The sampler draws a patch's document and topic together, by
-#   {eq}`documents-conditional`. A patch's word is then weighed against the
-#   opinion of its neighbourhood.
-# - A pixel averages the patches that cover it.
-# - On collages with small patches, many documents beat both baselines.
-#   {ref}`ch-supervision` asks how much of that survives on photographs.
+# - Overlapping documents give each region of an image its own topic proportions.
+# - The sampler {eq}`documents-conditional` draws a patch's document and topic together, and so
+#   weighs the patch's word against the topics of its neighbours.
+# - A pixel averages the patches that cover it. {ref}`ch-supervision` scores the resulting maps.
 #
 # ## Further reading
 #
-# - {cite:t}`larlus2009`, section 3, surveys the segmentation methods of its day.
-# - {cite:t}`sivic2005` locate objects with one document an image.
-# - {cite:t}`bishop2006`, section 8.3, covers Markov random fields, the more
-#   usual way to make neighbours agree.
+# {cite:t}`sivic2005` locate objects with one document per image. Section 8.3 of
+# {cite:t}`bishop2006` covers Markov random fields, the more usual way to make neighbours agree.
 #
 # ## Exercises
 #
 # ```{exercise} One document changes no ranking (easy)
 # :label: documents-ranking
-# With $\theta$ and $\phi$ fixed, show that the single-document model
-# puts the patches in the same order as {eq}`documents-patch`.
+# With $\theta$ and $\phi$ fixed, show that the single-document method ranks the patches by their
+# probability of figure in the same order as {eq}`documents-patch` does.
 # ```
 #
 # ```{solution-start} documents-ranking
 # :class: dropdown
 # ```
-# The odds of figure are $(\theta_1 / \theta_0)(\phi_{1w} / \phi_{0w})$,
-# and the first factor is the same for all patches. The *pixels'* order can
-# still change a little, since {eq}`documents-pixel` averages
-# probabilities and not odds.
-
-# %%
-phi = model.phi_
-few, many = (t * phi[1] / ([1 - t, t] @ phi) for t in (0.1, 0.7))
-assert np.all(np.diff(many[np.argsort(few)]) > -1e-12)
-
-fig, ax = subplots(figsize=(4, 2.6))
-ax.plot(few, many, ".")
-ax.set_xlabel(r"p(figure) with $\theta_1 = 0.1$")
-ax.set_ylabel(r"with $\theta_1 = 0.7$")
-show(
-    fig,
-    "**Each dot is a word.** The curve never falls, so the order is kept.",
-    alt="Dots along a rising curve.",
-)
-
-# %% [markdown]
+# The odds of figure are $(\theta_1 / \theta_0)(\phi_{1w} / \phi_{0w})$. The first factor is the
+# same for all patches, so the order depends only on the second, which both methods share.
+#
 # ```{solution-end}
 # ```
 #
 # ```{exercise} The denominator (medium)
 # :label: documents-denominator
-# Drop $n_d + 2\alpha$ from {eq}`documents-conditional`. Where do the
-# patches go? Try 100 patches that all lie in the same two documents,
-# with words that say nothing.
+# Repeat the worked update without the denominator $n_d^{-i} + 2\alpha$. Which document gains, and
+# what would that do to a long chain?
 # ```
 #
 # ```{solution-start} documents-denominator
 # :class: dropdown
 # ```
-# Summed over $z$, the true weight of each document is 1, so the patches
-# split about evenly. Without the denominator it is $n_d + 2\alpha$: a
-# full document attracts more. That is an urn whose share wanders over the
-# whole of $[0, 1]$, and it samples some other model.
+# Each document's weights are multiplied by its size plus $2\alpha$, so the fuller document A gains.
+# Full documents would attract ever more patches, although the model picks documents uniformly.
 
 # %%
-chain = DocumentSampler([0] * 100, [[0, 1]] * 100, [[1], [1]], 0.5, rng)
-d, true, wrong = rng.integers(2, size=100), [], []
-for _ in range(500):
-    chain.sweep()
-    true.append(chain.d.mean())
-    for i in range(100):
-        d[i] = rng.random() < (d.sum() - d[i] + 1) / (99 + 2)
-    wrong.append(d.mean())
-true, wrong = np.std(true), np.std(wrong)
-live(f"The share varies by {true:.2f}, and without it by {wrong:.2f}.")
-claim("only the wrong share wanders", true < 0.07, wrong > 0.15)
-
-# %% [markdown]
-# ```{solution-end}
-# ```
-#
-# ```{exercise} How far does evidence travel? (hard)
-# :label: documents-reach
-# In a row of patches whose words say nothing, fix the first few to be
-# figure. Compare documents that overlap with documents that only touch.
-# Which patches come to believe that they are figure, and why?
-# ```
-#
-# ```{solution-start} documents-reach
-# :class: dropdown
-# ```
-# Without overlap the documents share no patch, and with $\phi$ fixed the
-# joint {eq}`documents-joint` is a product over them: evidence stops dead
-# at the first border. With overlap, a patch that one document has turned
-# to figure can move to the next and vote there. The effect fades with
-# each step, because a patch belongs to one document at a time.
-
-# %%
-places = np.column_stack([np.arange(60) + 0.5, np.zeros(60)])
-labels = np.where(np.arange(60) < 10, 1, -1)
-
-
-def belief(overlap):
-    return DocumentSampler(
-        np.zeros(60, int),
-        cover(places, [10], overlap),
-        np.ones((2, 1)),
-        0.1,
-        rng,
-        adapt=False,
-        labels=labels,
-    ).run(100_000)
-
-
-touching, overlapping = belief(1), belief(2)
-near, far = overlapping[10:15].mean(), overlapping[40:].mean()
-cut_off = touching[10:15].mean()
-live(f"""The next five patches believe {cut_off:.2f} without overlap and
-{near:.2f} with it. The last twenty then believe {far:.2f}.""")
-claim("only overlap carries evidence", abs(cut_off - 0.5) < 0.06)
-claim("evidence fades with distance", near > 0.6 > far)
+correct = np.array([[0.175, 0.075], [0.1, 0.3]])
+wrong = correct * [[4], [3]]
+for name, weights in ("correct", correct), ("wrong", wrong):
+    print(f"{name}: p(A) = {weights[0].sum() / weights.sum():.2f}")
 
 # %% [markdown]
 # ```{solution-end}

@@ -22,7 +22,7 @@ from tools.chapters import WHEEL, chapters
 DOWNLOADS = ROOT / "_build" / "html" / "notebooks"
 # Between them they read records, published values and boxes, assemble links, and fit
 # and draw the models.
-FEW = ["index", "scorecard", "animals", "own_images"]
+FEW = ["index", "scorecard", "supervision", "own_images"]
 SOME = None if os.environ.get("LMV_ALL") else FEW
 RUN = """
 import sys, nbclient, nbformat
