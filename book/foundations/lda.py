@@ -130,13 +130,15 @@ show(
 # {ref}`hyperparameters <def-hyperparameter>`. Larlus and Jurie fix them without giving their
 # values, and we use $\alpha = 0.5$ and $\beta = 0.1$. Notice that the topics are shared by all the
 # images, whereas the proportions belong to one image. Notice also that each patch chooses its own
-# topic, which is what allows one image to contain several.
+# topic, which is what allows one image to contain several. We call the choice $z_i$ the patch's
+# *topic assignment*.
 #
 # (def-plate)=
-# The figure shows the same process as a *directed graphical model*. Each circle is a variable, and
-# the arrows into it come from the variables on which its distribution depends. A rectangle, called
-# a **plate**, means that its contents are repeated. Shaded variables are observed. The variables
-# $z$, $\theta$ and $\phi$ are never observed, and are called *latent* or *hidden*.
+# The figure shows the generative process as a *directed graphical model*. Each circle is a
+# variable, and the arrows into it come from the variables on which its distribution depends. A
+# rectangle, called a **plate**, means that its contents are repeated. Shaded variables are
+# observed. The variables $z$, $\theta$ and $\phi$ are never observed, and are called *latent* or
+# *hidden*.
 
 # %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 1.6))
@@ -197,7 +199,7 @@ show(
 #
 # $$ \frac{B(a + e_k)}{B(a)} = \frac{a_k}{\sum_j a_j}. $$ (lda-ratio)
 #
-# We shall use this ratio repeatedly. As a first use, it is the mean of $\theta_k$, because
+# We shall use this ratio repeatedly. For example, the ratio is the mean of $\theta_k$, because
 # multiplying the density by $\theta_k$ raises one exponent by one, and the integral of the result
 # is $B(a + e_k) / B(a)$.
 #
@@ -249,7 +251,8 @@ show(
 # Three results follow. The first is the probability of the data when $\theta$ is unknown, which we
 # find by integrating over $\theta$. This quantity is called the **marginal likelihood**, or the
 # *evidence*. We want it because it lets us compare different sequences $z$ without having to
-# estimate $\theta$ at all. The integral is {eq}`lda-normaliser` with $a + n$ in place of $a$, so
+# estimate $\theta$ at all. The integral is {eq}`lda-normaliser` with $a + n$ in place of $a$,
+# where $n$ is the vector of counts, so
 #
 # $$ p(z) = \frac{B(a + n)}{B(a)}. $$ (lda-evidence)
 #
@@ -291,11 +294,12 @@ show(
 # | $n_t$ | with topic $t$, in all the images |
 # | $n_m$ | in image $m$ |
 #
-# In a probability such as $p(w, z)$, the letters $w$ and $z$ stand for the words and the topics of
-# all the patches. The joint probability of all the variables has one factor for each draw in the
-# generative process, and patch $i$ contributes the factor $\theta_{m_i z_i} \phi_{z_i w_i}$. Thus
-# $\theta_{mt}$ occurs $n_{mt}$ times in the product, and $\phi_{tw}$ occurs $n_{wt}$ times.
-# Collecting equal factors, and placing each beside its prior, we obtain
+# In a probability such as $p(w, z)$, the letters $w$ and $z$ stand for the words and the topic
+# assignments of all the patches. The joint probability of all the variables has one factor for
+# each draw in the generative process, and patch $i$ contributes the factor
+# $\theta_{m_i z_i} \phi_{z_i w_i}$. Thus $\theta_{mt}$ occurs $n_{mt}$ times in the product, and
+# $\phi_{tw}$ occurs $n_{wt}$ times. Collecting equal factors, and placing each beside its prior,
+# we obtain
 #
 # $$
 # \begin{aligned}
@@ -321,7 +325,7 @@ show(
 # Here $n_{\cdot t}$ is the vector of the $W$ word counts of topic $t$, and $n_{m \cdot}$ is the
 # vector of the $T$ topic counts of image $m$. The number $\beta$ or $\alpha$ is added to every
 # entry. Integrating parameters out of a model in this way is called **collapsing**. The only
-# unknowns that remain are the topics $z$. We have lost nothing, because once $z$ is given,
+# unknowns that remain are the assignments $z$. We have lost nothing, because once $z$ is given,
 # {eq}`lda-posterior` supplies the posterior of the parameters, whose means are
 #
 # $$
@@ -334,27 +338,27 @@ show(
 # ## Gibbs sampling
 #
 # (def-monte-carlo)=
-# The posterior of the topics is $p(z \mid w) = p(w, z) / \sum_{z'} p(w, z')$. The numerator is easy
-# to evaluate, but the denominator has $T^N$ terms, and $N$ may be in the millions. A **Monte
-# Carlo** method avoids such a sum by drawing random samples from the distribution, and estimating
-# any quantity of interest by its average over the samples.
+# The posterior of the assignments is $p(z \mid w) = p(w, z) / \sum_{z'} p(w, z')$. The numerator
+# is easy to evaluate, but the denominator has $T^N$ terms, and $N$ may be in the millions. A
+# **Monte Carlo** method avoids such a sum by drawing random samples from the distribution, and
+# estimating any quantity of interest by its average over the samples.
 #
 # (def-mcmc)=
 # We do not know how to draw independent samples from this posterior. Instead we construct a
-# *Markov chain*, a random sequence of states $z$ in which each state is drawn given only the
-# previous one. If the chain is designed correctly, then in the long run it visits each state with
-# a frequency equal to that state's posterior probability. This approach is called **Markov chain
-# Monte Carlo** (MCMC).
+# *Markov chain*, a random sequence of *states*, each drawn given only the previous one. Here a
+# state is a value of the whole vector $z$. If the chain is designed correctly, then in the long
+# run it visits each state with a frequency equal to that state's posterior probability. This
+# approach is called **Markov chain Monte Carlo** (MCMC).
 #
 # (def-gibbs-sampling)=
 # (def-sweep)=
 # **Gibbs sampling** is a form of MCMC that changes one variable at a time. It redraws $z_i$ from
-# its conditional distribution given the topics of all the other patches, which we write as
+# its conditional distribution given the assignments of all the other patches, which we write as
 # $z_{-i}$. That distribution has only $T$ values, so it is easy to normalise. One pass through all
 # the patches is called a **sweep**. Because we have integrated out the parameters, our algorithm
 # is known as *collapsed* Gibbs sampling.
 #
-# ### The conditional distribution of one topic
+# ### The conditional distribution of one assignment
 #
 # As a function of $t$, the conditional probability that $z_i = t$ is proportional to the joint
 # probability $p(w, z_{-i}, z_i = t)$. We may divide the joint probability by anything that does
@@ -393,13 +397,13 @@ show(
 # \end{aligned}
 # $$ (lda-conditional)
 #
-# Comparing this with {eq}`lda-estimates`, we see that it is the product
-# $\hat\phi_{t w_i} \hat\theta_{mt}$, estimated from all the other patches. The *word factor*, on
-# the left, measures how common this word is in topic $t$, and it encourages all the occurrences of
-# a word to share a topic. The *image factor*, on the right, measures how common topic $t$ is in
-# this image, and it encourages all the patches of an image to share a topic. The two can best be
-# satisfied together when words that occur in the same images are given the same topic, and that is
-# how the sampler discovers the ingredients.
+# By {eq}`lda-estimates`, this expression is the product $\hat\phi_{t w_i} \hat\theta_{mt}$,
+# estimated from all the other patches. The *word factor*, on the left, measures how common this
+# word is in topic $t$, and it encourages all the occurrences of a word to share a topic. The
+# *image factor*, on the right, measures how common topic $t$ is in this image, and it encourages
+# all the patches of an image to share a topic. The two can best be satisfied together when words
+# that occur in the same images are given the same topic, and that is how the sampler discovers the
+# ingredients.
 #
 # (lda-by-hand)=
 # ### One update by hand
@@ -577,13 +581,13 @@ claim("the chain is right", total_variation(exact, sampled) < 0.05)
 # ## An experiment: recovering known topics
 #
 # We next ask whether the sampler can find topics in a larger problem, which we borrow from
-# {cite:t}`griffiths2004`. There are 25 words, which we draw as the squares of a $5 \times 5$ grid.
-# Each of the 10 true topics is a *bar*, which uses the five words of one row or one column with
-# equal probability. We generate 300 images of 100 patches from these topics, and give only their
-# word counts to the library's `GibbsLDA`. That class is a compiled version of our sampler, and it
-# reports the estimates {eq}`lda-estimates` for its last state as `phi_` and `theta_`. We run five
-# chains, each initialised with random topics. (By default, the library saves sweeps by
-# initialising from a quick fit of pLSA.)
+# {cite:t}`griffiths2004`. There are 25 words, which we display as the squares of a $5 \times 5$
+# grid. Each of the 10 true topics is a *bar*, which uses the five words of one row or one column
+# with equal probability. We generate 300 images of 100 patches from these topics, and give only
+# their word counts to the library's `GibbsLDA`. That class is a compiled version of our sampler,
+# and it reports the estimates {eq}`lda-estimates` for its last state as `phi_` and `theta_`. We
+# run five chains, each initialised with random assignments. (By default, the library saves sweeps
+# by initialising from a quick fit of pLSA.)
 
 # %%
 rows = np.repeat(np.eye(5), 5, axis=1)
@@ -592,12 +596,12 @@ bars = np.vstack([rows, columns]) / 5  # phi: (10 topics, 25 words)
 
 rng = np.random.default_rng(0)
 theta = rng.dirichlet([alpha] * 10, size=300)
-# Summed over its topic, a patch's word has probabilities theta @ phi.
+# Row m of theta @ bars holds the word probabilities of image m.
 counts = rng.multinomial(100, theta @ bars)
 
 
 def run_chain(counts, seed, labels=None, n_sweeps=200):
-    # The dictionary LDA sets alpha, beta and the initialisation.
+    # LDA is the book's dictionary of alpha, beta and other settings.
     settings = LDA | {"n_sweeps": n_sweeps, "random_state": seed}
     return GibbsLDA(n_topics=10, **settings).fit(counts, labels)
 
@@ -646,8 +650,8 @@ errors = total_variation(bars, in_true_order(best.phi_))
 claim("the best chain finds every bar", errors.max() < 0.15)
 
 # %% [markdown]
-# Although the bars are hard to see in any one image, the sampler finds all ten. After 200 sweeps,
-# each estimated topic is within a total variation distance of 0.15 of a true one.
+# Although the bars are hard to see in any one image, the best chain finds all ten. After 200
+# sweeps, each of its topics is within a total variation distance of 0.15 of a true one.
 #
 # ### Label switching
 #
@@ -660,9 +664,9 @@ claim("the best chain finds every bar", errors.max() < 0.15)
 # exchanging the two topics turns the state 00011 into 11100.
 #
 # It follows that the exact posterior mean of $\phi_t$ is the same for every $t$, a useless blur of
-# all the topics. On a large problem, a chain settles in one copy and stays there, which is why the
-# estimates {eq}`lda-estimates` are useful in practice. Different chains settle in different
-# copies, however, so we must match their topics before comparing or averaging them.
+# all the topics. On a large problem, a chain usually settles in one copy and stays there, which is
+# why the estimates {eq}`lda-estimates` are useful in practice. Different chains settle in
+# different copies, however, so we must match their topics before comparing or averaging them.
 #
 # ## Using class labels
 #
@@ -679,8 +683,9 @@ claim("the best chain finds every bar", errors.max() < 0.15)
 # counts. If there are more topics than classes, a case on which Larlus and Jurie are silent, we
 # let each class own several topics, and restrict a labelled patch to those of its class.
 #
-# Labels also remove the symmetry between the topics. To show this, we add three labelled images of
-# each pure bar to our 300 unlabelled images, which the library marks with the label $-1$.
+# With one topic per class, class labels also prevent label switching. To show this, we treat each
+# bar as a class, and add three labelled images drawn from that bar alone. Our 300 unlabelled
+# images are marked by the label $-1$.
 
 # %%
 classes = np.repeat(np.arange(10), 3)
@@ -698,9 +703,9 @@ draw_grids(axes[1], unguided_mean, "mean of five")
 draw_grids(axes[2], guided_mean, "mean of five,\nwith labels")
 show(
     fig,
-    """**Labels prevent label switching.** Without labels, each chain finds
+    """**Class labels prevent label switching.** Without them, each chain finds
     the bars in an order of its own, and the mean of five chains is a blur. With
-    labels, each bar has the same number in every chain.""",
+    them, each bar has the same number in every chain.""",
     alt="A row of shuffled bars, a blurred row, and an ordered row.",
 )
 claim(
@@ -715,7 +720,7 @@ claim(
 # Given a new image, we usually want its topic proportions. Strictly, we should add its patches to
 # the collection and sample everything again. But one image hardly changes word counts that were
 # gathered from hundreds, so we fix the word factor at its estimate $\hat\phi$, and sample only the
-# topics of the new patches:
+# assignments of the new patches:
 #
 # $$
 # \begin{aligned}
@@ -725,7 +730,7 @@ claim(
 # $$ (lda-fold-in)
 #
 # (def-folding-in)=
-# This procedure is called **folding in**. Since the topics are fixed, their labels cannot switch,
+# This procedure is called **folding in**. Since $\hat\phi$ is fixed, there is no label switching,
 # and we can reduce the noise by averaging $\hat\theta$ over many sweeps. The method
 # `GibbsLDA.transform` averages over the second half of its sweeps.
 #
@@ -737,8 +742,9 @@ claim(
 # $$ \exp\Big(-\frac{1}{N'} \log p(w' \mid \hat\phi)\Big). $$ (lda-perplexity)
 #
 # Lower is better. A perplexity of $k$ means that the model is as uncertain about each word as if
-# it were rolling a fair die with $k$ sides. The probability in this formula is another intractable
-# sum over topics, which the library estimates by a Monte Carlo method {cite:p}`wallach2009`.
+# it were rolling a fair die with $k$ sides. The probability in this formula is another sum over
+# all possible assignments, which the library estimates by a Monte Carlo method
+# {cite:p}`wallach2009`.
 
 # %%
 new_theta = rng.dirichlet([alpha] * 10, size=20)
@@ -750,8 +756,8 @@ claim("the perplexity is about 19", 18 < perplexity < 20)
 # Over the whole collection the 25 words are equally common, so a model without topics would have a
 # perplexity of 25. Our model's perplexity on these 20 new images is about 19, because some of
 # an image's patches reveal its proportions, and so help to predict the others. The call to `claim`
-# is the book's way of keeping such a sentence true. It was written after we saw the result, and it
-# displays a warning if a later run disagrees.
+# is how the book checks a number in its text. We wrote the condition after seeing the result, and
+# a warning appears if a later run violates it.
 #
 # ## Summary
 #
@@ -809,7 +815,7 @@ print(f"p(z) = 1 / {1 / evidence:.0f}")
 # ```
 # The chain still converges, because every move remains possible. However, each patch now votes for
 # its own current topic, so {eq}`lda-invariance` no longer holds, and the stationary distribution
-# is not the posterior. The distance exceeds the 0.05 that our test allows.
+# is not the posterior. The total variation distance exceeds our test's limit of 0.05.
 
 
 # %%

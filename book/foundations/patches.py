@@ -68,8 +68,7 @@ show(
 # %% [markdown]
 # We cut the image into small squares, replace each square by the most similar entry in a fixed
 # list, and count how often each entry occurs, just as one counts the words of a text. Both of the
-# papers that this book studies, {cite:t}`feifei2005` and {cite:t}`larlus2009`, build on this
-# idea. This chapter develops it one stage at a time.
+# papers that this book studies, {cite:t}`feifei2005` and {cite:t}`larlus2009`, build on this idea.
 #
 # ## Patches
 #
@@ -94,8 +93,8 @@ show(
 # rule that selects places where something stands out, such as corners and blobs. The other is to
 # place the frames on a regular grid, which is called *dense sampling*. Both papers tried
 # detectors, and both obtained better results with a grid. A grid yields more patches, and it also
-# covers the smooth regions that a detector ignores, although an empty sky is good evidence about a
-# scene.
+# covers the smooth regions that a detector ignores. These matter, because even an empty sky is
+# good evidence about a scene.
 #
 # An eye may be 10 pixels wide in one photograph and 60 in another, so we take patches of several
 # sizes, or *scales*. Fei-Fei and Perona draw a random size at each point of a single grid, whereas
@@ -153,11 +152,11 @@ show(
 # $g$ for its length and $\omega$ for its angle, measured in eighths of a turn. An offset in the
 # grey values cancels in the differences.
 #
-# **Step 2: sort them into eight directions.** Each pixel casts a vote of weight $g$ for its
-# direction. If the whole vote went to the nearest of the directions $k = 0, \dots, 7$, then a tiny
-# rotation could move all of it from one direction to the next. We therefore share the vote between
-# the two nearest directions, using the *tent function* $\Lambda(d) = \max(1 - |d|, 0)$. Direction
-# $k$ receives
+# **Step 2: sort the gradients into eight directions.** Each pixel casts a vote of weight $g$ for
+# its direction. If the whole vote went to the nearest of the directions $k = 0, \dots, 7$, then a
+# tiny rotation could move all of it from one direction to the next. We therefore share the vote
+# between the two nearest directions, using the *tent function* $\Lambda(d) = \max(1 - |d|, 0)$.
+# Direction $k$ receives
 #
 # $$ G_k(u, v) = g(u, v) \, \Lambda\big(\omega(u, v) - k\big). $$ (patches-planes)
 #
@@ -165,10 +164,11 @@ show(
 # one quarter to direction 3. The difference $\omega - k$ is measured around the circle, so that
 # direction 7 is a neighbour of direction 0.
 #
-# **Step 3: add up the votes in each cell.** For the same reason, a vote is also shared between
-# neighbouring cells. Let us measure distances from the centre of the patch in units of the cell
-# width $\ell = s / 4$, so that the four columns of cells, $c = 0, \dots, 3$, have their centres at
-# $c - 1.5$. A pixel at horizontal distance $d$ contributes to column $c$ with the weight
+# **Step 3: add up the votes in each cell.** To tolerate small shifts, we also share each vote
+# between neighbouring cells. Let us measure positions from the centre of the patch in units of the
+# cell width $\ell = s / 4$, so that the four columns of cells, $c = 0, \dots, 3$, have their
+# centres at $c - 1.5$. A pixel at horizontal position $d$ contributes to column $c$ with the
+# weight
 #
 # $$ K_c(d) = e^{-d^2 / 8} \, \Lambda\big(d - (c - 1.5)\big). $$ (patches-weight)
 #
@@ -184,9 +184,9 @@ show(
 # \end{aligned}
 # $$ (patches-pool)
 #
-# The factor $1 / \ell$ makes the result independent of the image's resolution. Doubling the size
-# of the image puts four times as many pixels in the sum and halves each gradient, so the sum
-# doubles, and so does $\ell$.
+# The factor $1 / \ell$ makes the result independent of the image's resolution. Doubling the width
+# and height of the image puts four times as many pixels in the sum and halves each gradient, so
+# the sum doubles, and so does $\ell$.
 #
 # **Step 4: normalise.** A gain $a$ multiplies the whole vector $h$ by $a$, so we remove it by
 # dividing by the Euclidean length $\lVert h \rVert$. Glare or a hard shadow can still make one
@@ -207,7 +207,7 @@ def tent(d):
 
 
 def cell_weights(n_pixels, centre, cell_width):
-    """(n_pixels, 4): K_c(d) for each pixel along one axis."""
+    """(n_pixels, 4): K_c(d) at the pixel centres along an axis."""
     d = (np.arange(n_pixels)[:, None] + 0.5 - centre) / cell_width
     return np.exp(-(d**2) / 8) * tent(d - (np.arange(4) - 1.5))
 
@@ -263,10 +263,10 @@ show(
 #
 # (def-rootsift)=
 # The book's library, `lmvlib`, computes SIFT on a grid of several scales with the class
-# `DenseSIFT`. It smooths less than OpenCV's SIFT does, so descriptors from the two should not be
-# mixed. By default it adds a refinement that is later than both papers, called **RootSIFT**
-# {cite:p}`arandjelovic2012`, which scales the descriptor to sum to one and then takes the square
-# root of each entry. We shall see shortly why square roots suit histograms.
+# `DenseSIFT`. It smooths less than the SIFT of the OpenCV library does, so descriptors from the
+# two should not be mixed. By default it adds a refinement published after both papers, called
+# **RootSIFT** {cite:p}`arandjelovic2012`, which scales the descriptor to sum to one and then takes
+# the square root of each entry. We shall see shortly why square roots suit histograms.
 #
 # (ch-bof)=
 # ## Visual words and the bag of features
@@ -275,8 +275,8 @@ show(
 # A bag is not yet something that a classifier can use. Bags differ in size, and the first
 # descriptor of one bag has nothing to do with the first descriptor of another. The remedy is to
 # choose a fixed list of $W$ representative vectors $\mu_1, \dots, \mu_W$, called *centres*, and to
-# replace every descriptor by the number of its nearest centre. This is **vector quantisation**,
-# the analogue for vectors of rounding to the nearest whole number.
+# replace every descriptor by the index of its nearest centre. This is **vector quantisation**, the
+# analogue for vectors of rounding to the nearest whole number.
 #
 # (def-visual-word)=
 # (def-vocabulary)=
@@ -353,8 +353,8 @@ def distortion(X, centres):
 # $n_m$. The resulting frequencies still have a flaw, which is that the common words fluctuate the
 # most, and so dominate any comparison of two images. To see this, suppose that each patch has a
 # certain word with probability $p$, independently of the other patches. The word's count is then
-# binomial, and its frequency $q$ has variance $p (1 - p) / n_m$, which is about $p / n_m$ for
-# small $p$.
+# binomial, and its frequency $q = n_{mw} / n_m$ has variance $p (1 - p) / n_m$, which is about
+# $p / n_m$ for small $p$.
 #
 # A square root evens out this noise. As long as $q$ stays close to $p$, we may replace the square
 # root by its tangent, $\sqrt q \approx \sqrt p + (q - p) / (2 \sqrt p)$. Multiplying a random
@@ -372,9 +372,9 @@ def distortion(X, centres):
 #
 # (def-hellinger-map)=
 # This transformation is called the **Hellinger map**, because the Euclidean distance between two
-# such vectors is proportional to the Hellinger distance between the two distributions of words.
-# RootSIFT is the same map, applied to the histogram of a single patch. Larlus and Jurie do not say
-# how they scale their counts, so the Hellinger map is our choice.
+# such vectors is proportional to the Hellinger distance, a standard measure of how much two
+# distributions differ. RootSIFT is the same map, applied to the histogram of a single patch.
+# Larlus and Jurie do not say how they scale their counts, so the Hellinger map is our choice.
 #
 # ### The support vector machine
 #
@@ -393,10 +393,11 @@ def distortion(X, centres):
 #
 # The product $y_m (a^\top f_m + b)$ is positive when image $m$ is classified correctly. Each term
 # of the sum, known as the *hinge loss*, measures how far this product falls short of 1, so an
-# image is penalised even when it is classified correctly but only narrowly. The first term is a
-# *regulariser*: it favours small weights, which make the prediction less sensitive to noise in
-# $f_m$. The constant $C$ sets the balance between the two. When there are more than two classes,
-# we follow Larlus and Jurie in training one SVM for each pair of classes and letting them vote.
+# image is penalised even when it is classified correctly but only narrowly. The term
+# $\tfrac12 \lVert a \rVert^2$ is a *regulariser*: it favours small weights, which make the
+# prediction less sensitive to noise in $f_m$. The constant $C$ sets the balance between loss and
+# regulariser. When there are more than two classes, we follow Larlus and Jurie in training one SVM
+# for each pair of classes and letting them vote.
 #
 # The book's experiments classify histograms with the following scikit-learn pipeline. Its three
 # stages divide the counts by their total, take square roots, and apply the SVM.
@@ -425,15 +426,16 @@ listing(hellinger_svm)
 #
 # ## An experiment
 #
-# Let us try the whole method on a problem that runs in seconds. Given a small tile, the task is to
-# say from which of ten photographs it was cut. The photographs come with scikit-image. Three of
-# them are textures (brick, grass and gravel), and the others show subjects such as a cat and a cup
-# of coffee. We cut the training, validation and test tiles from different thirds of each
-# photograph, so that the three sets have no pixel in common.
+# Let us try the whole method on a problem that runs in seconds. Each image to be classified is a
+# small tile, and its class is the photograph, one of ten, from which it was cut. The photographs
+# come with scikit-image. Three of them are textures (brick, grass and gravel), and the others show
+# subjects such as a cat and a cup of coffee. We cut the training, validation and test tiles from
+# different thirds of each photograph, so that the three sets have no pixel in common.
 
 # %%
 from sklearn.feature_extraction.image import extract_patches_2d
 
+# With reference=None, the sizes of the patches are in pixels.
 sift = DenseSIFT(n_patches=147, sizes=(12, 16, 24), reference=None)
 
 
@@ -467,6 +469,7 @@ sets = {"training": train, "validation": validation}
 models, rows = {}, []
 for n_words in (4, 16, 64, 256):
     for seed in range(3):
+        # per_word limits the sample of descriptors for k-means.
         vocabulary = KMeansVocabulary(
             n_words, n_iter=10, per_word=50, random_state=seed
         )
@@ -540,15 +543,16 @@ claim(
 # does not mention which image a patch came from, let alone the class of that image.
 #
 # (def-pca)=
-# The second assumption is plainly false, for if all images used the words alike, their histograms
-# could not tell them apart. To examine the first, we need a way to measure the shape of a cloud.
-# The eigenvectors of its covariance matrix are called its *principal axes*, and each eigenvalue is
-# the variance of the cloud along the corresponding axis. Finding these axes is **principal
-# component analysis** (PCA). Later chapters use PCA to shorten descriptors, by keeping only their
-# coordinates along the axes of greatest variance. Here we apply it to the differences between the
-# training descriptors and their centres. For spherical words all the eigenvalues would be about
-# equal, but we find a standard deviation more than five times as large along the first axis as
-# along the last. The figure shows what such wrong assumptions can cost.
+# The second assumption is false, for if all images used the words alike, we could not have
+# classified the tiles by their histograms. To examine the first, we need a way to measure the
+# shape of a cloud. The eigenvectors of its covariance matrix are called its *principal axes*, and
+# each eigenvalue is the variance of the cloud along the corresponding axis. Finding these axes is
+# **principal component analysis** (PCA). Later chapters use PCA to shorten descriptors, by keeping
+# only their coordinates along the axes of greatest variance. Here we apply PCA to the differences
+# between the training descriptors and their nearest centres. For spherical words all the
+# eigenvalues would be about equal, but we find a standard deviation more than five times as large
+# along the longest axis as along the shortest. The figure shows what such wrong assumptions can
+# cost.
 
 # %% tags=["hide-input"]
 X, centres = np.concatenate(train), vocabulary.centers_

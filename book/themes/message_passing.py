@@ -53,17 +53,18 @@ axes[0].legend(["posterior", "$q$"])
 show(
     fig,
     """**A posterior and its variational approximation,** for an image of 40
-    patches and a model with two themes. The approximation $q$ is in the right
-    place. When the themes use similar codewords, however, it is too narrow.""",
+    patches and a model with two themes. The curves are densities of the first
+    theme's proportion. The approximation $q$ is in the right place, but when
+    the themes use similar codewords, it is too narrow.""",
     alt="Two pairs of densities: alike on the left, but not the right.",
 )
 
 # %% [markdown]
-# The same optimisation yields a lower bound on the likelihood, which we can use in place of the
-# likelihood both for learning and for classifying. {cite:t}`feifei2005` state this bound and two
-# update rules in their section 2.1.3, without deriving them. This chapter supplies the derivation,
-# in the symbols of the previous chapter: there are $K$ themes and $T$ codewords, $\beta_{kt}$ is
-# the probability of codeword $t$ in theme $k$, and an image has $N$ patches.
+# The same optimisation yields a lower bound on the log likelihood, which we can use in its place
+# both for learning and for classifying. {cite:t}`feifei2005` state this bound and two update rules
+# in their section 2.1.3, without deriving them. This chapter supplies the derivation, in the
+# symbols of the previous chapter: there are $K$ themes and $T$ codewords, $\beta_{kt}$ is the
+# probability of codeword $t$ in theme $k$, and an image has $N$ patches.
 #
 # ## The evidence lower bound
 #
@@ -92,9 +93,9 @@ show(
 #
 # (def-elbo)=
 # Since the marginal likelihood is also called the evidence, $L$ is known as the **evidence lower
-# bound** (ELBO), and we shall often call it simply the bound. It is much easier to work with than
-# $\log p(x)$, because the logarithm now acts directly on the joint probability, and turns that
-# product into a sum of simple terms.
+# bound** (ELBO), and we shall often call it simply the bound. The bound is much easier to work
+# with than $\log p(x)$, because the logarithm now acts directly on the joint probability, and
+# turns that product into a sum of simple terms.
 #
 # (def-kl-divergence)=
 # To see how much we have lost, we need the **Kullback-Leibler divergence** between two
@@ -123,12 +124,12 @@ show(
 # $$ q(\pi, z) = q(\pi) \prod_{n=1}^N q(z_n). $$ (vmp-mean-field)
 #
 # This is the **mean-field approximation**, and it is the only approximation that we shall make.
-# Fei-Fei and Perona do not state it, but their update rules depend on it.
+# Fei-Fei and Perona do not state this factorisation, but their update rules depend on it.
 #
-# We maximise the bound over one factor at a time. Let $y$ be any one of the latent variables, and
-# let $\mathrm{E}_{-y}$ denote the expectation over all the others, whose factors we hold fixed.
-# Because $q$ is a product, $\log q$ is a sum, in which only the term $\log q(y)$ can change. As a
-# function of $q(y)$, the bound {eq}`vmp-jensen` is therefore
+# We maximise the bound over one factor of $q$ at a time. Let $y$ be $\pi$ or any one of the $z_n$,
+# and let $\mathrm{E}_{-y}$ denote the expectation over all the other latent variables, whose
+# factors we hold fixed. Because $q$ is a product, $\log q$ is a sum, in which only the term
+# $\log q(y)$ can change. As a function of $q(y)$, the bound {eq}`vmp-jensen` is therefore
 #
 # $$
 # \begin{aligned}
@@ -167,8 +168,9 @@ show(
 # each $z_n^k$, so we need only replace $z_n^k$ by its mean $\phi_{nk} = q(z_n = k)$. This number is
 # called the **responsibility** of theme $k$ for patch $n$. (It is unrelated to the $\phi$ of the
 # chapter on LDA.) Keeping only the terms that involve $\pi$, we are left with
-# $\sum_k (\theta_k + \sum_n \phi_{nk} - 1) \log \pi_k$. This is the logarithm of a Dirichlet
-# density, so $q^*(\pi) = \operatorname{Dir}(\pi \mid \gamma)$, with the parameters
+# $\sum_k (\theta_k + \sum_n \phi_{nk} - 1) \log \pi_k$. Apart from a constant, this is the
+# logarithm of a Dirichlet density, so $q^*(\pi) = \operatorname{Dir}(\pi \mid \gamma)$, with the
+# parameters
 #
 # $$ \gamma_k = \theta_k + \sum_{n=1}^N \phi_{nk}. $$ (vmp-gamma)
 #
@@ -178,10 +180,11 @@ show(
 # ### The factor for a patch's theme
 #
 # To find $q^*(z_n)$, we average {eq}`vmp-logs` over $\pi$, which requires the mean of $\log \pi_k$
-# under a Dirichlet distribution. We can obtain it by differentiating the normaliser
-# $B(\gamma) = \int \prod_k \pi_k^{\gamma_k - 1} d\pi$ with respect to $\gamma_k$. The derivative
-# brings a factor $\log \pi_k$ into the integral, and dividing by $B(\gamma)$ turns the integral
-# into an expectation. Using the formula {eq}`lda-normaliser` for $B$, we find
+# under $\operatorname{Dir}(\pi \mid \gamma)$. We call this mean $\ell_k$, and obtain it by
+# differentiating the normaliser $B(\gamma) = \int \prod_k \pi_k^{\gamma_k - 1} d\pi$ with respect
+# to $\gamma_k$. The derivative brings a factor $\log \pi_k$ into the integral, and dividing by
+# $B(\gamma)$ turns the integral into an expectation. Using the formula {eq}`lda-normaliser` for
+# $B$, we find
 #
 # $$
 # \begin{aligned}
@@ -207,8 +210,9 @@ show(
 # The two updates depend on each other, so we alternate them until they stop changing. We call one
 # round of both a *pass*, and the whole procedure the *E-step*, because it computes expectations.
 # The numbers $\gamma$ and $\phi$ are the *variational parameters*, and every image has its own.
-# (If you read the paper alongside, note that its index $i$ is a theme, although its text calls it
-# an image. {ref}`The errata <ref-errata>` list this and some other slips.)
+# (In equations 10 and 11, Fei-Fei and Perona's index $i$ must be read as a theme, although their
+# text says that it denotes an image. {ref}`The errata <ref-errata>` list this and some other
+# slips.)
 #
 # ### The value of the bound
 #
@@ -239,7 +243,8 @@ show(
 # $\theta = (2, 1)$. Our image has three patches with the first codeword and one with the second.
 # We initialise by sharing the four patches equally between the themes, so that $\gamma = (4, 3)$.
 #
-# The digamma function satisfies $\Psi(x + 1) = \Psi(x) + 1/x$. Hence
+# Differentiating the logarithm of $\Gamma(x + 1) = x \, \Gamma(x)$ gives
+# $\Psi(x + 1) = \Psi(x) + 1/x$. Hence
 # $\ell_1 = \Psi(4) - \Psi(7) = -(\frac14 + \frac15 + \frac16)$, and $\ell_2 = \ell_1 - \frac13$.
 # Their exponentials are 0.540 and 0.387. By {eq}`vmp-phi`, a patch with the first codeword gives
 # the two themes the weights $0.8 \times 0.540$ and $0.3 \times 0.387$, which normalise to the
@@ -301,16 +306,18 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 # $\log \beta_{k x_n}$ from its child. Each node simply adds up *messages* from its neighbours.
 #
 # (def-sufficient-statistic)=
-# This is no accident. The Dirichlet and the multinomial distributions belong to the *exponential
-# family*, whose log probabilities have the form $a^\top u(y)$, apart from a normalising constant
-# and a term without parameters. The vector $u(y)$ is called the **sufficient statistic**, and $a$
-# the *natural parameter*. The statistic of $\pi$ is $\log \pi$, and the statistic of $z_n$ is the
-# vector with entries $z_n^k$. In a conjugate model, the log probability of each child of $y$ is
-# linear in the same $u(y)$. The average {eq}`vmp-best-factor` is then linear in $u(y)$ as well, so
-# the best factor belongs to the same family as the prior of $y$. Its natural parameter is a sum of
-# expected coefficients, one from the parents and one from each child. **Variational message
-# passing** {cite:p}`winn2003,winn2005` is the general algorithm that computes these sums for any
-# such model, and our two updates are an instance of it.
+# This is no accident. The Dirichlet distribution of $\pi$ and the multinomial distribution of
+# $z_n$ both belong to the *exponential family*, whose log probabilities have the form
+# $a^\top u(y)$, apart from a normalising constant and a term without parameters. The vector $u(y)$
+# is called the **sufficient statistic**, and $a$ the *natural parameter*. The statistic of $\pi$
+# is $\log \pi$, and the statistic of $z_n$ is the vector with entries $z_n^k$. In a conjugate
+# model, the log probability of each child of $y$ is linear in the same $u(y)$. The average
+# {eq}`vmp-best-factor` is then linear in $u(y)$ as well, so the best factor belongs to the same
+# family as the prior of $y$. To find its natural parameter, we take the coefficient of $u(y)$ in
+# the log prior and in each child's log probability, average each one over the other variables, and
+# add them up. These averaged coefficients are the messages. **Variational message passing**
+# {cite:p}`winn2003,winn2005` is the general algorithm that computes these sums for any such model,
+# and our two updates are an instance of it.
 #
 # (vmp-m-step)=
 # ## Learning the parameters
@@ -318,11 +325,11 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 # (def-em)=
 # So far we have treated $\theta$ and $\beta$ as known. The standard way to find maximum likelihood
 # parameters in a model with latent variables is the **expectation-maximisation** (EM) algorithm,
-# which alternates two steps. The *E-step* finds the posterior of the latent variables under the
-# current parameters. The *M-step* holds that distribution fixed, and maximises the bound over the
-# parameters. When the E-step finds only an approximation $q$, as ours does, the method is called
-# *variational EM*. Both steps then raise the same objective, the sum of the bounds of all the
-# training images.
+# each *iteration* of which consists of two steps. The *E-step* finds the posterior of the latent
+# variables under the current parameters. The *M-step* holds that distribution fixed, and maximises
+# the bound over the parameters. When the E-step finds only an approximation $q$, as ours does, the
+# method is called *variational EM*. Both steps then raise the same objective, the sum of the
+# bounds of all the training images.
 #
 # Fei-Fei and Perona give no formulas for the M-step, so we derive them from the full expression
 # {eq}`vmp-five-terms`. None of its terms contains both $\beta$ and $\theta$, so we can treat the
@@ -340,9 +347,9 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 #
 # In words, each theme becomes the histogram of the patches for which it is responsible. A codeword
 # that never occurs in training would receive probability zero, and so would any new image that
-# contains it. We therefore add a small pseudo-count $\lambda$ to every $S_{kt}$, which is called
-# *smoothing*. It is equivalent to adding $\lambda \sum_{k,t} \log \beta_{kt}$ to the objective.
-# Apart from a constant, that term is the logarithm of a Dirichlet prior on each theme.
+# contains it. We therefore add a small pseudo-count $\lambda$ to every $S_{kt}$. This *smoothing*
+# is equivalent to adding $\lambda \sum_{k,t} \log \beta_{kt}$ to the objective. Apart from a
+# constant, that term is the logarithm of a Dirichlet prior on each theme.
 #
 # ### The Dirichlet parameters
 #
@@ -372,9 +379,9 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 # which repeatedly moves to the maximum of a quadratic approximation to $F$. The step $\Delta$
 # solves $H \Delta = -g$, where $H$ is the *Hessian*, the matrix of second derivatives. One can show
 # that $-H$ is the covariance matrix of $\log \pi$, so $F$ is concave and has only one maximum.
-# Differentiating $g$ shows that every entry of $H$ equals $\Psi'(s)$, the derivative of the digamma
-# function, except that $\Psi'(\theta_k)$ is subtracted on the diagonal. Row $k$ of the linear
-# system therefore reads
+# Let $\Psi'$ denote the derivative of the digamma function (`polygamma(1, x)` in SciPy).
+# Differentiating $g$ shows that the off-diagonal entries of $H$ all equal $\Psi'(s)$, and that the
+# diagonal entries are $\Psi'(s) - \Psi'(\theta_k)$. Row $k$ of the linear system therefore reads
 #
 # $$ \Psi'(\theta_k) \, \Delta_k = g_k + \Psi'(s) \sum_j \Delta_j. $$
 #
@@ -390,8 +397,9 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 #
 # To obtain the second line, we sum the first over $k$, replace $\sum_k \Delta_k$ by
 # $-\rho / \Psi'(s)$, and solve for $\rho$. A full step can overshoot, so the library halves it
-# until $\theta$ stays positive and $F$ does not fall. Here full steps suffice to fit $\theta$ to
-# three images, and we can see that the moments match.
+# until $\theta$ stays positive and $F$ does not fall. The code below runs the E-step on three
+# images, and then updates $\theta$ as one M-step would. Here full Newton steps suffice, and the
+# output shows that the moments match.
 
 # %%
 images = np.array([[30, 10], [18, 22], [25, 15]])
@@ -415,9 +423,9 @@ print("E[log pi] in the model: ", expected_log(new_theta).round(3))
 # use a **fixed concentration**, which we treat as a hyperparameter, and learn only the mean
 # $\theta / s$. The Newton step must then satisfy $\sum_k \Delta_k = 0$. With a Lagrange multiplier
 # $\rho$ for this constraint, the first line of {eq}`vmp-newton` still holds, and the constraint
-# gives $\rho = \sum_k r_k g_k / \sum_k r_k$. The library's `ThemeModel` fixes the concentration by
-# default, and `precision=None` selects the method of Fei-Fei and Perona. We compare the two in
-# {ref}`ch-what-matters`.
+# gives $\rho = \sum_k r_k g_k / \sum_k r_k$. By default, the library's `ThemeModel` fixes the
+# concentration at the value of its argument `precision`, whereas `precision=None` learns it, as
+# Fei-Fei and Perona do. We compare the two in {ref}`ch-what-matters`.
 #
 # (vmp-model-2)=
 # ### Theme Model 2
@@ -432,15 +440,16 @@ print("E[log pi] in the model: ", expected_log(new_theta).round(3))
 # ## An experiment: recovering known parameters
 #
 # Since neither step can lower the objective, variational EM converges, but in general only to a
-# local maximum that depends on the initialisation. Themes that were initialised identically would
-# remain identical for ever, so the library initialises each theme from a different random image.
-# The E-step need not be run to convergence, provided that it resumes from where it stopped in the
-# previous iteration. The library's default is a single pass per iteration, a choice that matters
-# on real scenes, as {ref}`the next chapter <ch-scenes>` shows.
+# local maximum that depends on the initialisation. Themes that were initialised identically, with
+# equal entries of $\theta$, would remain identical for ever, so the library initialises each theme
+# from a different random image. The E-step need not be run to convergence, provided that it
+# resumes from where it stopped in the previous iteration. The library's default is a single pass
+# per iteration, a choice that matters on real scenes, as {ref}`the next chapter <ch-scenes>`
+# shows.
 #
 # To test the whole algorithm, we draw 400 images of 500 patches from Theme Model 1, with two
-# categories and three overlapping themes on twelve codewords. We then fit the model by maximum
-# likelihood from three initialisations, and keep the fit with the highest objective.
+# categories and three themes that share some of their twelve codewords. We then fit the model by
+# maximum likelihood from three initialisations, and keep the fit with the highest objective.
 
 # %%
 from lmvlib import ThemeModel
@@ -461,6 +470,7 @@ for seed in range(3):
         3, precision=None, tol=1e-8, calibrate=False, random_state=seed
     )
     fits.append(model.fit(counts, labels))
+# bound_trace_ holds the objective at each iteration.
 best = max(fits, key=lambda fit: fit.bound_trace_[-1])
 
 # %% tags=["hide-input"]
@@ -499,14 +509,17 @@ show(
 # Normalising the numbers $\exp L_c$ gives a probability for each category. On real images these
 # probabilities are far too confident, because overlapping patches are not the independent draws
 # that the model assumes. Unless `calibrate=False` is given, the library therefore divides the
-# bounds by a number called a *temperature*, chosen by cross-validation, before it computes
-# probabilities. This does not change which category is chosen.
+# bounds by a number called a *temperature*, chosen by cross-validation, before it takes their
+# exponentials. This makes the probabilities more even, but does not change which category is
+# chosen.
 #
 # ### What the approximation costs
 #
 # By {eq}`vmp-gap`, each bound falls short of the log likelihood by a divergence, which we call the
 # *gap*. With only two themes, the likelihood is an integral over the single number $\pi_1$, so we
-# can compute it numerically and measure the gap.
+# can compute it numerically and measure the gap. The prior of $\pi_1$ is a Dirichlet with two
+# outcomes, which is known as the *beta distribution* and has nothing to do with our matrix
+# $\beta$.
 
 
 # %%
@@ -515,6 +528,7 @@ def exact_log_likelihood(h, theta, beta):
     pi_1 = (np.arange(20_000) + 0.5) / 20_000
     pi = np.column_stack([pi_1, 1 - pi_1])
     log_prior = stats.beta.logpdf(pi_1, theta[0], theta[1])
+    # With this weight b, logsumexp returns the log of an average.
     return logsumexp(log_prior + np.log(pi @ beta) @ h, b=1 / len(pi))
 
 
