@@ -12,7 +12,8 @@
 # there are classes, each topic might come to stand for one class, and we could then classify images
 # with few labels or with none. {cite:t}`larlus2009` test this idea in their section 5.3.1, on two
 # data sets. ETH-80 {cite:p}`leibe2003` supplies 820 photographs of four kinds of object, and Birds
-# {cite:p}`lazebnik2005` has 600 photographs of six species. All are converted to grey.
+# {cite:p}`lazebnik2005` has 600 photographs of six species. All are converted to grey. In this
+# chapter and the next two, "the paper" always means that of Larlus and Jurie.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -93,8 +94,8 @@ show(fig, caption, alt=alt, photo=True)
 #
 # $$
 # \begin{aligned}
-# p(t \mid \text{image } m) &= \mathbb E[\theta_{mt} \mid X] \\
-# &= \mathbb E_{\mathbf z \mid X}\!\left[
+# p(t \mid \text{image } m) &= \mathrm{E}[\theta_{mt} \mid X] \\
+# &= \mathrm{E}_{\mathbf z \mid X}\!\left[
 # \frac{n_{mt} + \alpha}{n_m + T\alpha} \right].
 # \end{aligned}
 # $$ (topics-mean)
@@ -124,8 +125,9 @@ show(fig, caption, alt=alt, photo=True)
 # ### TOPIC-SVM: a learnt rule
 #
 # The second rule, **TOPIC-SVM**, treats $\hat\theta_m$ as a feature vector and trains a
-# {ref}`support vector machine <def-svm>` (SVM) on the labelled images. Unlike the vote, it can
-# learn to discount a topic that is common in every class.
+# {ref}`support vector machine <def-svm>` (SVM) on the labelled images. As with word frequencies, we
+# take square roots first. Unlike the vote, the SVM can learn to discount a topic that is common in
+# every class.
 #
 # One detail needs care. We fixed the topics of the labelled images, so in the fit their proportions
 # are almost exactly 1 for their own class and 0 for the others. An SVM trained on such vectors
@@ -204,9 +206,10 @@ claim("only cars and cows are confused", min(recall[[0, 3]]) > 0.98)
 # ## The full experiment
 #
 # The experiment has two steps. The first fits either model to the images' bags of descriptors. The
-# second scores both rules on the unlabelled images, and also gives the word counts to an SVM, for a
-# comparison that we make later. The helper `fit_once` fits a model and keeps it on disk, and
-# `class_shares` adds up the topics that belong to each class, in case there are several.
+# second scores both rules on the unlabelled images, and also gives the word counts to an SVM, which
+# we compare with TOPIC-SVM at the end of the chapter. The helper `fit_once` fits a model and keeps
+# it on disk, and `class_shares` adds up the topics that belong to each class, in case there are
+# several.
 
 # %% tags=["remove-input"]
 page.listing(fit_topics)
@@ -214,7 +217,10 @@ page.listing(score_rules)
 
 # %% [markdown]
 # It remains to choose the labelled images. We draw equally many from each class, and for Birds we
-# draw them from the official training set. The function `describe` computes the SIFT descriptors.
+# draw them from the official training set. The function `describe` computes
+# {ref}`RootSIFT <def-rootsift>` descriptors on a grid at five scales, about 800 per image for
+# ETH-80 and 1,500 for Birds. An image is labelled if its random rank within its class is low
+# enough, so the test images of Birds receive an infinite rank.
 
 
 # %%
@@ -295,7 +301,9 @@ heads = ["labels", "rule", "LDA-VOC, ours", "LDA-VOC, published"]
 heads += ["STD-LDA, ours", "STD-LDA, published"]
 CAPTIONS = {
     "eth80": """**ETH-80.** Accuracy (%) of TOPIC-BAYES and TOPIC-SVM on the
-    unlabelled images: mean ± standard deviation of five runs. We have
+    unlabelled images: mean ± standard deviation of five runs. The first
+    column counts the labelled images of all classes together; with none,
+    we score the best matching of topics to classes. We have
     converted the published variances to standard deviations. A dash means
     that in some run the authors could not match topics to classes.""",
     "birds": "**Birds.** Accuracy (%), measured in the same way.",
@@ -336,12 +344,12 @@ for (data, n, _), verdict in verdicts.items():
 #
 # On Birds we are far *above* the paper, which means that our experiment differs from theirs. One
 # known difference is {ref}`vector quantisation <def-vector-quantisation>`. To save memory, Larlus
-# and Jurie replaced each descriptor by the nearest entry of a fixed table before they fitted the
-# model, and they do not give the size of that table. When we do the same with 5,000 entries, in one
-# run per setting, LDA-VOC falls to about the published accuracies. But it also loses its advantage
-# over STD-LDA, which their table shows clearly, and with 20,000 entries some of that advantage
-# returns. Quantisation is therefore at best a part of the explanation. The appendix
-# {ref}`gap-birds` gives the evidence.
+# and Jurie replaced each descriptor by the nearest entry of a fixed list of vectors before they
+# fitted the model, and they do not say how many entries it had. When we do the same with 5,000
+# entries, in one run per setting, LDA-VOC falls to about the published accuracies. But it then
+# loses its advantage over STD-LDA, whereas the published results show a clear advantage. With
+# 20,000 entries, some of our advantage returns. Quantisation is therefore at best a part of the
+# explanation. The appendix {ref}`gap-birds` gives the evidence.
 #
 # (topics-rules-agree)=
 # ### Three further claims
@@ -359,7 +367,7 @@ claim("the two rules are within 3 points", apart < 3)
 # fewer than half of the images right. A topic is a set of words that tend to occur together, and
 # nothing tells the model that we care about the species and not about the water or the foliage.
 # The paper says that its topics were unrelated to the classes. Ours do have some relation to them,
-# since random topics would score only about 21% ({ref}`topics-matching`).
+# since random topics would score only about 21%, as {ref}`an exercise <topics-matching>` shows.
 #
 # (topics-more)=
 # **With more topics, the classifier approaches one that uses the words.** The paper reports this
@@ -391,8 +399,8 @@ closing = tables.gain(more, "topics_a_class", 1, 64, "gap")
 say(f"""On Birds, in three smaller runs with 500 words and 300 labels,
 TOPIC-SVM is {gap[1]:.1f}, {gap[4]:.1f}, {gap[16]:.1f} and {gap[64]:.1f}
 points behind the SVM on the words when there are 1, 4, 16 and 64 topics
-per class. The gap closes by {interval(*closing)} points, so the claim
-**holds**.""")
+per class. From 1 topic per class to 64, the gap narrows by
+{interval(*closing)} points, so the claim **holds**.""")
 claim("more topics close the gap", judge(*closing) == "holds")
 
 # %% [markdown]
@@ -437,8 +445,9 @@ for n_images in 600, 12:
 #
 # ```{exercise} Mostly lake (medium)
 # :label: topics-lake
-# Two birds have one word each, and so do two backgrounds. A fifth of each image is bird, and either
-# bird occurs on either background. Without labels, what will two topics stand for?
+# Suppose that there are only four words, one for each of two birds and one for each of two
+# backgrounds. A fifth of each image is bird, and either bird occurs on either background. Without
+# labels, what will two topics stand for?
 # ```
 #
 # ```{solution-start} topics-lake

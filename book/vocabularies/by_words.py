@@ -6,7 +6,7 @@
 # - How to use the Gaussian words of the model as the vocabulary of a bag of features.
 # - How much better they classify than k-means words, and how the bootstrap tests such a gain.
 # - How bounding boxes can supervise the model.
-# - How to score a detector by its ROC curve and its equal error rate.
+# - How to score a yes-or-no classifier by its ROC curve and its equal error rate.
 # ```
 #
 # In {ref}`ch-topics` we reduced each image to a handful of topic proportions, which discards a
@@ -61,7 +61,7 @@ show(fig, caption, alt="Seven labelled, blurred tiles.", photo=True)
 
 # %% [markdown]
 # The claim turns out to be right. The learnt vocabulary wins on all three data sets and at every
-# size that we try, and on the animals it wins by most when there are few words.
+# size that we try, and on Birds and Butterflies it wins by most when there are few words.
 #
 # (words-counting)=
 # ## From the model to a bag of features
@@ -133,12 +133,12 @@ print("word counts:", np.bincount(w_hat))
 
 # %% [markdown]
 # All three descriptors are nearer to the mean of the narrow word, yet two of them go to the broad
-# one. The library's `transform` method applies the same rule, with two economies: it skips any word
+# one. The library's `transform` method applies the same rule, with two shortcuts: it skips any word
 # that the fit left empty, and it considers only {ref}`the 32 nearest words <ch-fast>` of a patch.
 #
-# We count the *training* images by {eq}`words-likeliest` too, although the sampler has already
-# given words to their patches. The sampler drew those words with the label in view, so they would
-# teach the SVM to rely on a clue that no test image can offer.
+# We also use {eq}`words-likeliest` to count the words of the *training* images, although the
+# sampler has already given words to their patches. The sampler drew those words with the label in
+# view, so they would teach the SVM to rely on a clue that no test image can offer.
 #
 # ## Birds and Butterflies
 #
@@ -169,7 +169,7 @@ if QUICK:
 # Birds has an official split into 300 training and 300 test images. We could not obtain the
 # official split of Butterflies, so each seed draws its own, with the paper's 182 training and 437
 # test images. The first step learns a vocabulary from the training images alone, and then counts
-# the words of all the images. Here `train_and_test` returns the two halves of the split, and
+# the words of all the images. Here `train_and_test` returns the two parts of the split, and
 # `stable_totals` adds two numbers that serve only the book's automatic tests.
 
 
@@ -267,8 +267,9 @@ table_2("butterflies", runs, caption)
 # %% [markdown]
 # (words-gain)=
 # **The central claim holds.** At every size, and on both data sets, the confidence interval of the
-# gain lies above zero. As in the paper, the gain is largest for small vocabularies, and 500 learnt
-# words classify better than 1,000 k-means words.
+# gain lies above zero. As in the paper, the gain is largest for small vocabularies. In our runs,
+# 500 learnt words classify better than 1,000 k-means words on both data sets, whereas in the
+# published results they do so only on Birds.
 #
 # **With 1,000 words or more, every accuracy matches the published one** to within 3 points. With
 # fewer words our learnt vocabularies score well above the paper's, and so our gains are larger than
@@ -294,8 +295,9 @@ for (data, W, method), points in excess.items():
         claim("500 learnt words beat 1,000 from k-means", halved > 0)
 extra = accuracy[:, PER_CLASS] - accuracy[:, LEARNT]
 say(f"""Per-class initialisation, which is not in the tables, changes the
-accuracy of the learnt words by between {extra.min():+.1f} and
-{extra.max():+.1f} points, and by {extra.mean():+.1f} on average. The
+mean accuracy of the learnt words by between {extra.min():+.1f} and
+{extra.max():+.1f} points, depending on the data set and the number of
+words, and by {extra.mean():+.1f} on average. The
 library uses it by default when every image has a label.""")
 
 # %% [markdown]
@@ -304,11 +306,12 @@ library uses it by default when every image has a label.""")
 # because our topics do so much better than theirs.
 #
 # When you compare these tables with the paper, bear in mind that we chose the patch sizes and the
-# priors {ref}`by cross-validation <words-settings>`, and that our Gaussians have 48 dimensions
-# where the paper's have 128. The paper also seems to include the unlabelled test images in the
-# fit, which makes {ref}`no clear difference <remarks-test-images>`. Finally, four photographs occur
-# in both halves of the official Birds split, and may be worth 4 of the 300 test images to any
-# method.
+# priors {ref}`by cross-validation <words-settings>`, in a search that began from values which had
+# been scored on test images. Moreover, our Gaussians have 48 dimensions where the paper's have 128.
+# The paper also seems to include the unlabelled test images in the fit. We leave them out, and
+# adding them makes {ref}`no clear difference <remarks-test-images>`. Finally, four of the 300
+# official test images of Birds also occur among the training images, which may make those four easy
+# for every method.
 #
 # (words-live)=
 # ### Would the gain survive other test images?
@@ -349,8 +352,8 @@ draws = rng.choice(difference, size=(2000, len(difference)))
 low, high = np.percentile(draws.mean(axis=1), [2.5, 97.5])
 
 # %% tags=["remove-input"]
-say(f"""The interval extends about {(high - low) / 2:.0f} points on either
-side of this run's gain. It is much wider than the interval over seeds, so
+say(f"""The bootstrap interval extends about {(high - low) / 2:.0f} points on
+either side of this run's gain. It is much wider than the interval over seeds, so
 the choice of test images is the larger source of uncertainty. Even so,
 the whole interval lies far above zero. Neither of the two intervals
 covers the choice of the training images.""")
@@ -362,7 +365,7 @@ claim("the interval is wide, and above zero", high - low > 8, low > 8)
 #
 # To show which classes are confused, the paper gives the confusion matrices of its best runs with
 # 2,000 words, and we do the same. A run that is selected by its test score flatters the method, so
-# the means of Table 2 are the numbers to quote.
+# the means over seeds, in the two tables above, are the numbers to quote.
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 2, figsize=(7.4, 3.5))
@@ -396,7 +399,8 @@ heads += ["butterfly", "ours (%) ", "published (%) "]
 rows = [[*bird, *butterfly] for bird, butterfly in zip(*columns)]
 caption = """Test accuracy of the same runs, by class. The paper numbers
 its classes without naming them, and we assume alphabetical order. For
-Butterflies, the numbers of test images in its rows confirm that order."""
+Butterflies, the number of test images in each row of the paper's confusion
+matrix confirms that order."""
 tables.listed(heads, rows, caption=caption)
 
 errors = best["butterflies"] + best["butterflies"].T
@@ -423,9 +427,9 @@ claim("the monarchs are confused most", errors[3, 4] == errors.max())
 # ### From boxes to labels
 #
 # The model can use boxes without any change, because a topic belongs to a patch and not to a whole
-# image. The paper does not say exactly how it uses them. We give the model five topics, one for
-# each kind of object and one for the background, and label each patch by the box that contains its
-# centre. Only the vocabulary sees the boxes. Every image is afterwards represented by the word
+# image. The paper does not say exactly how it uses the boxes. We give the model five topics, one
+# for each kind of object and one for the background, and label each patch by the box that contains
+# its centre. Only the vocabulary sees the boxes. Every image is afterwards represented by the word
 # counts of all its patches, so no box is needed for a test image.
 
 # %%
@@ -593,9 +597,9 @@ pascal["method"] = pascal.models.str[0]
 pascal["n_words"] = pascal.models.str[1]
 pascal["accuracy"] = pascal.accuracy.map(np.mean)
 caption = """**PASCAL.** True-positive rate (%) at equal error on the
-official test images: mean ± standard deviation over five seeds. The paper
-numbers its four classes without naming them, so we compare the means over
-the classes."""
+official test images, averaged over the four classes: mean ± standard
+deviation over five seeds. We cannot compare single classes, because the
+paper numbers them without naming them."""
 table_2("voc2005", pascal, caption)
 for method, W in MODELS:
     mean, low, _ = gains["voc2005", W]
@@ -619,16 +623,17 @@ say(f"""The objects in PASCAL can be much smaller than a bird, so we chose the
 patch sizes afresh, with k-means words on the official validation images.
 The four ranges that we tried scored from {rates.min():.1f}% to
 {rates.max():.1f}%, and the table uses the best, which has sides from
-{SIZES[0]} to {SIZES[-1]} pixels in an image of 200 × 200.""")
+{SIZES[0]} to {SIZES[-1]} pixels in an image of 200 × 200 pixels. The sides
+grow in proportion in a larger image.""")
 claim("those sizes do best", tried[rates.argmax()] == SIZES)
 claim("the worst lose about 2 points", 1.5 < np.ptp(rates) < 2.5)
 
 # %% [markdown]
 # (boxes-verdict)=
 # **The claim holds on PASCAL too**, at every size. The gain is 2 to 3 points, and as in the paper
-# it is smaller than on the animals, where k-means leaves more errors to remove. The intervals cover
-# only the seeds, since all the runs share one test set. **Both methods score 2 to 6 points above
-# the published values**, so only k-means with 1,000 words is close enough to match. We
+# it is smaller than on Birds and Butterflies, where k-means leaves more errors to remove. The
+# intervals cover only the seeds, since all the runs share one test set. **Both methods score 2 to 6
+# points above the published values**, so only k-means with 1,000 words is close enough to match. We
 # {ref}`have not found the reason <gap-pascal>`.
 #
 # ## Summary

@@ -14,13 +14,15 @@
 # this, because a chain that is stuck looks just as steady as one that has converged. The remedy is
 # to run several chains and compare them.
 #
-# We begin with plain LDA, which is quick to run and has the same topic step as the full model. Our
-# data are the four classes that Larlus and Jurie take from ETH-80 {cite:p}`leibe2003`: apples,
-# cars, cows and cups, photographed from many directions against a plain background. The array
-# `counts` describes a quarter of the 820 images, each by 150 patches and a vocabulary of 1,000
-# k-means words. We use no labels, and run four chains with four topics from different random
-# initialisations. For the diagnostics we keep the last 200 sweeps of each chain, and discard the
-# earlier ones as {ref}`burn-in <def-burn-in>`.
+# We begin with plain LDA, which is quick to run and has the same topic step as the *full model*, by
+# which we mean the latent mixture vocabulary of the last two chapters. Our data are the four
+# classes that Larlus and Jurie take from ETH-80 {cite:p}`leibe2003`: apples, cars, cows and cups,
+# photographed from many directions against a plain background. The array `counts` describes a
+# quarter of the 820 images, each by 150 patches and a vocabulary of 1,000 k-means words. We use no
+# labels, and run four chains with four topics from different random initialisations. The library's
+# `sample_chains` runs them, with the book's usual settings `LDA`, and records each of 300 sweeps as
+# one *draw*. For the diagnostics we keep the last 200 draws of each chain, and discard the earlier
+# ones as {ref}`burn-in <def-burn-in>`.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -72,7 +74,8 @@ show(
 # moves quickly among all the probable states is said to **mix** well, and ours mix poorly. Two
 # standard diagnostics turn this impression into numbers. We apply both to the log probability,
 # which is unaffected by {ref}`label switching <def-label-switching>`. To apply them to $\theta$ or
-# $\phi$, we would first have to match the topics of the chains, as `sample_chains` does for us.
+# $\phi$, we must first give the topics the same numbers in all the chains, which `sample_chains`
+# does by default.
 #
 # (convergence-rhat)=
 # ## Do the chains agree?
@@ -82,7 +85,8 @@ show(
 # drifting will disagree with itself. Let each half have $n$ draws. Let $s^2$ be the average of the
 # sample variances within the halves, and let $b^2$ be the sample variance of their means. The
 # variance of the pooled draws is estimated by the sum of the variances within and between the
-# halves, $\frac{n-1}{n} s^2 + b^2$, and we compare this with $s^2$:
+# halves, $\frac{n-1}{n} s^2 + b^2$. (The factor $\frac{n-1}{n}$ is there because a sample variance
+# divides by $n - 1$ instead of $n$.) We divide this estimate by $s^2$, and take the square root:
 #
 # $$
 # \hat R = \sqrt{\frac{n-1}{n} + \frac{b^2}{s^2}}.
@@ -114,8 +118,9 @@ claim("R-hat is far above 1.01", r_hat > 1.1)
 # one before. The correlation $\rho_k$ between draws that are $k$ sweeps apart is called the
 # **autocorrelation** at lag $k$. To see what it costs us, suppose that we estimate a posterior mean
 # by the average $\bar f$ of $S$ draws $f_1, \dots, f_S$, each of variance $\sigma^2$. The variance
-# of a sum is the sum of the covariances of all pairs of terms. There are $S$ pairs with $i = j$,
-# and $2(S - k)$ pairs that are $k$ sweeps apart, so
+# of a sum is the sum of the covariances of all pairs of terms. There are $S$ pairs $(f_i, f_j)$
+# with $i = j$, each of covariance $\sigma^2$, and $2(S - k)$ pairs that are $k$ sweeps apart, each
+# of covariance $\rho_k \sigma^2$, so
 #
 # $$
 # \begin{aligned}
@@ -129,8 +134,8 @@ claim("R-hat is far above 1.01", r_hat > 1.1)
 # The approximation holds if the autocorrelation dies out at lags much smaller than $S$. Independent
 # draws would give the variance $\sigma^2/S$. Our $S$ correlated draws are therefore as informative
 # as $S / (1 + 2 \sum_k \rho_k)$ independent ones, and this number is the **effective sample size**.
-# {cite:t}`vehtari2021` ask for at least 400. The ArviZ library estimates it, either from one chain
-# or from several together.
+# {cite:t}`vehtari2021` ask for at least 400. The ArviZ library (`array_stats` below) estimates it,
+# either from one chain or from several together.
 
 # %%
 ess_within = sum(array_stats.ess(chain[None]) for chain in kept)
@@ -155,10 +160,10 @@ claim("single chains overstate it", ess_together < ess_within / 3)
 #
 # (def-local-mode)=
 # Our chains disagree because they have grouped the images differently. To move a group of images to
-# another topic, the sampler would have to change thousands of patches one at a time. Each of these
-# patches is drawn back by the rest of its image, and by the words that its topic has learnt. The
-# states along the way are so improbable that the chain remains near one peak of the posterior,
-# which is called a **local mode**.
+# another topic, the sampler would have to change thousands of patches one at a time. Each patch
+# that moved would soon return, because both the image factor and the word factor still favour its
+# old topic. The states along the way are so improbable that the chain remains near one peak of the
+# posterior, which is called a **local mode**.
 #
 # (def-whole-image-initialisation)=
 # The first few sweeps decide which mode that is, so the initialisation matters. Larlus and Jurie
@@ -226,7 +231,9 @@ claim(
 # We can find out by cheating. We fit the full model to all 820 images, of which 8 are labelled, and
 # add a third initialisation that puts every image in the topic of its true class. If the posterior
 # favours the true classes, this chain will stay near them and have the highest log probability.
-# {ref}`An appendix <convergence-table-1>` has the code of this experiment.
+# {ref}`An appendix <convergence-table-1>` has the code of this experiment. Like most of our runs on
+# ETH-80, it used {ref}`re-encoded copies <ref-rerun>` of the images, which had been converted to
+# grey and saved again.
 
 # %% tags=["hide-input"]
 runs = records.load("convergence_table")
@@ -242,9 +249,10 @@ tables.listed(
     ["initialisation", "accuracy (%)", "gain in log probability"],
     zip(ends, scores, ["–", *gains]),
     caption=f"""The full model on re-encoded copies of the ETH-80
-    images, with 8 labels, 200 words and 200 patches per image.
-    Accuracy is on the unlabelled images, and the gain is
-    per patch, over random initialisation. Cells give the mean ± standard
+    images, with 8 labelled images, 200 words and 200 patches per image.
+    Accuracy is on the unlabelled images. The gain is the log probability
+    per patch, minus that from random initialisation with the same seed.
+    Cells give the mean ± standard
     deviation over {scores.shape[1]} seeds.""",
 )
 n_wins = np.sum(levels.argmax(axis=0) == 2)
@@ -255,8 +263,9 @@ the three for {n_wins} of the {len(chosen)} seeds, and its mean accuracy exceeds
 {target:.1f}% that Larlus and Jurie report with 8 labels. So accurate states
 exist that are more probable than those which our search finds, although we
 have not shown that no other state is more probable still. Choosing between
-the first two chains by their log probability does not help: the chosen one
-scores {page.spread(chosen)}%, which is less than either does alone.""")
+the random and the whole-image chain by their log probability does not help.
+The chosen chain scores {page.spread(chosen)}%, which on average is less than
+either initialisation scores alone.""")
 claim(
     "the search, and not the model, falls short",
     n_wins > len(chosen) / 2,
@@ -271,17 +280,17 @@ claim(
 # In their section 5.2, Larlus and Jurie say that the sampler "converges" in fewer than 50 sweeps,
 # and they use 50 in all their experiments. The quotation marks are theirs, and they do not say what
 # they monitored. We test the claim on their data set Birds, which has photographs of six species.
-# We fit 200 words to 20 labelled training images per species, and keep the other 30 as a
-# {ref}`validation set <def-validation-set>`. With every image labelled the topics are fixed, so
-# only the words and the Gaussians have to converge.
+# Each species has 50 training images. We fit 200 words to 20 of them, with their labels, and keep
+# the other 30 as a {ref}`validation set <def-validation-set>`. With every image labelled the topics
+# are fixed, so only the words and the Gaussians have to converge.
 #
 # A chain whose log probability is still rising has certainly not converged. To see whether that
 # matters, we also score each fit on the validation images in two ways. The first is the mean log
 # density of their patches under the Gaussian mixture of the true class, from
-# {eq}`generative-labelled`. The second is the accuracy of an SVM on the word counts. We run each
-# length of fit separately, because the {ref}`shortlist <def-shortlist>` is renewed during the first
-# half of a fit, so that a short fit is not simply the beginning of a long one. In the code, `stops`
-# lists the lengths, and `describe` computes the SIFT descriptors of the images.
+# {eq}`generative-labelled`. The second is the accuracy of an SVM on the word counts. We make a
+# separate fit for each number of sweeps. A short fit is not simply the beginning of a long one,
+# because it stops renewing the {ref}`shortlists <def-shortlist>` sooner. In the code, `stops` lists
+# the numbers of sweeps, and `describe` computes the SIFT descriptors of the images.
 
 
 # %%
@@ -370,7 +379,8 @@ share = improvement[at] / improvement[-1]
 gain = paired_interval(accuracy[:, -1], accuracy[:, at])
 say(f"""After sweep {claimed}, the log probability rises by another
 {rise:.2f} per patch. Nevertheless, a fit of {claimed} sweeps already has
-{share:.0%} of the improvement in the log density of the validation patches.
+{share:.0%} of the improvement in the log density of the validation patches
+that takes place between {STOPS[0]} and {STOPS[-1]} sweeps.
 The remaining sweeps change the accuracy by {gain[0]:+.1f} points, with a 95%
 confidence interval from {gain[1]:+.1f} to {gain[2]:+.1f}. Three seeds can
 therefore neither establish a gain nor rule out one of several points.""")
@@ -384,9 +394,10 @@ claim("the gain in accuracy is unclear", judge(*gain) == "inconclusive")
 #
 # If convergence means that the chain draws from the posterior, then the claim of convergence within
 # 50 sweeps **fails**. Our shortlist does slow the climb, but it is not the whole explanation, since
-# {ref}`chains on synthetic data <fast-synthetic>` also fall short without it. As a practical rule
-# for when to stop, 50 sweeps is reasonable, and that may be all that the quotation marks mean. We
-# tested one data set with 200 words, where Larlus and Jurie mostly use 1,000.
+# {ref}`chains on synthetic data <fast-synthetic>` also fail to converge in 50 sweeps without a
+# shortlist. As a practical rule for when to stop, 50 sweeps is reasonable, and that may be all that
+# the quotation marks mean. We tested one data set with 200 words, where Larlus and Jurie mostly use
+# 1,000.
 #
 # In the following chapters, it is best to think of the sampler as a randomised search for one good
 # state, which is all that a vocabulary or a classifier needs. The variation within a chain reflects

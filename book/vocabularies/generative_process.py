@@ -82,8 +82,9 @@ show(
 # The first two layers are {ref}`LDA <def-lda>`. The third changes what we observe. In LDA the word
 # of each patch was given, whereas now we see only the descriptor, and the word is a latent
 # variable, just like the topic. For this reason Larlus and Jurie call the model a **latent mixture
-# vocabulary**, which their tables abbreviate to LDA-VOC. They present it as a simplified form of
-# the Gaussian-multinomial LDA of {cite:t}`blei2003annotated`.
+# vocabulary**, which their tables call LDA-VOC (VOC stands for vocabulary). They present it as a
+# simplified form of Gaussian-multinomial LDA, a model of images and their captions
+# {cite:p}`blei2003annotated`.
 
 # %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 2.6))
@@ -189,8 +190,9 @@ print(draw_image(3, alpha=0.5, rng=np.random.default_rng(0)).round(1))
 #
 # With only two topics, we can evaluate the integral numerically. We write $\theta = (s, 1 - s)$, so
 # that $s$ has a beta distribution, and average the product over 2,000 evenly spaced quantiles of
-# $s$. Let us compare two tiny images. One has two patches on the rising word, and the other has one
-# patch on the rising word and its mirror image on the falling word.
+# that distribution, which stand in for random draws of $s$. Let us compare two tiny images. One has
+# two patches on the rising word, both at $(2, 0.7)$. The other has one patch at that point and one
+# at $(2, -0.7)$, on the falling word.
 
 
 # %%
@@ -227,8 +229,8 @@ print(f"The first image is {alike / unlike:.1f} times as probable.")
 #
 # It is instructive to see what remains of the model when every training image has a label. For an
 # image of class $c$, the sum over topics in {eq}`generative-image` keeps only the term $t = c$.
-# Each patch then contributes one factor $\theta_c$, and everything else can be moved outside the
-# integral:
+# Each patch then contributes one factor $\theta_c$, the proportion of topic $c$, and everything
+# else can be moved outside the integral:
 #
 # $$
 # \begin{aligned}
@@ -240,8 +242,8 @@ print(f"The first image is {alike / unlike:.1f} times as probable.")
 #
 # The last line says that each class is a Gaussian mixture with its own weights $\phi_c$, over
 # components that all classes share. The integral involves neither $\phi$ nor the Gaussians, so it
-# cancels when we apply Bayes' rule to them. In a fully labelled fit, therefore, the hyperparameter
-# $\alpha$ has no effect on the vocabulary.
+# is a constant that cancels when we find their posterior by Bayes' rule. In a fully labelled fit,
+# therefore, the hyperparameter $\alpha$ has no effect on the vocabulary.
 #
 # The value of $\alpha$ matters again when some images are unlabelled, or when there are more topics
 # than classes. Larlus and Jurie do not say what a label means in the second case. We give each
@@ -250,9 +252,10 @@ print(f"The first image is {alike / unlike:.1f} times as probable.")
 # ## Learnt words against k-means words
 #
 # We can now return to the crossing clouds, an example that we built to favour the model. We draw
-# 40 training images and 400 test images of 60 patches each, and ask both methods for three words.
-# The model is fitted to the labelled training images by the sampler of the next chapter, which
-# also explains the settings. To judge a vocabulary, we count its words in each image, and
+# 40 training images and 400 test images of 60 patches each, and ask both k-means and the model for
+# three words. The model is fitted to the labelled training images by the sampler of the next
+# chapter. That chapter also explains the settings, whose usual values are in the dictionary
+# `VOCABULARY`. To judge a vocabulary, we count its words in each image, and
 # {ref}`train an SVM on the counts <ch-bof>`. When the model counts the words of an image, it uses
 # no label: each patch goes to the word with the largest $p(w)\, \mathcal N_w(x_i)$, where $p(w)$ is
 # that word's share of the training patches.
@@ -319,20 +322,20 @@ claim("twelve k-means words usually suffice", np.median(twelve) > 0.98)
 # %% [markdown]
 # With the k-means words, the SVM classifies fewer than 60% of the test images correctly, where
 # guessing would give 50%. With the learnt words it classifies more than 98% correctly. Given twelve
-# centres instead of three, k-means usually does just as well, but a real vocabulary
-# has only a thousand or so words with which to cover 128 dimensions.
+# centres instead of three, k-means usually does as well as the model. Adding centres is less of a
+# remedy for real descriptors, where a thousand or so words must cover 128 dimensions.
 #
 # The model differs from k-means in two ways: its words have covariances, and its topics, guided by
-# the labels, choose among the words. Which of the two separated the cross? If we fit the model
-# with a single topic and no labels, it becomes an ordinary Gaussian mixture, and it still scores
-# more than 98%. The covariances were enough here, because the cross is visible in the pooled
-# descriptors.
+# the labels, influence which word each patch receives. Which of the two separated the cross? If we
+# fit the model with a single topic and no labels, it becomes an ordinary Gaussian mixture, and it
+# still scores more than 98%. The covariances were enough here, because the cross is still visible
+# when the descriptors of all the images are pooled.
 #
 # Labels can help when the pooled descriptors hide the words. Suppose that each class has one wide,
 # horizontal word, and that the two words overlap heavily, with their means at the heights $-0.5$
-# and $+0.5$. Their sum looks very like a single Gaussian. We fit two words with and without the
-# labels, and measure the error in the vector from one mean to the other, whose true value is
-# $(0, 1)$.
+# and $+0.5$. A mixture of the two looks very like a single Gaussian. We fit two words with and
+# without the labels, and measure the error in the vector from one mean to the other, whose true
+# value is $(0, 1)$.
 
 # %%
 close, wide = [[0, -0.5], [0, 0.5]], [np.diag([4, 1])] * 2
@@ -373,7 +376,7 @@ claim(
 # ## Further reading
 #
 # {cite:t}`bishop2006` covers Gaussian mixtures and their relation to k-means in chapter 9.
-# {cite:t}`blei2003annotated` introduce Gaussian-multinomial LDA, for images with captions.
+# {cite:t}`blei2003annotated` introduce Gaussian-multinomial LDA.
 #
 # ## Exercises
 #
@@ -389,8 +392,9 @@ claim(
 # :class: dropdown
 # Only the topic of class A uses the rising word, so the first patch has that topic. By
 # {eq}`lda-predictive`, the second patch has the same topic with probability
-# $(1 + \alpha)/(1 + 2\alpha)$, and the other topic with probability $\alpha/(1 + 2\alpha)$. Each
-# topic picks its long word half of the time, so the ratio is $(1 + \alpha)/\alpha = 3$.
+# $(1 + \alpha)/(1 + 2\alpha)$, and the other topic with probability $\alpha/(1 + 2\alpha)$. The
+# first topic picks the rising word half of the time, as the second does the falling word, so the
+# ratio is $(1 + \alpha)/\alpha = 3$.
 # ```
 #
 # ```{exercise} k-means as a limit (medium)

@@ -166,11 +166,11 @@ z[2] = 0
 # \end{aligned}
 # $$ (gibbs-word)
 #
-# Larlus and Jurie describe the fraction as a way to obtain $\phi_{tw}$, which may suggest an
-# approximation, but the derivation shows that the step is exact. It is also the point at which the
-# model departs from k-means. The first factor asks which word looks like the patch, and the second
-# asks which words the topic of the patch already uses. A patch that lies between two words tends to
-# join the one that its topic favours.
+# Larlus and Jurie describe this predictive probability as a way to obtain $\phi_{tw}$, which may
+# suggest an approximation, but the derivation shows that the step is exact. The word step is also
+# the point at which the model departs from k-means. Its density asks which word looks like the
+# patch, and its count asks which words the topic of the patch already uses. A patch that lies
+# between two words tends to join the one that its topic favours.
 #
 # **By hand.** Patch 3 has $x_3 = 2$, and now belongs to topic 1. Its densities are
 # $\mathcal N(2 \mid 0, 1) = 0.054$ and $\mathcal N(2 \mid 3, 1) = 0.242$, so it looks much more
@@ -208,7 +208,8 @@ w[2] = 0
 # vectors $a$ independently from $\mathcal N(0, V)$ and add up their outer products $aa^\top$, the
 # sum is a random symmetric matrix with mean $\nu V$. Its distribution is the *Wishart*
 # distribution with $\nu$ degrees of freedom and scale matrix $V$. In one dimension it is a gamma
-# distribution, and in any dimension its density also makes sense when $\nu$ is not a whole number.
+# distribution. The Wishart density makes sense for any $\nu > D - 1$, whether or not that is a
+# whole number.
 #
 # (def-normal-wishart)=
 # The **Normal-Wishart** prior draws the precision matrix from a Wishart distribution, and then
@@ -222,16 +223,18 @@ w[2] = 0
 # $$ (gibbs-prior)
 #
 # Its four hyperparameters can be read as imaginary data. The vector $\mu_0$ is a guess at the mean
-# that is worth $\kappa$ descriptors. The matrix $\Psi$ is a guess at the sum of the outer products
-# of about $\nu$ descriptors' deviations from the mean, and the prior mean of $\Sigma$ is
+# that is worth $\kappa$ descriptors. The matrix $\Psi$, which has nothing to do with the digamma
+# function, is a guess at the spread. Imagine about $\nu$ descriptors, subtract the mean from each,
+# and add up the outer products: $\Psi$ stands for that sum. The prior mean of $\Sigma$ is
 # $\Psi/(\nu - D - 1)$, provided that $\nu > D + 1$.
 #
 # The Wishart density is proportional to
 # $|\Lambda|^{(\nu - D - 1)/2} \exp(-\tfrac12 \operatorname{tr} \Lambda\Psi)$, where $|\Lambda|$ is
-# the determinant, and the trace $\operatorname{tr}$ sums the diagonal of the product that follows
-# it. The Gaussian density of $\mu$ contributes a further factor $|\Lambda|^{1/2}$. Its exponent can
-# also be written as a trace, because $a^\top \Lambda a = \operatorname{tr} \Lambda a a^\top$ for
-# any vector $a$. The product of the two densities is therefore
+# the determinant, and $\operatorname{tr} \Lambda\Psi$ is the trace of the product $\Lambda\Psi$,
+# the sum of its diagonal entries. The Gaussian density of $\mu$ contributes a further factor
+# $|\Lambda|^{1/2}$. Its exponent can also be written as a trace, because
+# $a^\top \Lambda a = \operatorname{tr} \Lambda a a^\top$ for any vector $a$. The product of the two
+# densities is therefore
 #
 # $$
 # \begin{aligned}
@@ -257,10 +260,10 @@ w[2] = 0
 # matrix*. Our aim is to show that the prior times the likelihood has the form
 # {eq}`gibbs-density` again.
 #
-# First we write the likelihood in that form. Its exponent contains the sum of the outer products
-# of the vectors $x_i - \mu$. Split each of them into $(x_i - \bar x) + (\bar x - \mu)$ and multiply
-# out. The cross terms vanish, because the deviations $x_i - \bar x$ add up to zero, and we are left
-# with
+# First we write the likelihood in that form, with $\mathcal N(x_i)$ for
+# $\mathcal N(x_i \mid \mu, \Sigma)$. Its exponent contains the sum of the outer products of the
+# vectors $x_i - \mu$. Split each of them into $(x_i - \bar x) + (\bar x - \mu)$ and multiply out.
+# The cross terms vanish, because the deviations $x_i - \bar x$ add up to zero, and we are left with
 #
 # $$
 # \begin{aligned}
@@ -274,8 +277,8 @@ w[2] = 0
 # $\nu + n$, and the matrix in the exponent becomes $Q + R$. That sum has two outer products that
 # contain $\mu$, and we must combine them into one, which is called *completing the square*. Let
 # $\kappa' = \kappa + n$, and let $\mu' = (\kappa \mu_0 + n \bar x)/\kappa'$ be the weighted mean of
-# $\mu_0$ and $\bar x$. We split both $\mu - \mu_0$ and $\mu - \bar x$ at $\mu'$, just as we split
-# at $\bar x$ above. The cross terms vanish again, because
+# $\mu_0$ and $\bar x$. We split $\mu - \mu_0$ into $(\mu - \mu') + (\mu' - \mu_0)$, and split
+# $\mu - \bar x$ in the same way. The cross terms vanish again, because
 # $\kappa(\mu' - \mu_0) + n(\mu' - \bar x) = 0$, and so
 #
 # $$
@@ -308,8 +311,8 @@ w[2] = 0
 # draw $\Lambda$ from a Wishart distribution with mean $\nu'/\Psi' = 1$. If the draw is
 # $\Lambda = 0.5$, the word's new variance is 2, and its new mean is drawn from
 # $\mathcal N(1.5,\, 2/4)$. Notice that $\mu' = 1.5$ lies between the prior's guess of 3 and the
-# descriptors' mean of 1. It is three times as close to the latter, because three real descriptors
-# stand against one imaginary one.
+# descriptors' mean of 1. Its distance from the guess is three times its distance from the
+# descriptors' mean, because three real descriptors stand against one imaginary one.
 
 
 # %%
@@ -521,8 +524,8 @@ show(
 # To find the topic proportions of a test image, we hold $\hat\phi$ and the Gaussians fixed, so that
 # no test image can influence another. The word of a patch then no longer enters any count, and we
 # can sum it out in advance. This gives the likelihood of each topic,
-# $\ell_{it} = \sum_w \hat\phi_{tw}\, \mathcal N_w(x_i)$, which takes the place of the fraction in
-# the topic step:
+# $\ell_{it} = \sum_w \hat\phi_{tw}\, \mathcal N_w(x_i)$, which takes the place of the word factor,
+# the fraction in {eq}`gibbs-topic`:
 #
 # $$
 # p(z_i = t \mid \text{rest}) \propto
@@ -547,7 +550,8 @@ show(
 # **A pooled prior** (`prior_strength`). Let $\bar\Sigma$ be the covariance of the descriptors about
 # the means of their initial words, pooled over all words. We set $\Psi = s\bar\Sigma$ and
 # $\nu = D + 1 + s$, with the strength $s = 150$, so that $\bar\Sigma$ is the prior mean of every
-# covariance. If we neglect the small term in $dd^\top$, the estimate {eq}`gibbs-estimates` becomes
+# covariance. Let word $w$ have $n_w$ patches and the scatter matrix $S_w$. If we neglect the small
+# term in $dd^\top$, the estimate {eq}`gibbs-estimates` becomes
 #
 # $$
 # \hat\Sigma_w \approx \frac{s \bar\Sigma + S_w}{s + n_w}.
@@ -561,16 +565,18 @@ show(
 # (def-shortlist)=
 # **A shortlist** (`shortlist`). The word step takes about $NWD^2$ operations, far more than the
 # other two steps. We let each patch consider only its **shortlist**, the 16 words with the nearest
-# means, and one further word. {ref}`An appendix <ch-fast>` shows how to do this without changing
-# the posterior.
+# means, and one further word. {ref}`An appendix <ch-fast>` shows how to do this so that, while the
+# shortlists stay fixed, the step still preserves the posterior. Because the means move, we renew
+# the shortlists from time to time, but only in the first half of a fit.
 #
 # (def-per-class-initialisation)=
 # **Per-class initialisation** (`init="per-class"`). Running k-means on all the patches gives words
 # that the classes share, which the chain must then pull apart. If every image has a label, we can
-# instead divide the $W$ words among the classes, and run k-means on each class alone. Apart from
-# its effect on $\bar\Sigma$, this changes only where a short chain ends, and not the posterior. It
-# is the library's default, but we report it separately from the method of Larlus and Jurie, with
-# which {ref}`ch-words` compares it.
+# instead divide the $W$ words among the classes, and run k-means on each class alone. An
+# initialisation affects where a short chain ends, but it leaves the posterior alone, except that
+# our $\bar\Sigma$ is computed from the initial words. Per-class initialisation is the library's
+# default. It is not the method of Larlus and Jurie, however, so {ref}`ch-words` reports it
+# separately.
 #
 # ## Summary
 #
@@ -584,7 +590,7 @@ show(
 # {cite:t}`bishop2006` covers the conjugate priors of the Gaussian in section 2.3.6, where the
 # Normal-Wishart is also called the Gaussian-Wishart. {cite:t}`murphy2012` derives Gibbs samplers
 # for Gaussian mixtures in chapter 24. {cite:t}`geweke2004` describes a test for samplers whose
-# states cannot be enumerated, which the library's tests apply to this one.
+# states cannot be enumerated, which the library's tests apply to our sampler.
 #
 # ## Exercises
 #
@@ -614,10 +620,10 @@ show(
 # :class: dropdown
 # The chain would ignore how uncertain the Gaussians are, so it would no longer preserve the
 # posterior. With a very small $\kappa$, the mean of an empty word is drawn from a very wide
-# distribution, and rarely lands near any patch, so the word should tend to stay empty. With
-# estimates, it waits at $\mu_0$, in the middle of the data, and keeps taking patches. The error is
-# smallest for words with many patches, whose posterior is so narrow that a draw is close to the
-# mean.
+# distribution, and rarely lands near any patch, so the word should tend to stay empty. If we use
+# the posterior mean instead, the empty word always sits at $\mu_0$, in the middle of the data,
+# where it readily takes patches. The error is smallest for words with many patches, whose posterior
+# is so narrow that a draw is close to the mean.
 # ```
 #
 # ```{exercise} Collapse the Gaussians too (hard)

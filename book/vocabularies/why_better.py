@@ -86,8 +86,8 @@ show(fig, caption, alt="Small patches in rows, one row for each class.")
 # \end{aligned}
 # $$ (why-posterior)
 #
-# A word that all six birds use equally often has $p(c \mid w) = 1/6$ for each of them. Larlus and
-# Jurie call a word *specific* to a class if $p(c \mid w) > 0.9$.
+# A word that all six classes of Birds use equally often has $p(c \mid w) = 1/6$ for each of them.
+# Larlus and Jurie call a word *specific* to a class if $p(c \mid w) > 0.9$.
 
 
 # %%
@@ -228,9 +228,10 @@ for (data, method), runs in words.groupby(
     per_class = [runs.specific.str[way].map(np.mean) for way in ways]
     row = [data.title(), NAMES[method], *per_class, runs.patch_accuracy]
     rows.append(row)
-caption = """Specific words per class, counted in three ways, and the
-accuracy on single held-out patches: mean ± standard deviation over three
-seeds. "Per-class" is our per-class initialisation."""
+caption = """The average number of specific words per class, out of 1,000
+words, counted in three ways, and the accuracy on single held-out patches:
+mean ± standard deviation over three seeds. "Per-class" is our per-class
+initialisation. Since k-means samples nothing, its first two counts agree."""
 heads = ["data", "vocabulary", *ways, "patches right (%)"]
 tables.listed(heads, rows, caption=caption)
 
@@ -239,8 +240,8 @@ unseen = birds[PAPER].specific.str["held out"].str[0].mean()
 baseline = birds["k-means"].specific.str["training"].str[0].mean()
 claimed = published("lj/specific_words/lda-voc-bof")
 claimed_baseline = published("lj/specific_words/kmeans-bof")
-say(f"""For the first class, the paper finds more than {claimed:.0f} specific
-words with its model and {claimed_baseline:.0f} with k-means. On the
+say(f"""For the first class of Birds, the paper finds more than {claimed:.0f}
+specific words with its model and {claimed_baseline:.0f} with k-means. On the
 training images we find {seen:.0f} and {baseline:.0f}, so **the claim
 holds**. On held-out images, however, only {unseen:.0f} learnt words pass
 the same test, so most of the specificity is overfitting. Some of it is
@@ -263,11 +264,12 @@ claim(
 # what each is worth. The paper has no ablation, so this section is our own.
 #
 # Our sampler can fit several simpler models. The covariance of a word can be *full*, *diagonal*
-# (one variance per dimension) or *spherical* (one variance in all). The topics can be *labelled*,
-# as in the paper, *free* (as many topics, but with the labels hidden), or absent, which leaves an
-# ordinary Gaussian mixture. To these we add three versions of k-means: on the descriptors, on their
-# principal components, and within each class separately, which is the simplest way to use labels.
-# Each of these vocabularies goes to the same SVM.
+# (one variance per dimension) or *spherical* (one variance, shared by all the dimensions). The
+# topics can be *labelled*, as in the paper, *free* (still as many topics as classes, but with the
+# labels hidden), or absent, which leaves an ordinary Gaussian mixture. To these we add three
+# versions of k-means: on the descriptors, on their principal components, and within each class
+# separately, which is the simplest way to use labels. Each of these vocabularies goes to the same
+# SVM.
 
 # %%
 # The covariances and the topics of each Gaussian variant.
@@ -304,8 +306,8 @@ def fit_variant(variant, bags, y, n_words, seed, **options):
 
 
 # %% [markdown]
-# The experiment is then that of {ref}`ch-words`. The Gaussian words apply PCA by themselves, so
-# only the k-means variant needs it as a separate step.
+# The experiment is then that of {ref}`ch-words`. The Gaussian words apply PCA by themselves, so it
+# appears as a separate step only for k-means on the principal components.
 
 
 # %%
@@ -332,7 +334,8 @@ def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
 #
 # We use 200 words, the size at which the gain is largest. Each row of the table compares two
 # vocabularies that differ in one respect. The four numbered steps lead from k-means to the paper's
-# model, each building on the one before, and the remaining rows try other routes.
+# model, each building on the one before. The next three rows are variations of steps 3 and 4, and
+# the last compares k-means within each class with ordinary k-means.
 
 # %% tags=["hide-input"]
 VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
@@ -354,7 +357,11 @@ STEPS = [  # a description, and the variants before and after
     ("4. Add labelled topics", "full", PAPER),
     ("Step 3 with diagonal covariances", "spherical", "diagonal"),
     ("Step 4 with free topics", "full", "full, free topics"),
-    ("Step 4 before step 3", "spherical", "spherical, labelled topics"),
+    (
+        "Step 4 without step 3",
+        "spherical",
+        "spherical, labelled topics",
+    ),
     (
         "Only run k-means within each class",
         "k-means",
@@ -393,7 +400,7 @@ claim(
 
 # %% [markdown]
 # The credit that an ablation gives to a part can depend on the order of the steps, which is why the
-# last two rows add the labels first. Even then they are worth less than half as much as the
+# last two rows add the labels first. Even then the labels are worth less than half as much as the
 # covariances. The explanation that Larlus and Jurie offer, class-specific words, therefore covers
 # the smaller part of the gain at this size. We have not repeated the ablation with larger
 # vocabularies, where the total gain is smaller and may be divided differently.
@@ -403,8 +410,9 @@ claim(
 # - Many learnt words are specific to one class, but mostly on the training images.
 # - With 200 words, the covariances give most of the gain over k-means, and the labels a smaller
 #   part.
-# - Accordingly, the {ref}`settings that need care <app-words>` are the dimension of the Gaussians
-#   and the prior on their covariances. The priors $\alpha$ and $\beta$ matter little.
+# - In keeping with this, {ref}`an appendix <app-words>` finds that the settings which need care are
+#   the dimension of the Gaussians and the prior on their covariances, while $\alpha$ and $\beta$
+#   matter little.
 #
 # ## Further reading
 #
@@ -432,8 +440,8 @@ claim(
 #
 # ```{exercise} What a covariance buys (medium)
 # :label: why-shapes
-# Invent two classes of descriptors that two Gaussian words can tell apart, and that no two k-means
-# words can.
+# Invent two classes of descriptors such that, with two Gaussian words, the word of a single patch
+# nearly always reveals its class, but with two k-means words it cannot.
 # ```
 #
 # ```{solution-start} why-shapes
@@ -442,7 +450,7 @@ claim(
 # Give both classes the mean zero, and stretch them along different axes to make a thin cross. Two
 # Gaussians can take one arm each. The boundary between two k-means words is a straight line, and by
 # symmetry the side without the origin holds at most half of either class. Whichever class we assign
-# to that side, at least half of its patches are wrong.
+# to that side, at least half of that class's patches lie on the other side, and are misclassified.
 #
 # ```{solution-end}
 # ```
