@@ -1,15 +1,10 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Start
-    chapters:
-      - file: book/start/summary
-      - file: book/start/scorecard
   - caption: Foundations
     numbered: 1
     chapters:
       - file: book/foundations/patches
-      - file: book/foundations/bag_of_features
       - file: book/foundations/lda
   - caption: Fei-Fei and Perona
     numbered: 1
@@ -26,28 +21,45 @@ parts:
       - file: book/vocabularies/convergence
       - file: book/vocabularies/by_topics
       - file: book/vocabularies/by_words
-      - file: book/vocabularies/with_boxes
       - file: book/vocabularies/why_better
   - caption: Segmentation
     numbered: 1
     chapters:
       - file: book/segmentation/documents
       - file: book/segmentation/supervision
-      - file: book/segmentation/animals
   - caption: Beyond the papers
     numbered: 1
     chapters:
-      - file: book/beyond/together
       - file: book/beyond/what_came_next
       - file: book/beyond/own_images
+  - caption: What we found
+    chapters:
+      - file: book/start/summary
+      - file: book/start/scorecard
+  - caption: To look things up  # the main text, which `make pdf` prints, ends with this part
+    chapters:
+      - file: book/reference/glossary
+      - file: book/reference/notation
+      - file: book/reference/bibliography
+  - caption: Labs
+    numbered: 1
+    chapters:
+      - file: book/labs/lab_gibbs
+      - file: book/labs/lab_e_step
+      - file: book/labs/lab_words
+      - file: book/labs/lab_documents
   - caption: Appendices
     numbered: 1
     style: alphaupper
     chapters:
-      - file: book/appendices/making_it_fast
-      - file: book/appendices/four_remarks
       - file: book/appendices/gaps
+      - file: book/appendices/four_remarks
       - file: book/appendices/clean_test
+      - file: book/appendices/settings_scenes
+      - file: book/appendices/settings_words
+      - file: book/appendices/settings_segmentation
+      - file: book/appendices/making_it_fast
+      - file: book/appendices/later_methods
       - file: book/appendices/learnt_features
       - file: book/appendices/speed
   - caption: Inside the library
@@ -62,7 +74,6 @@ parts:
       - file: book/library/documents
   - caption: Reference
     chapters:
-      - file: book/reference/notation
       - file: book/reference/paper_map
       - file: book/reference/errata
       - file: book/reference/data
@@ -71,4 +82,4 @@ parts:
       - file: book/reference/limits
       - file: book/reference/rerun
       - file: book/reference/teaching
-      - file: book/reference/bibliography
+      - file: book/labs/marking

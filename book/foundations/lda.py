@@ -2,12 +2,12 @@
 # (ch-lda)=
 # # LDA and Gibbs sampling
 #
-# ## What you will learn
-#
+# ```{admonition} What you will learn
 # - How latent Dirichlet allocation (LDA) explains each image as a mixture of shared topics.
 # - How a Dirichlet prior lets us integrate the parameters out of the model.
 # - How to derive a Gibbs sampler, why it works, and how to test that it is correct.
 # - How labels tie topics to classes, and how a fitted model is applied to a new image.
+# ```
 #
 # ## The ingredients of an image
 #

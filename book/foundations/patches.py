@@ -2,12 +2,12 @@
 # (ch-patches)=
 # # Patches and words
 #
-# ## What you will learn
-#
+# ```{admonition} What you will learn
 # - How an image becomes a collection of small patches, and how SIFT describes each patch.
 # - How k-means groups the patches into visual words, so that an image becomes a histogram.
 # - How to classify such histograms, and how to choose a classifier's settings fairly.
 # - What k-means assumes, and why one of this book's two papers replaces it.
+# ```
 #
 # ## From pixels to words
 #

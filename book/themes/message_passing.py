@@ -2,12 +2,12 @@
 # (ch-vmp)=
 # # Variational message passing
 #
-# ## What you will learn
-#
+# ```{admonition} What you will learn
 # - How variational inference replaces a likelihood that we cannot compute by a lower bound.
 # - How to derive the two update rules of Fei-Fei and Perona, and why they are called messages.
 # - How variational EM learns the themes and the Dirichlet parameters of each category.
 # - How the bound is used to classify an image, and what the approximation costs.
+# ```
 #
 # ## Inference as optimisation
 #
