@@ -73,8 +73,8 @@ show(
 )
 
 # %% [markdown]
-# **The model recognises about three images in five, where guessing would get one in 13.** That is
-# close to the published accuracy, although it depends on a detail of the fitting that the paper
+# **Theme Model 1 recognises about three images in five, where guessing would get one in 13.** That
+# is close to the published accuracy, although it depends on a detail of the fitting that the paper
 # leaves open. We first measure the accuracy, and then look at what the model has learnt.
 #
 # (scenes-steps)=
@@ -101,11 +101,11 @@ show(
 # images per category. They report 174 codewords after the small clusters were discarded. We start
 # from 174 clusters, and discard those with fewer than five patches.
 #
-# Our copy of the data is the later one of {cite:t}`lazebnik2006`, which has more bedrooms and
-# kitchens and 3,859 images in all. Eighteen pairs of its files are identical, and we never let such
-# a pair be divided between training and testing. The function below draws one random *split* into
-# training and test images, and carries out steps 1 to 3. In it, `ranks` numbers the images of each
-# category in a random order.
+# We use the later release of these 13 categories by {cite:t}`lazebnik2006`. It has more bedrooms
+# and kitchens than the paper reports, and 3,859 images in all. Eighteen pairs of its files are
+# identical, and we never let such a pair be divided between training and testing. The function
+# below draws one random *split* into training and test images, and carries out steps 1 to 3. In it,
+# `ranks` numbers the images of each category in a random order.
 
 # %% tags=["remove-input"]
 page.listing(encode)
@@ -113,14 +113,15 @@ page.listing(encode)
 # %% [markdown]
 # The paper runs EM "till convergence". We fit in blocks of 100 iterations, and stop when a block
 # raises the objective by less than $10^{-4}$ per patch. The *objective* is the sum of the training
-# images' ELBOs, plus a small term due to the count that we add to every codeword of every theme. We
-# note the test accuracy along the way, but it plays no part in deciding when to stop.
+# images' ELBOs, plus a small term due to the pseudo-count that we add to every codeword of every
+# theme. We note the test accuracy along the way, but it plays no part in deciding when to stop.
 
 
 # %%
 def fit_until_converged(model, split, most):
     """Run at most `most` iterations, and report the progress."""
     model.set_params(max_iter=100, tol=0, warm_start=True)
+    # With warm_start, each call of fit resumes from the last one.
     path = []  # the objective and the accuracy along the way
     for _ in range(most // 100):
         model.fit(split.train_counts, split.train.target)
@@ -141,8 +142,9 @@ def fit_until_converged(model, split, most):
 
 
 # %% [markdown]
-# Later sections ask more of a fit than its accuracy, so we also keep the categories that it
-# confused, and the rank that it gave to each test image's true category.
+# Later sections need more than a model's accuracy. We therefore also record which categories it
+# confuses, and where each test image's true category comes when the categories are ranked by their
+# ELBOs.
 
 
 # %%
@@ -152,8 +154,11 @@ def describe_fit(model, split, rest):
     bounds = model.log_likelihood(split.test_counts)
     order = np.argsort(-bounds, axis=1)
     rank = (order == y[:, None]).argmax(axis=1)  # of the true category
+    # The first four categories are the natural ones.
     among_four = bounds[:, :4].argmax(axis=1) == y
-    # Each image's category as a letter, a capital if it is recognised.
+    # For an appendix, we store one character per image of the data set.
+    # Categories 0, 1, ... are a, b, ..., a capital letter means that
+    # the image was recognised, and a dot that it was not tested.
     correct = model.predict(rest.test_counts) == rest.test.target
     codes = np.where(correct, ord("A"), ord("a")) + rest.test.target
     letters = dict(zip(rest.test.paths, map(chr, codes)))
@@ -170,17 +175,18 @@ def describe_fit(model, split, rest):
 
 
 # %% [markdown]
-# One choice remains. The E-step alternates between the paper's equations 10 and 11, and the paper
-# does not say how many such *passes* to make before each M-step. We try one pass (the method `ML`,
-# for maximum likelihood) and up to 20 (`ML_20`). We repeat each with five seeds, where a seed
-# determines the split, the codebook and the initialisation of EM.
+# One choice remains. The E-step alternates between the updates {eq}`vmp-gamma` and {eq}`vmp-phi`,
+# and the paper does not say how many such *passes* to make before each M-step. We try one pass (the
+# method `ML`, for maximum likelihood) and up to 20 (`ML_20`). We repeat each with five seeds, where
+# a seed determines the split, the codebook and the initialisation of EM.
 #
 # These runs are slow, so the book stores their results as {ref}`records <ref-records>`, and
-# `records.run` computes only what is missing or has been edited. Its `check` is a miniature run for
-# the book's tests. The setting `damping` belongs to {ref}`the normalisation <scenes-choices>` of
-# the patches, and the operator `|` merges two dictionaries of settings. To try a change of your
-# own, fetch {ref}`the data <ref-data>`, set `QUICK = True`, edit any of these functions and run the
-# cells again.
+# `records.run` computes only what is missing or has been edited. Its `check` is a miniature run,
+# which the book's tests repeat and must reproduce to within `tolerance`. The setting `damping` is
+# the $\epsilon$ of the pixel normalisation {eq}`patches-pixels`. The function `records.grid` lists
+# every combination of its arguments, and the operator `|` merges two dictionaries of settings. To
+# try a change of your own, fetch {ref}`the data <ref-data>`, set `QUICK = True`, edit any of these
+# functions and run the cells again.
 
 # %%
 QUICK = False  # True uses fewer images, codewords and seeds
@@ -260,9 +266,9 @@ claim(
 )
 
 # %% [markdown]
-# With 20 passes, EM ends in {ref}`a worse local maximum <gap-themes>`: its objective is lower than
-# that of one pass for every seed. Maximum likelihood therefore prefers the one-pass fit without
-# reference to the test images, and from here on we take that fit to be the paper's method.
+# With 20 passes, EM ends in {ref}`a worse local maximum <gap-themes>`: for every seed, the final
+# objective is lower than with one pass. We can therefore choose the one-pass fit by its objective,
+# without reference to the test images, and from here on we take that fit to be the paper's method.
 #
 # (scenes-live)=
 # You can try the model without the data, because the book stores the codeword counts of the first
@@ -335,7 +341,8 @@ show(
     fig,
     f"""**Confusion matrix and rank statistics (Figure 7 of Fei-Fei and
     Perona),** with pixels, as means over {len(SEEDS)} seeds. The squares
-    outline the natural, man-made and indoor categories.""",
+    outline the natural, man-made and indoor categories. The curve shows how
+    often the true category is among the model's first few guesses.""",
     alt="""A 13 by 13 matrix with a dark diagonal, and a curve that
     rises steeply and levels off near 100 percent.""",
 )
@@ -553,8 +560,9 @@ show(
 )
 
 # %% [markdown]
-# A few examples cannot establish the remark, so we measure it. For every test image we find the
-# percentage of its patches whose codewords are significant for its true category.
+# A few examples cannot establish that misclassified images have fewer significant codewords, so we
+# measure the difference. For every test image we find the percentage of its patches whose codewords
+# are significant for its true category.
 
 
 # %%
@@ -584,7 +592,7 @@ covered = records.run(
 
 # %% tags=["remove-input"]
 fewer = paired_interval(covered.right, covered.wrong)
-say(f"""The remark holds, although the effect is small. Over {len(SEEDS)}
+say(f"""The paper's remark holds, but the effect is small. Over {len(SEEDS)}
     seeds, significant codewords cover {spread(covered.right)}% of the
     patches in recognised images and {spread(covered.wrong)}% in the
     others, a difference of {page.interval(*fewer)} points.""")
@@ -595,7 +603,8 @@ claim("misclassified images have fewer", 0 < fewer[1] < fewer[2] < 5)
 # Finally, categories that mix the themes in similar proportions ought to be similar kinds of place.
 # The paper shows this with a *dendrogram*, a tree that is built by repeatedly merging the two
 # closest groups of categories. It does not define its "pseudo-euclidean" distance. We use the
-# Euclidean distance between the means $\bar\pi_c$, averaged over the members of the two groups.
+# Euclidean distance between the means $\bar\pi_c$, averaged over all pairs of categories with one
+# from each group.
 
 # %% tags=["hide-input"]
 trees, n_grouped = [], 0
@@ -624,11 +633,12 @@ claim("the rooms form a branch", n_grouped == len(SEEDS))
 # ## The four natural categories
 #
 # Table 2 of Fei-Fei and Perona compares their model with two earlier methods on the four categories
-# that all three have in common: coast, forest, mountain and open country. The table lists 13
-# categories for the theme model, so its accuracy appears to be the mean of four diagonal entries of
-# the full confusion matrix. On that reading we fall far short. The authors may instead have set the
-# other nine categories aside, so we also try letting the model choose among the four only, and
-# learning the codebook and the themes from those four alone.
+# that all three have in common: coast, forest, mountain and open country. That table gives the
+# theme model's number of categories as 13, so the accuracy that it quotes appears to be the mean of
+# four diagonal entries of the full confusion matrix. On that reading we fall far short. The authors
+# may instead have set the other nine categories aside, so we try two more readings. In one, the
+# same model may choose only among the four. In the other, the codebook and the themes are also
+# learnt from those four alone.
 
 
 # %%
@@ -675,9 +685,9 @@ claim(
     "only the last matches", verdicts == ["lower", "lower", "matches"]
 )
 say(f"""Only the last reading matches, which does not prove that the
-    authors used it. The table's other entries, which we did not rerun, are
-    {published("fp/natural/vogel"):.0f}% for {{cite:t}}`vogel2004` and
-    {published("fp/natural/oliva"):.0f}% for {{cite:t}}`oliva2001`. Both need
+    authors used it. The other two methods in their table, which we did not
+    rerun, score {published("fp/natural/vogel"):.0f}% {{cite:p}}`vogel2004` and
+    {published("fp/natural/oliva"):.0f}% {{cite:p}}`oliva2001`. Both need
     people to annotate patches or properties of the training images,
     whereas the theme model needs only each image's category.""")
 
@@ -685,7 +695,7 @@ say(f"""Only the last reading matches, which does not prove that the
 # ## Summary
 #
 # - Theme Model 1 matches its published accuracies on the 13 categories if each E-step makes one
-#   pass, and with pixels only narrowly. With two guesses it is lower than published.
+#   pass, and with pixels only narrowly. With two guesses its accuracy is lower than published.
 # - The paper's observations hold: rooms are confused most and group together in the tree, and
 #   misclassified images have slightly fewer significant codewords.
 # - The accuracy on the natural categories matches only if the model is trained on those four alone.

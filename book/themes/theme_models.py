@@ -16,9 +16,9 @@
 # surprised by both photographs. We would rather have a model which says that coasts are made of
 # water and rock *in proportions that vary from image to image*.
 #
-# {cite:t}`feifei2005` build such a model with one change to {ref}`LDA <def-lda>`: **each category
-# gets its own Dirichlet distribution over the topic proportions.** This chapter develops the model,
-# following section 2 of their paper up to equation 8.
+# {cite:t}`feifei2005` build such a model with one change to {ref}`LDA <def-lda>`. They call a class
+# of scenes a *category*, and **each category gets its own Dirichlet distribution over the topic
+# proportions.** This chapter develops the model, following their section 2 up to equation 8.
 #
 # (theme-models-figure-2)=
 # ## The method in outline
@@ -87,16 +87,16 @@ show(
 # water and another for foliage. Nobody labels the themes, however. They are learnt from which
 # codewords tend to occur in the same images.
 #
-# We adopt the paper's symbols, so that you can read it beside this chapter. Take care with $T$,
-# $\theta$ and $\beta$, which had other meanings in {ref}`the chapter on LDA <ch-lda>`.
+# We adopt the paper's symbols, so that you can read it beside this chapter. Take care with $N$,
+# $T$, $\theta$ and $\beta$, which had other meanings in {ref}`the chapter on LDA <ch-lda>`.
 #
 # **Table.** The symbols of the theme models, and their counterparts in LDA.
 #
 # | meaning | here | in the chapter on LDA |
 # |---|---|---|
 # | categories | $c = 1, \dots, C$ | none |
-# | images | $i = 1, \dots, I$ | $m = 1, \dots, M$ |
-# | one image's patches | $n = 1, \dots, N$ | $i$ |
+# | the number of images | $I$ (in the figure below) | $M$ |
+# | patches | $n = 1, \dots, N$, in one image | $i = 1, \dots, N$, in all the images |
 # | themes, or topics | $k = 1, \dots, K$ | $t = 1, \dots, T$ |
 # | codewords | $t = 1, \dots, T$ | $w = 1, \dots, W$ |
 # | a patch's codeword and theme | $x_n$, $z_n$ | $w_i$, $z_i$ |
@@ -173,8 +173,9 @@ show(
 # $\bar\pi_c = \theta_c / s_c$ is the mean of $\pi$. The mean says what a typical image of the
 # category contains, and the concentration says how closely individual images keep to it.
 #
-# Each draw depends only on its parents in the graph. The joint probability of all the draws is
-# therefore a product with one factor for each, which is equation 2 of the paper:
+# Each draw depends only on its *parents*, the variables whose arrows point to it in the figure. The
+# joint probability of all the draws is therefore a product with one factor for each draw, which is
+# equation 2 of the paper:
 #
 # $$
 # \begin{aligned}
@@ -199,13 +200,14 @@ show(
 # \end{aligned}
 # $$ (theme-models-factors)
 #
-# These products merely select one of their factors, because all the others are raised to the power
-# zero. They are worth writing out because their logarithms are linear in $z_n^k$, which will make
-# expectations easy to take in the next chapter.
+# The products over $j$ and $k$ merely select one of their factors, because all the others are
+# raised to the power zero. They are worth writing out because their logarithms are linear in
+# $z_n^k$, which will make expectations easy to take in the next chapter.
 #
 # Notice that neither $\theta$ nor $\beta$ has a prior. The paper speaks of $\theta$ as "sampled"
-# once per category, but it treats both as parameters and estimates them by maximum likelihood.
-# This differs from our treatment of LDA, where the topics had a prior and were integrated out.
+# once per category, but it treats both $\theta$ and $\beta$ as parameters and estimates them by
+# maximum likelihood. This differs from our treatment of LDA, where the topics had a prior and were
+# integrated out.
 #
 # ### Theme Model 2 and the texton model
 #
@@ -255,12 +257,16 @@ def normalise(weights):
 
 categories = ["coast", "forest"]  # the themes: water, trees, rock
 theta = np.array([[1.8, 0.3, 0.9], [0.3, 2.1, 0.6]])
+# Each theme puts nearly all its weight on its own four codewords.
 beta = normalise(np.repeat(np.eye(3), 4, axis=1) + 0.02)
+# Of each four, two are broad and two fine. In Model 2, coasts (row 0)
+# give nine times the weight to the broad, and forests to the fine.
 taste = np.array([[9, 9, 1, 1] * 3, [1, 1, 9, 9] * 3])
 
 models = {  # for each category, (theta_c, beta_c)
     "Model 1": [(theta[c], beta) for c in (0, 1)],
     "Model 2": [(theta[c], normalise(beta * taste[c])) for c in (0, 1)],
+    # A single theme, which is the category's mean mixture of the three.
     "texton": [([1], normalise(theta[[c]]) @ beta) for c in (0, 1)],
 }
 
@@ -318,8 +324,8 @@ show(
 # We therefore choose the category with the largest $p(x \mid c, \theta, \beta)$. This is a
 # {ref}`marginal likelihood <def-marginal-likelihood>`, because we observe neither the themes $z$
 # nor the proportions $\pi$. To obtain it, divide the joint probability {eq}`theme-models-joint` by
-# $p(c \mid \eta)$, sum over $z$ and integrate over $\pi$. Each $z_n$ occurs in only one term of the
-# product over patches, so its sum can move inside the product, just as
+# $p(c \mid \eta)$, sum over $z$ and integrate over $\pi$. Each $z_n$ occurs in only one factor of
+# the product over patches, so its sum can move inside the product, just as
 # $\sum_{a,b} f(a) g(b) = \sum_a f(a) \sum_b g(b)$. The result is equation 8 of the paper:
 #
 # $$
@@ -332,16 +338,17 @@ show(
 #
 # In words, we ask how well every possible mixture $\pi$ explains the patches, and average the
 # answers with the category's Dirichlet as the weight. Reordering the patches leaves the product
-# unchanged. They are {ref}`exchangeable <def-exchangeability>`, and an image's codeword counts are
-# all that we need to keep.
+# unchanged, so the patches are {ref}`exchangeable <def-exchangeability>`, and an image's codeword
+# counts are all that we need to keep.
 #
 # ### Why the likelihood is intractable
 #
 # The integral has $K - 1$ dimensions and no closed form. We might hope to do better by integrating
 # first and summing afterwards. Fix the themes $z$, and let $m_k$ be the number of patches with
-# theme $k$. The part of the integrand that depends on $\pi$ is then
-# $\prod_k \pi_k^{\theta_{ck} + m_k - 1}$. This is a Dirichlet density without its normalising
-# constant, so it integrates to that constant, $B(\theta_c + m)$, and we are left with
+# theme $k$, so that $m$ is here a vector of counts and not the index of an image. The part of the
+# integrand that depends on $\pi$ is then $\prod_k \pi_k^{\theta_{ck} + m_k - 1}$. This is a
+# Dirichlet density without its normalising constant, so it integrates to that constant,
+# $B(\theta_c + m)$, and we are left with
 #
 # $$
 # \begin{aligned}
@@ -351,9 +358,9 @@ show(
 # $$ (theme-models-sum)
 #
 # Unfortunately $B(\theta_c + m)$ depends on all the $z_n$ together, so the sum can no longer move
-# inside the product. It has $K^N$ terms, and a real image has 40 themes and hundreds of patches.
-# The next chapter finds an approximation. In our invented world, though, we can afford the exact
-# sum for an image of seven patches, four of them horizontal.
+# inside the product. It has $K^N$ terms, where the paper's model has $K = 40$ themes and a real
+# image has hundreds of patches. The next chapter finds an approximation. In our invented world,
+# though, we can afford the exact sum for an image of seven patches, four of them horizontal.
 
 
 # %%
@@ -367,6 +374,7 @@ def exact_log_likelihood(x, theta_c, beta_c):
     z = np.array(list(itertools.product(range(K), repeat=N)))
     m = np.eye(K)[z].sum(axis=1)  # patches per theme, for each z
     log_p_z = log_B(theta_c + m) - log_B(theta_c)
+    # Row j of beta_c[z, x] holds beta_c[z[j, n], x[n]] for all n.
     log_p_x_given_z = np.log(beta_c[z, x]).sum(axis=1)
     return logsumexp(log_p_z + log_p_x_given_z)
 
@@ -386,8 +394,8 @@ for c, name in enumerate(categories):
 # certainty and Model 2 becomes the texton model. The library's `ThemeModel` therefore covers all
 # three models, through its arguments `share_themes` and `n_themes`.
 #
-# Model 1 also contains the texton model, but as a limit. To see this we need the covariance of the
-# Dirichlet distribution, which is a standard result {cite:p}`bishop2006`:
+# Model 1 also becomes a texton model, but only in a limit. To see this we need the covariance of
+# the Dirichlet distribution, which is a standard result {cite:p}`bishop2006`:
 #
 # $$
 # \operatorname{Cov}(\pi_j, \pi_k)
@@ -402,21 +410,23 @@ for c, name in enumerate(categories):
 # p(x \mid c, \theta, \beta) \to \prod_{n=1}^N \sum_{k=1}^K \bar\pi_{ck} \beta_{k x_n}.
 # $$ (theme-models-limit)
 #
-# This is a texton model whose distribution over codewords is $\beta^c = \bar\pi_c \beta$. Whatever
-# the themes add to the texton model must therefore come from a *finite* concentration, which has
-# two effects.
+# This is a texton model whose distribution over codewords, $\beta^c = \bar\pi_c \beta$, is a
+# mixture of the $K$ themes. With $K \ge C$ we can obtain any texton model in this way, by giving
+# each category a theme of its own. Any behaviour that a texton model cannot imitate must therefore
+# come from a *finite* concentration, which has two effects.
 #
-# **Images may differ from their category's average.** Let $h$ count an image's patches in some set
+# **Images may differ from their category's average.** Let $R$ count an image's patches in some set
 # of codewords, say the horizontal ones, and let $b_k$ be the probability of that set under theme
 # $k$. Given $\pi$, the count is binomial with probability $r = \sum_k \pi_k b_k$, whose mean we
-# call $\bar r$. By the law of total variance,
-# $\operatorname{Var} h = \mathrm{E}[N r (1 - r)] + \operatorname{Var}(N r)$. Substituting
-# $\mathrm{E}[r^2] = \bar r^2 + \operatorname{Var} r$ gives the first line below. The second is
+# call $\bar r$. The variance of the count is the mean of its variance given $\pi$, plus the
+# variance of its mean given $\pi$ (the *law of total variance*), so
+# $\operatorname{Var} R = \mathrm{E}[N r (1 - r)] + \operatorname{Var}(N r)$. Substituting
+# $\mathrm{E}[r^2] = \bar r^2 + \operatorname{Var} r$ gives the first line below. The second line is
 # {eq}`theme-models-covariance`, multiplied by $b_j b_k$ and summed over $j$ and $k$:
 #
 # $$
 # \begin{aligned}
-# \operatorname{Var} h &= N \bar r (1 - \bar r) + N (N - 1) \operatorname{Var} r, \\
+# \operatorname{Var} R &= N \bar r (1 - \bar r) + N (N - 1) \operatorname{Var} r, \\
 # \operatorname{Var} r &= \frac{\sum_k \bar\pi_{ck} b_k^2 - \bar r^2}{s_c + 1}.
 # \end{aligned}
 # $$ (theme-models-variance)
@@ -437,11 +447,12 @@ for c, name in enumerate(categories):
 # \frac{\operatorname{Dir}(\pi \mid \theta_c)}{\operatorname{Dir}(\pi \mid \theta_{c'})}.
 # $$ (theme-models-ceiling)
 #
-# Such a limit is sensible, because an unusual coast should not be called a forest with
-# certainty. It also has a price. At a low concentration every category can explain almost any
-# proportions, and a difference between categories that the $K$ proportions cannot express is lost
-# altogether. A better description of scenes need not be a better classifier, and
-# {ref}`a later chapter <ch-what-matters>` measures whether it is.
+# Such a limit on the evidence is sensible, because an unusual coast should not be called a forest
+# with certainty. It also has a price. At a low concentration every category can explain almost any
+# proportions, so the evidence is weak. Moreover, at any concentration, Model 1 cannot use a
+# difference between categories that the $K$ proportions do not express. A better description of
+# scenes need not be a better classifier, and {ref}`a later chapter <ch-what-matters>` measures
+# whether it is.
 #
 # ## Summary
 #

@@ -46,8 +46,8 @@ show(
 
 # %% [markdown]
 # **The choice of patches matters far more than the themes do.** Fitted by maximum likelihood, the
-# theme models do not beat the texton model. They gain a few points over it in some conditions,
-# once we fix their concentration instead of learning it.
+# theme models show no clear advantage over the texton model. They gain a few points over it in some
+# conditions, once we fix their concentration instead of learning it.
 #
 # ## The methods that we compare
 #
@@ -62,10 +62,9 @@ show(
 #   what a classifier trained to separate the categories can make of the same information.
 #
 # Each method's hyperparameters were {ref}`chosen on validation images <scenes-choices>`. Because
-# there are hundreds of fits, EM stops after at most 100 iterations, which on the grid changes the
-# mean accuracy by {ref}`about one point <gap-themes>`. One function runs nearly every experiment.
-# The helper `vary` lists its settings, which are the last chapter's except for those that we name,
-# and `checked` lists the miniature runs for the book's tests.
+# there are hundreds of fits, EM stops after at most 100 iterations unless we say otherwise. With
+# patches on a grid, stopping so early changes the mean accuracy by
+# {ref}`about one point <gap-themes>`. The function below runs nearly every experiment.
 
 
 # %%
@@ -74,11 +73,13 @@ def run_method(data, method, options, seed, **setting):
     model = steps.make_model(method, options, seed)
     model.fit(split.train_counts, split.train.target)
     counts, y = split.test_counts, split.test.target
+    # support[i, c] measures how strongly image i suggests category c.
     if method == SVM:
         support = model.decision_function(counts)
     else:  # the ELBO per patch, under each category
         n_patches = counts.sum(axis=1).mean()
         support = model.log_likelihood(counts) / n_patches
+    # Balanced accuracy is the mean of the confusion matrix's diagonal.
     accuracy = balanced_accuracy_score(y, support.argmax(axis=1))
     return {
         "accuracy": round(100 * accuracy, 2),
@@ -123,10 +124,11 @@ def checked(methods, tolerance=None, **axes):
 # (what-matters-detectors)=
 # ## Where the patches come from
 #
-# A *detector* is a rule for placing patches. The paper tries four, and we read what it calls the
-# "scale" of a patch as the length of its side. The **grid** places a patch every 10 pixels, and the
-# **random** detector places 500 patches anywhere, both with sides of 10 to 30 pixels. The other
-# two select *interest points*, places where the image has some distinctive structure.
+# In this chapter, a *detector* is any rule for placing patches. The paper tries four, and we read
+# what it calls the "scale" of a patch as the length of its side. The **grid** places a patch every
+# 10 pixels, and the **random** detector places 500 patches anywhere, both with sides of 10 to 30
+# pixels. The other two select *interest points*, places where the image has some distinctive
+# structure.
 #
 # The {ref}`saliency detector <what-matters-salient>` of {cite:t}`kadir2001` keeps 100 to 200
 # regions, of the same sizes, in which the grey levels are hard to predict. The **difference of
@@ -134,6 +136,11 @@ def checked(methods, tolerance=None, **axes):
 # so responds to bright or dark blobs whose size matches the blur. It finds 100 to 500 regions of
 # 20 to 120 pixels. Lowe rotates each region to its main gradient, but ours stay upright, because
 # scenes have a natural "up".
+#
+# Two helpers prepare the runs. The call `vary(methods, ...)` lists the settings of one run for each
+# method and each combination of the named values, and keeps the last chapter's values for the rest.
+# An optional second argument lists changes to a method's own options. The helper `checked` supplies
+# the miniature `check` and its `tolerance`, which serve only the book's tests.
 
 # %%
 THREE = [ML, TEXTON, SVM]
@@ -198,10 +205,11 @@ claim(
 )
 
 # %% [markdown]
-# What matters, then, is to cover the whole image densely, and the same is true for the texton model
-# and the SVM. This is plausible for scenes, since an empty sky says much about a place although it
-# contains no interest point. Away from the grid, all our accuracies are higher than the published
-# ones, and {ref}`we cannot explain why <gap-detectors>`.
+# The two dense detectors also beat the interest points when we classify with the texton model or
+# the SVM. This is plausible for scenes, since an empty sky says much about a place although it
+# contains no interest point. The dense detectors also tend to yield more patches, and this
+# experiment does not separate the two effects. Away from the grid, all our accuracies are higher
+# than the published ones, and {ref}`we cannot explain why <gap-detectors>`.
 #
 # (what-matters-figure-10)=
 # ## How many images, themes and codewords
@@ -255,7 +263,7 @@ ml = tables.pick(images, method=ML)
 more = tables.gain(ml, "n_train", N_TRAIN[-1], N_TRAIN[-2])
 say(f"""The paper's model gains little beyond 50 images per category. Going
     from {N_TRAIN[-2]} images to {N_TRAIN[-1]} changes its accuracy by
-    {interval(*more)} points, so the hope of a further gain is
+    {interval(*more)} points, so the evidence for a further gain is
     {judge(*more)}.""")
 by_themes = themes.pivot_table("accuracy", "n_themes", "method")
 by_words = words.pivot_table("accuracy", "n_words", "method")
@@ -279,9 +287,9 @@ claim(
 #
 # Recall that a category's significant codewords are the fewest that hold 90% of its probability.
 # Fei-Fei and Perona learn more and more categories, find that the number of significant codewords
-# soon levels off, and credit this to the sharing of codewords and themes. We fit the model to the
-# first $C$ categories in a random order, and count the codewords that are significant for at least
-# one of them.
+# soon levels off, and credit this to the sharing of codewords and themes. We put the categories in
+# a random order, fit the model to the first $C$ of them, and count the codewords that are
+# significant for at least one of those $C$.
 #
 # That count can never exceed the size $T$ of the codebook, so it is bound to level off, and we need
 # a control to compare it with. If category $c$ picked its $n_c$ significant codewords at random, it
@@ -300,6 +308,7 @@ def count_shared(data, method, options, seed, **setting):
         chosen = np.isin(y, order[:n_categories])
         model = steps.make_model(method, options, seed)
         model.fit(counts[chosen], y[chosen])
+        # sets[c, t] is True if codeword t is significant for c.
         sets = steps.significant_codewords(model)
         chance = sets.shape[1] * (1 - np.prod(1 - sets.mean(axis=1)))
         sizes.append([sets.any(axis=0).sum(), chance, sets.sum()])
@@ -346,6 +355,8 @@ claim("one category uses most codewords", used[0] > chance[-1] / 2)
 # those above. A method's *gain* is its accuracy minus the texton model's with the same seed.
 
 # %%
+# The suffix _2 means Model 2. ALL_THE_REST asks for both descriptors,
+# and for every image that was not used in training.
 SIX = [ML, steps.ML_2, FIXED, steps.FIXED_2, SVM, TEXTON]
 models = records.run(
     "what_matters_models",
@@ -382,9 +393,9 @@ claim(
 
 # %% [markdown]
 # **Fitted by maximum likelihood to 100 images per category, the themes do not pay.** The paper's
-# claim is inconclusive with pixels and fails with SIFT, and Model 2 loses with both descriptors.
-# We cannot rule out that the authors' texton model was weaker than ours, since they do not say how
-# it was fitted.
+# claim is inconclusive with pixels and fails with SIFT, and Model 2 is less accurate than the
+# texton model with both descriptors. We cannot rule out that the authors' texton model was weaker
+# than ours, since they do not say how theirs was fitted.
 #
 # **With a fixed concentration they can pay.** Model 1 then beats the texton model with pixels, and
 # Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
@@ -393,12 +404,13 @@ claim(
 scarce = tables.pick(images, n_train=10)
 mean = scarce.groupby("method").accuracy.mean()
 gain = tables.gain(scarce, "method", FIXED, TEXTON)
-say(f"""Regularised themes also help when training images are scarce. In
-    panel (a) above, with 10 images per category, Model 1 with fixed $s$
+say(f"""A fixed concentration also helps when training images are scarce.
+    In {{ref}}`the experiment on the number of images <what-matters-figure-10>`,
+    with pixels and 10 images per category, Model 1 with fixed $s$
     scores {mean[FIXED]:.1f}%, against {mean[TEXTON]:.1f}% for the texton
     model and {mean[SVM]:.1f}% for the SVM. That rests on {len(FEWER)} seeds,
-    so the gain over the texton model is uncertain: {interval(*gain)} points.
-    With learnt $s$, Model 1 scores only {mean[ML]:.1f}%.""")
+    so the size of the gain over the texton model is uncertain:
+    {interval(*gain)} points. With learnt $s$, Model 1 scores only {mean[ML]:.1f}%.""")
 claim(
     "only a fixed s helps", mean.idxmax() == FIXED, mean.idxmin() == ML
 )
@@ -414,6 +426,8 @@ claim(
 # fixed concentrations.
 
 # %%
+# The library calls the concentration `precision`. We run the highest
+# value a second time, with many more iterations.
 changes = records.grid(
     precision=[3, 10, 30, 100, 300, 1000, 3000, 10000]
 )
@@ -465,12 +479,12 @@ show(
 # This is no fault of the optimiser. Maximum likelihood seeks the $s$ that best *describes* how the
 # images of each category vary, and nothing in that objective rewards *separating* the categories.
 #
-# Why should a finite concentration help at all? Codewords come in *bursts*: one large sky produces
-# a hundred copies of the same codeword, and the texton model counts each as independent evidence.
-# A theme model can put the burst down to an unusual $\pi$, and so discount it. A much cruder way to
-# discount a burst is to give the texton model the square roots of the counts. This function tries
-# that, and also compares the variance of the counts with the binomial variance that the texton
-# model predicts.
+# Why should a finite concentration help at all? Codewords come in *bursts*: one large sky can
+# produce a hundred copies of the same codeword, and the texton model counts each as independent
+# evidence. A theme model can put the burst down to an unusual $\pi$, and so discount it. A much
+# cruder way to discount a burst is to give the texton model the square roots of the counts. The
+# next function tries that, and also compares the variance of the counts with the binomial variance
+# that the texton model predicts.
 
 
 # %%
@@ -505,9 +519,10 @@ roots = bursts.pivot(index="seed", columns="descriptor").accuracy
 best = models.pivot_table("accuracy", "descriptor", "method")
 say(f"""The bursts are real, for the test images' counts have about
     {bursts.excess.mean():.0f} times the variance that the texton model
-    predicts. With square roots, and tested as in the table above, it scores
+    predicts, on average over the two descriptors. Given the square roots of the
+    counts, and tested on all the remaining images, the texton model scores
     {spread(roots.pixels)}% with pixels and {spread(roots.sift)}% with SIFT.
-    With pixels, that is as good as either theme model, which suggests that
+    With pixels, that is as good as the best theme model, which suggests that
     discounting bursts is most of what the themes contribute. With SIFT,
     square roots do not help, and Model 2 with fixed $s$ keeps its advantage.
     We have not tried square roots with only 10 training images, where they
@@ -526,9 +541,9 @@ claim(
 # ## Summary
 #
 # - Dense patches beat interest points, and SIFT beats pixels. A larger codebook keeps helping,
-#   whereas more images and more themes soon stop.
+#   whereas more images and more themes soon stop helping.
 # - Maximum likelihood learns a concentration that is too low for classification, and the paper's
-#   models do not beat the texton model.
+#   models show no clear advantage over the texton model.
 # - With a fixed concentration, themes pay with pixels, with few training images, or when each
 #   category has its own. Square roots of the counts give the same gain with pixels, and with 100
 #   images per category an SVM beats every theme model.
