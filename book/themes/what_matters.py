@@ -53,8 +53,8 @@ show(
 #
 # All the methods in this chapter classify the same codeword counts.
 #
-# - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood determines
-#   all of $\theta_c$, and with it the concentration $s$.
+# - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood (`ML` in the
+#   code) determines all of $\theta_c$, and with it the concentration $s$.
 # - **Fixed $s$** marks our own modification, *fixed concentration*. It learns only the mean of each
 #   Dirichlet and holds $s$ at 300, which is a form of regularisation.
 # - The {ref}`texton model <def-texton>` has one distribution over the codewords per category.
@@ -87,9 +87,9 @@ def run_method(data, method, options, seed, **setting):
     }
 
 
+# %%
 QUICK = False  # True uses fewer images, codewords and seeds
 
-# %% tags=["hide-input"]
 PAPER = dict(n_train=100, n_test=50, n_words=174)
 SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
 SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
@@ -111,6 +111,7 @@ def vary(methods, changes=({},), **axes):
     ]
 
 
+# %% tags=["hide-input"]
 def checked(methods, tolerance=None, **axes):
     """The miniature runs that the book's tests repeat."""
     tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
@@ -255,7 +256,7 @@ ml = tables.pick(images, method=ML)
 more = tables.gain(ml, "n_train", N_TRAIN[-1], N_TRAIN[-2])
 say(f"""The paper's model gains little beyond 50 images per category. Going
     from {N_TRAIN[-2]} images to {N_TRAIN[-1]} changes its accuracy by
-    {interval(*more)} points, so the hope of a further gain is
+    {interval(*more)} points, so our test of the paper's suggestion is
     {judge(*more)}.""")
 by_themes = themes.pivot_table("accuracy", "n_themes", "method")
 by_words = words.pivot_table("accuracy", "n_words", "method")
@@ -396,8 +397,9 @@ gain = tables.gain(scarce, "method", FIXED, TEXTON)
 say(f"""Regularised themes also help when training images are scarce. In
     panel (a) above, with 10 images per category, Model 1 with fixed $s$
     scores {mean[FIXED]:.1f}%, against {mean[TEXTON]:.1f}% for the texton
-    model and {mean[SVM]:.1f}% for the SVM. That rests on {len(FEWER)} seeds,
-    so the gain over the texton model is uncertain: {interval(*gain)} points.
+    model and {mean[SVM]:.1f}% for the SVM. The gain over the
+    texton model is {interval(*gain)} points, which rests on only
+    {len(FEWER)} seeds.
     With learnt $s$, Model 1 scores only {mean[ML]:.1f}%.""")
 claim(
     "only a fixed s helps", mean.idxmax() == FIXED, mean.idxmin() == ML
@@ -406,7 +408,7 @@ claim(
 # %% [markdown]
 # ### Why the concentration matters
 #
-# We saw in {ref}`ch-theme-models` that a finite concentration has two effects. It lets an image
+# Recall that a finite concentration has {ref}`two effects <theme-models-related>`. It lets an image
 # differ from its category's average, as real images do. It also limits the evidence that an image
 # can give, because at a low $s$ any category can explain an image by adjusting its proportions.
 # As $s$ grows, both effects vanish and Model 1 becomes a texton model. If themes help at all, the
@@ -462,8 +464,9 @@ show(
 
 # %% [markdown]
 # The best concentration is between 300 and 1,000, while maximum likelihood chooses one below 100.
-# This is no fault of the optimiser. Maximum likelihood seeks the $s$ that best *describes* how the
-# images of each category vary, and nothing in that objective rewards *separating* the categories.
+# There is no reason why the two should agree. Maximum likelihood seeks the $s$ that best
+# *describes* how the images of each category vary, and nothing in that objective rewards
+# *separating* the categories.
 #
 # Why should a finite concentration help at all? Codewords come in *bursts*: one large sky produces
 # a hundred copies of the same codeword, and the texton model counts each as independent evidence.
@@ -505,7 +508,7 @@ roots = bursts.pivot(index="seed", columns="descriptor").accuracy
 best = models.pivot_table("accuracy", "descriptor", "method")
 say(f"""The bursts are real, for the test images' counts have about
     {bursts.excess.mean():.0f} times the variance that the texton model
-    predicts. With square roots, and tested as in the table above, it scores
+    predicts. With square roots, and tested as in the table above, that model scores
     {spread(roots.pixels)}% with pixels and {spread(roots.sift)}% with SIFT.
     With pixels, that is as good as either theme model, which suggests that
     discounting bursts is most of what the themes contribute. With SIFT,
@@ -526,7 +529,7 @@ claim(
 # ## Summary
 #
 # - Dense patches beat interest points, and SIFT beats pixels. A larger codebook keeps helping,
-#   whereas more images and more themes soon stop.
+#   whereas the paper's model soon stops gaining from more images or more themes.
 # - Maximum likelihood learns a concentration that is too low for classification, and the paper's
 #   models do not beat the texton model.
 # - With a fixed concentration, themes pay with pixels, with few training images, or when each
@@ -563,12 +566,12 @@ claim(
 # ```{solution-start} what-matters-live
 # :class: dropdown
 # ```
-# The power 0 records only whether a codeword occurs, so a burst counts as a single patch.
+# The power 0 records only whether a codeword occurs, so a burst counts as a single patch. That
+# throws away too much, and the square root does best.
 
 # %%
-split = (
-    records.load("scenes_counts").set_index("descriptor").loc["pixels"]
-)
+recorded = records.load("scenes_counts").set_index("descriptor")
+split = recorded.loc["pixels"]
 train, test = np.array(split.train), np.array(split.test)
 for power in 1, 0.5, 0:
     model = steps.make_model(TEXTON, steps.OPTIONS[TEXTON], seed=0)
