@@ -53,8 +53,8 @@ show(
 #
 # All the methods in this chapter classify the same codeword counts.
 #
-# - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood determines
-#   all of $\theta_c$, and with it the concentration $s$.
+# - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood (`ML` in the
+#   code) determines all of $\theta_c$, and with it the concentration $s$.
 # - **Fixed $s$** marks our own modification, *fixed concentration*. It learns only the mean of each
 #   Dirichlet and holds $s$ at 300, which is a form of regularisation.
 # - The {ref}`texton model <def-texton>` has one distribution over the codewords per category.
@@ -88,9 +88,9 @@ def run_method(data, method, options, seed, **setting):
     }
 
 
+# %%
 QUICK = False  # True uses fewer images, codewords and seeds
 
-# %% tags=["hide-input"]
 PAPER = dict(n_train=100, n_test=50, n_words=174)
 SIZE = dict(n_train=6, n_test=4, n_words=30) if QUICK else PAPER
 SEEDS, FEWER = range(2 if QUICK else 5), range(2 if QUICK else 3)
@@ -112,6 +112,7 @@ def vary(methods, changes=({},), **axes):
     ]
 
 
+# %% tags=["hide-input"]
 def checked(methods, tolerance=None, **axes):
     """The miniature runs that the book's tests repeat."""
     tiny = dict(n_train=6, n_test=10, n_words=20, seed=0)
@@ -418,7 +419,7 @@ claim(
 # %% [markdown]
 # ### Why the concentration matters
 #
-# We saw in {ref}`ch-theme-models` that a finite concentration has two effects. It lets an image
+# Recall that a finite concentration has {ref}`two effects <theme-models-related>`. It lets an image
 # differ from its category's average, as real images do. It also limits the evidence that an image
 # can give, because at a low $s$ any category can explain an image by adjusting its proportions.
 # As $s$ grows, both effects vanish and Model 1 becomes a texton model. If themes help at all, the
@@ -476,8 +477,9 @@ show(
 
 # %% [markdown]
 # The best concentration is between 300 and 1,000, while maximum likelihood chooses one below 100.
-# This is no fault of the optimiser. Maximum likelihood seeks the $s$ that best *describes* how the
-# images of each category vary, and nothing in that objective rewards *separating* the categories.
+# There is no reason why the two should agree. Maximum likelihood seeks the $s$ that best
+# *describes* how the images of each category vary, and nothing in that objective rewards
+# *separating* the categories.
 #
 # Why should a finite concentration help at all? Codewords come in *bursts*: one large sky can
 # produce a hundred copies of the same codeword, and the texton model counts each as independent
@@ -578,12 +580,12 @@ claim(
 # ```{solution-start} what-matters-live
 # :class: dropdown
 # ```
-# The power 0 records only whether a codeword occurs, so a burst counts as a single patch.
+# The power 0 records only whether a codeword occurs, so a burst counts as a single patch. That
+# throws away too much, and the square root does best.
 
 # %%
-split = (
-    records.load("scenes_counts").set_index("descriptor").loc["pixels"]
-)
+recorded = records.load("scenes_counts").set_index("descriptor")
+split = recorded.loc["pixels"]
 train, test = np.array(split.train), np.array(split.test)
 for power in 1, 0.5, 0:
     model = steps.make_model(TEXTON, steps.OPTIONS[TEXTON], seed=0)
