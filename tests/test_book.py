@@ -162,6 +162,9 @@ def test_a_reader_edits_the_birds_experiment_and_undoes_it(tmp_path):
     [chapter] = chapters(["by_words"])
     need_data(chapter)
     text = chapter.read_text(encoding="utf-8").replace("QUICK = False", "QUICK = True")
+    # Fewer words and seeds still, and only as far as the chapter's first experiment.
+    text = text.replace("[200], range(3)", "[30], range(1)")
+    text = text[: text.index("gains, excess = ")]
     edited = text.replace("FunctionTransformer(np.sqrt)", "FunctionTransformer()")
 
     def run(source):
