@@ -42,9 +42,13 @@ sphinx:
     html_context: {default_mode: auto}
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
-    html_css_files: [book.css]
+    html_css_files: [book.css, explore.css]
     html_js_files:  # a module would not load from a file: address
       - [enlarge.js, {defer: defer}]
+      - [explore.js, {defer: defer}]  # before the three that use it
+      - [explore-bars.js, {defer: defer}]
+      - [explore-posterior.js, {defer: defer}]
+      - [explore-words.js, {defer: defer}]
       - [narrow.js, {defer: defer}]
       - [photos.js, {defer: defer}]
       - [whereabouts.js, {defer: defer}]

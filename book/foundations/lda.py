@@ -641,6 +641,7 @@ show(
     probability, arranged in the true order. The curves follow all five chains,
     which climb during the burn-in and then fluctuate.""",
     alt="Rows of grids that sharpen into bars, and five rising curves.",
+    explorable="bars",
 )
 errors = total_variation(bars, in_true_order(best.phi_))
 claim("the best chain finds every bar", errors.max() < 0.15)
@@ -648,6 +649,10 @@ claim("the best chain finds every bar", errors.max() < 0.15)
 # %% [markdown]
 # Although the bars are hard to see in any one image, the sampler finds all ten. After 200 sweeps,
 # each estimated topic is within a total variation distance of 0.15 of a true one.
+#
+# On the book's site, *Try it* under the figure runs this sampler in your browser. Redraw a few
+# patches, and watch the word factor and the image factor of {eq}`lda-conditional` combine. Then let
+# the chain run, and see what becomes of the bars when there are too few topics, or too many.
 #
 # ### Label switching
 #

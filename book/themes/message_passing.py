@@ -56,6 +56,7 @@ show(
     patches and a model with two themes. The approximation $q$ is in the right
     place. When the themes use similar codewords, however, it is too narrow.""",
     alt="Two pairs of densities: alike on the left, but not the right.",
+    explorable="posterior",
 )
 
 # %% [markdown]
@@ -64,6 +65,10 @@ show(
 # update rules in their section 2.1.3, without deriving them. This chapter supplies the derivation,
 # in the symbols of the previous chapter: there are $K$ themes and $T$ codewords, $\beta_{kt}$ is
 # the probability of codeword $t$ in theme $k$, and an image has $N$ patches.
+#
+# On the book's site, *Try it* under the figure lets you change the image and the themes. Move the
+# overlap of the themes from 0 to 1, and watch the posterior widen while $q$ stays narrow. The gap
+# between the log likelihood and its bound grows at the same time, and this chapter explains why.
 #
 # ## The evidence lower bound
 #

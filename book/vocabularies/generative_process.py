@@ -263,6 +263,7 @@ show(
     word. Only the learnt words give the classes different counts.""",
     alt="""Scatter plots and bar charts for k-means and for the model.
     Only k-means gives both classes the same bars.""",
+    explorable="words",
 )
 
 one_topic = LatentMixtureVocabulary(W, random_state=0, **settings)
@@ -282,6 +283,10 @@ claim("one topic scores over 98%", accuracy_with(one_topic) > 0.98)
 # descriptors. Labels can help when it is not. Two Gaussians that overlap heavily, one for each
 # class, add up to something very like a single Gaussian, and only the labels reveal that there are
 # two. Larlus and Jurie do not separate these two effects, and {ref}`ch-why` does so on photographs.
+#
+# On the book's site, *Try it* under the figure lets you separate them yourself. Switch on the
+# labels alone, and then the covariances alone, and see which of them moves the borders between the
+# words. Then choose the overlapping clouds, and try both switches again.
 #
 # ## Summary
 #

@@ -47,13 +47,16 @@ def subplots(*grid: int, **options: Any) -> tuple[Figure, Any]:
     return plt.subplots(*grid, **options)
 
 
-def show(figure: Figure, caption: str, *, alt: str, photo: bool = False) -> None:
+def show(
+    figure: Figure, caption: str, *, alt: str, photo: bool = False, explorable: str = ""
+) -> None:
     """Display a figure with a Markdown caption and alt text.
 
     `photo` stores it as a JPEG, which is much smaller for photographs. For those of
-    the data sets, see `offer_photo`.
+    the data sets, see `offer_photo`. With `explorable="bars"`, the site offers the
+    interactive figure of book/_static/explore-bars.js under this one.
     """
-    display(HTML(_image(figure, "jpeg" if photo else "png", alt)))
+    display(HTML(_image(figure, "jpeg" if photo else "png", alt, explorable)))
     say(caption)
 
 
@@ -83,12 +86,14 @@ def play(
     say(caption)
 
 
-def _image(figure: Figure, kind: str, alt: str) -> str:
+def _image(figure: Figure, kind: str, alt: str, explorable: str = "") -> str:
     figure.savefig(buffer := io.BytesIO(), format="png", facecolor="white")
     picture: Image.Image = Image.open(buffer)
     slots, overlay = make_room(figure)
     plt.close(figure)
     more = {"data-photos": json.dumps(slots)} if slots else {}
+    if explorable:
+        more["data-explorable"] = explorable
     if overlay and (pasted := paste_photos(slots, overlay)):
         picture, kind = pasted, "jpeg"
     elif overlay:
