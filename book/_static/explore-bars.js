@@ -122,7 +122,7 @@
         <button type="button">Run</button> <button type="button">Restart</button>
       </div>
       <div class="columns">
-        <div><p class="progress"></p><div class="topics"></div><p role="status"></p></div>
+        <div><p class="sweeps"></p><div class="topics"></div><p role="status"></p></div>
         <div class="factors"></div>
         <div class="trace"></div>
       </div>`;
@@ -139,7 +139,7 @@
     function draw() {
       const { i, wordFactor, imageFactor, product } = sampler.last;
       const drawn = sampler.z[i];
-      part(".progress").innerHTML = `The topics φ<sub>t</sub> after sweep ${trace.length - 1}`;
+      part(".sweeps").innerHTML = `The topics φ<sub>t</sub> after sweep ${trace.length - 1}`;
       part(".topics").innerHTML = range(sampler.T).map((t) => drawTopic(sampler, t)).join("");
       part("[role=status]").innerHTML = describe(sampler);
       part(".factors").innerHTML =

@@ -179,7 +179,8 @@
       const assign = (point) => mixture.assign(point);
       learnt.innerHTML = drawPlane("learnt words", data, assign, mixture.words) + drawShares(data, assign);
       if (mixture.iteration === N_ITERATIONS) {
-        status.textContent = `Fitted, by ${N_ITERATIONS} iterations of EM.`;
+        status.textContent = `Fitted, by ${N_ITERATIONS} iterations of EM. Without labels, EM often
+          stays near the k-means words even on the cross, so try several sets of points.`;
         return;
       }
       frame = setTimeout(() => {
