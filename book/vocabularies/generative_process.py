@@ -306,6 +306,7 @@ show(
     word. Only the learnt words give the classes different counts.""",
     alt="""Scatter plots and bar charts for k-means and for the model.
     Only k-means gives both classes the same bars.""",
+    explorable="words",
 )
 
 one_topic = LatentMixtureVocabulary(W, random_state=0, **settings)
@@ -365,6 +366,10 @@ claim(
 # Only the labelled model finds the two words reliably, because it is rewarded for placing words
 # where the classes differ. Larlus and Jurie do not separate the effect of the covariances from that
 # of the labels, and {ref}`ch-why` does so on photographs.
+#
+# On the book's site, *Try it* under the figure lets you separate them yourself. Switch on the
+# labels alone, and then the covariances alone, and see which of them moves the borders between the
+# words. Then choose the overlapping clouds, and try both switches again.
 #
 # ## Summary
 #
