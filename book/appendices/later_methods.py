@@ -165,7 +165,6 @@ def cross_validate(data, every, **setting):
     return {"accuracy": 100 * scores[C], "C": C, "dimension": dimension}
 
 
-# %% tags=["hide-input"]
 TINY = dict(data="butterflies", every=4, n_words=4)
 TINY |= dict(features=dict(n_patches=20, color="opponent"))
 
@@ -218,6 +217,7 @@ for data, options in DESCRIPTORS.items():
     plain = chosen[data, "k-means words"]
     chosen[data, "learnt words"] = plain | {"method": LEARNT_WORDS}
 
+# %% tags=["hide-input"]
 listed(
     ["descriptors", "accuracy"],
     by_descriptor.items(),

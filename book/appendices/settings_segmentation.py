@@ -154,9 +154,9 @@ say(f"""Every method is best with the largest patches that we tried, so
 still larger ones might be better. On the test images the baselines have
 those patches, and their best width, 0.25. The documents have the same
 width and the library's default patches, of 12 to 34, where they score
-{best[-1, 2] - found[2, 2, 1]:.2f} points below their best. That is why
-{{ref}}`ch-supervision` rests its verdict on the patch-based method with
-the same patches as the documents.""")
+{best[-1, 2] - found[2, 2, 1]:.2f} points below their best. Because the
+sizes differ, {{ref}}`ch-supervision` also runs the patch-based method on
+the documents' patches, and rests its verdict on that comparison.""")
 
 scores = 100 * np.array(changes["mean"][0])
 listed(
@@ -424,7 +424,7 @@ stays {five["sup6"].mean() - theirs["sup6"]:.0f} points high, but varies
 widely with the draw. The sixth change goes too far: when some images
 have only a label, a run can end worse than chance.""")
 say(f"""Could Table 4 hold a stricter measure instead, such as the
-precision? Our runs say that it does not. With masks the published value
+precision? Our runs suggest that it does not. With masks the published value
 is {theirs["sup1"]:.1f}. Our precision is already below that with our own
 settings, at {before:.0f}%, and the five changes lower it further, to
 {after:.0f}%. The true-positive rate at equal error starts above the

@@ -171,7 +171,7 @@ iou = segmenter.score([new_image], [new_mask])
 print(f"The intersection over union is {iou:.2f}")
 
 # %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 2.2))
+fig, ax = subplots(figsize=(3.2, 2.2))
 plot.overlay(new_image, p, threshold=segmenter.threshold_, ax=ax)
 fig.colorbar(ax.images[-1], label="p(figure)")
 show(

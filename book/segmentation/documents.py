@@ -90,8 +90,8 @@ show(
 # probability that each pixel is figure, which a threshold turns into a mask.
 #
 # (documents-figure-2)=
-# Larlus and Jurie pose this task on the bicycles of the Graz-02 data set {cite:p}`opelt2006`. These
-# vary so much in size and pose that they use no model of the object's shape at all.
+# Larlus and Jurie pose this task on the bicycles of the Graz-02 data set {cite:p}`opelt2006`. The
+# bicycles vary so much in size and pose that the method uses no model of their shape at all.
 
 # %% tags=["hide-input"]
 fig, axes = subplots(1, 4, figsize=(7, 1.35))
@@ -231,10 +231,21 @@ show(
 # and let $n_{zw}$ count those with topic $z$ and word $w$. We write $n_d$ and $n_z$ for the totals
 # of a document and of a topic, and $b_{z\cdot}$ for $\sum_w b_{zw}$.
 #
-# Each patch contributes the factor $p(d_i \mid x_i)\, \theta_{d_i z_i}\, \phi_{z_i w_i}$ to the
-# joint probability. In the product over all patches, $\theta_{dz}$ therefore appears to the power
-# $n_{dz}$, and $\phi_{zw}$ to the power $n_{zw}$. Every $\theta_d$ and $\phi_z$ has an independent
-# Dirichlet prior, so we can integrate them out one at a time. By {eq}`lda-evidence` each integral
+# Given $\theta$ and $\phi$, each patch contributes the factor
+# $p(d_i \mid x_i)\, \theta_{d_i z_i}\, \phi_{z_i w_i}$ to the joint probability. We multiply over
+# all the patches, and use the counts to collect equal factors. With bold letters for the lists of
+# all the patches' values,
+#
+# $$
+# \begin{aligned}
+# &p(\mathbf d, \mathbf z, \mathbf w \mid \mathbf x, \theta, \phi) \\
+# &\quad = \prod_i p(d_i \mid x_i) \prod_{d,z} \theta_{dz}^{n_{dz}}
+#   \prod_{z,w} \phi_{zw}^{n_{zw}}.
+# \end{aligned}
+# $$ (documents-product)
+#
+# Every $\theta_d$ and every $\phi_z$ has an independent Dirichlet prior and appears in its own
+# group of factors, so we can integrate them out one at a time. By {eq}`lda-evidence` each integral
 # is a {ref}`marginal likelihood <def-marginal-likelihood>`, a ratio of Dirichlet normalisers $B$:
 #
 # $$
@@ -319,23 +330,20 @@ def sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng):
         n_zw[z[i], w[i]] += 1
 
 
-# %% tags=["remove-cell"]
-# The numbers of the worked update. Patch i is the last of the six.
-n_dz, n_zw = np.array([[3, 0], [1, 1]]), np.array([[3, 1], [0, 1]])
+n_dz = np.array([[3, 0], [1, 1]])  # rows: documents A and B
+n_zw = np.array([[3, 1], [0, 1]])  # columns: leaf and line
 b = np.array([[13, 3], [4, 5]])
-weights = np.array([[0.175, 0.075], [0.1, 0.3]])
-assert_allclose(
-    conditional(1, [0, 1], n_dz, n_zw, b, 0.5), weights / 0.65
-)
+p = conditional(word=1, D=[0, 1], n_dz=n_dz, n_zw=n_zw, b=b, alpha=0.5)
+assert_allclose(0.65 * p, [[0.175, 0.075], [0.1, 0.3]])
+print(f"p(figure) = {p[:, 1].sum():.2f}")
 
+# %% tags=["remove-cell"]
 # The sweep above has the same posterior as the library's sampler.
 rng = np.random.default_rng(0)
 w, documents = np.array([0, 1]), np.array([[0, 1], [1, 2]])
 d, z = np.array([0, 1]), np.array([0, 0])
-n_dz, n_zw = (
-    np.array([[1, 0], [1, 0], [0, 0]]),
-    np.array([[1, 1], [0, 0]]),
-)
+n_dz = np.array([[1, 0], [1, 0], [0, 0]])
+n_zw = np.array([[1, 1], [0, 0]])
 draws = []
 for _ in range(3000):
     sweep(w, documents, d, z, n_dz, n_zw, b, 0.5, rng)
@@ -373,13 +381,14 @@ assert_allclose(np.mean(draws, axis=0), expected, atol=0.04)
 # whose standard deviation is a quarter of the patch's side, cut off at the patch's edge.
 #
 # The library's `Segmenter` joins all these steps. We train it on six collages, each a horse of
-# grass on a ground of gravel, with patches so small that each says little, and test it on another.
+# grass on a ground of gravel, and test it on another. We choose patches so small that each says
+# little by itself. The setting `refine=False` leaves out a last step that is our own addition.
 
 # %%
 images, masks = zip(*[make_collage(seed) for seed in range(6)])
 sift = DenseSIFT(6000, sizes=(6, 9))
 model = Segmenter(n_words=50, features=sift, random_state=0)
-model.set_params(max_descriptors=10_000, refine=False)  # as published
+model.set_params(max_descriptors=10_000, refine=False)
 model.fit(images, masks)
 
 image, mask = make_collage(0, "test")

@@ -74,7 +74,7 @@ show(
 # %% [markdown]
 # Section 5.5 of {cite:t}`larlus2009` tests the multi-document model on photographs. We repeat its
 # experiments here. **More supervision helps, as Larlus and Jurie report, but overlapping documents
-# beat single patches only when the patches are very small.**
+# have a clear advantage over single patches only when the patches are very small.**
 
 # %%
 QUICK = False  # True computes small versions on your copy of the data
@@ -151,9 +151,10 @@ def segment(
 # we state it in pixels of an image that has been scaled to an area of 200 × 200. We give the
 # documents patches of 12 to 34 pixels. The baselines did best on
 # {ref}`validation images <supervision-settings>` with 17 to 48, so we run them with those, and run
-# the patch-based method with both.
+# the patch-based method with both sizes. In the code, `TUNED` holds the documents' patches and the
+# number of words, and `check` names the small runs that test the records.
 
-# %% tags=["hide-input"]
+# %%
 BASE, DATA, SEEDS = TUNED, dict(data="voc2005"), range(3)
 if QUICK:
     BASE = TUNED | dict(n_patches=1000, words=["learnt", 30])
@@ -164,7 +165,7 @@ PATCH, SINGLE = {"method": "patch"}, {"method": "single-document"}
 TEST = DATA | dict(held_out="test", seed=SEEDS)
 MASKED = TEST | dict(name=OBJECTS, shares=[SHARES["sup1"]])
 
-# The appendix reports the asymmetric prior, and the fixed topics.
+# The second and the last of these variants are for the appendix.
 VARIANTS = {}, ASYMMETRIC, PATCH, {"prior_strength": None}
 masked = records.run(
     "segment_masks",
@@ -259,7 +260,7 @@ maps = {
     "mask": [np.greater(p, 50) for p in documents.maps[0]],
 }
 show(
-    map_grid(maps, height=0.95, files=files),
+    map_grid(maps, height=1.15, files=files),
     """**Maps of four test bicycles** (Larlus and Jurie's Figures 8, 9
     and 12), picked before any result was seen. The last row is the
     second row, thresholded at one half.""",
@@ -272,10 +273,10 @@ curves = {
     "many documents": documents.example_roc[0],
 }
 show(
-    draw_curves(curves, height=1.8),
-    """**ROC curves of the same bicycles** (their Figure 9). The errors
-    are equal on the dotted line. The images differ more than the methods
-    do.""",
+    draw_curves(curves, height=2.1),
+    """**ROC curves of the same bicycles** (their Figure 9), with both
+    axes as rates. The errors are equal on the dotted line. The images
+    differ more than the methods do.""",
     alt="Four plots, each of three ROC curves that lie close together.",
 )
 
@@ -286,7 +287,7 @@ show(
 # Larlus and Jurie define six settings, sup1 to sup6, which give masks, boxes or only a label to
 # different shares of the training bicycles. Each of our seeds draws afresh which images get which.
 
-# %% tags=["hide-input"]
+# %%
 FILLED = {"inside_boxes": "figure"}  # for the second exercise
 WEAK = TEST | dict(name="bikes", variants=({}, ASYMMETRIC))
 weak = records.run(
@@ -301,6 +302,7 @@ weak = records.run(
     tolerance=TOLERANCE | {"counts": 50},
 )
 
+# %% tags=["hide-input"]
 bikes = pick(pd.concat([masked, weak]), name="bikes", model=BASE)
 sup = {k: pick(bikes, shares=shares) for k, shares in SHARES.items()}
 GIVEN = ["all masks", "½ masks, ½ boxes", "¼ masks, ¾ boxes"]
@@ -364,7 +366,7 @@ show(
 )
 curves = {name: run.example_roc[0][:2] for name, run in first.items()}
 show(
-    draw_curves(curves, height=1.9),
+    draw_curves(curves, height=2.3),
     """**Their ROC curves**, also from Figure 10. A single image need not
     follow the order of the averages.""",
     alt="Two plots of six ROC curves each.",
@@ -375,7 +377,7 @@ show(
 # Larlus and Jurie also average the curves over all test images, and remark on how widely they vary.
 
 # %% tags=["hide-input"]
-fig, ax = subplots(figsize=(7, 2.3))
+fig, ax = subplots(figsize=(7, 2.8))
 for k, name in enumerate(["sup1", "sup4", "sup5"]):
     run, every = first[name], slice(2 + k, 32, 4)
     style = dict(fmt="os^"[k] + "-", markevery=every, errorevery=every)
@@ -424,8 +426,9 @@ def fit_animals(train, n_words, n_kept, seed, step):
 
 # %% [markdown]
 # (animals-figure-7)=
-# They show maps and give no score. We score each map against the test image's box, which is harsh:
-# the corners of a box are ground, so even a perfect outline scores well under 100%.
+# Larlus and Jurie show maps of the animals, and give no score. We score each map against the test
+# image's box. That is harsh, because the corners of a box are really ground, and so even a perfect
+# outline scores well under 100%. As a baseline we take the mean of the training boxes.
 
 # %% tags=["hide-input"]
 BOXES = BOOK / "animal_boxes.csv"
@@ -443,6 +446,7 @@ def boxed_images(images, step):
     return pictures, boxes
 
 
+# %%
 def find_animals(data, n_words, n_kept, seed, step=1):
     """Score the maps, and the mean training box, on the test boxes."""
     train, test = split(data, 0)
@@ -492,7 +496,7 @@ FILES = {  # the first test image of each class
     peacock/pea001 zebra/zeb001""",
 }
 paths = [f"{data}/{f}" for data in FILES for f in FILES[data].split()]
-fig, axes = subplots(3, 5, figsize=(7, 3.5))
+fig, axes = subplots(3, 5, figsize=(7, 3.9))
 for ax in axes.flat:
     ax.set_axis_off()
 for ax, p, path in zip(axes.flat, animals.maps.sum(), paths):
