@@ -111,6 +111,11 @@ def _encode(
     if isinstance(value, np.ufunc) and value.__name__ in _FUNCTIONS:
         return {"function": value.__name__}
     kind = type(value)
+    if kind not in classes.values() and callable(value):
+        raise ValueError(
+            f"cannot save {name}: it is a function, and a saved model holds no code. "
+            "If only `fit` needs it, set that parameter to None and save again"
+        )
     if kind not in classes.values():
         raise ValueError(f"cannot save {name}, a {kind.__name__}: see help(save)")
     if is_dataclass(kind):

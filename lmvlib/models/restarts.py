@@ -59,7 +59,12 @@ class Restartable(BaseEstimator):
 
     def _identify(self, data: Any) -> dict[str, Any]:
         settings = self.get_params(deep=False).items()
-        kept = {k: joblib.hash(v) for k, v in settings if k not in _FREE}
+        # A function's hash would cover only its name, so keep the function itself.
+        kept = {
+            name: value if callable(value) else joblib.hash(value)
+            for name, value in settings
+            if name not in _FREE
+        }
         return {"the data or labels": joblib.hash(data)} | kept
 
     def _resume(self, data: Any) -> tuple[Any, np.ndarray]:

@@ -142,6 +142,7 @@ def test_a_chapter_runs_as_far_as_its_last_experiment(tmp_path):
 # These differ from run to run, or cannot change a result.
 FREE = {"n_words", "n_topics", "random_state", "verbose", "warm_start"}
 FREE |= {"features", "vocabulary", "prior"}
+FREE |= {"sweep"}  # a reader's own code, which no experiment passes
 
 
 @pytest.mark.parametrize(

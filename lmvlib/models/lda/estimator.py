@@ -45,6 +45,7 @@ from lmvlib.models.labels import (
     likeliest_class,
 )
 from lmvlib.models.lda.em_start import start_from_em
+from lmvlib.models.lda.own_sweep import check_sweep
 from lmvlib.models.lda.sampler import TopicSampler
 from lmvlib.models.lda.unlabelled import (
     partly_labelled,
@@ -93,6 +94,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         20 sweeps and then 30 give the fit of 50.
     n_average
         `phi_` and `theta_` are means over this many last sweeps.
+    sweep
+        Your own `sweep(z, w, m, n_wt, n_mt, alpha, beta, rng)`, in plain Python or
+        Numba. `fit` then calls it for every sweep, at any size. It redraws the
+        topics `z` of the patches with words `w` and images `m`, and keeps the counts
+        in step, all in place. It cannot see labels, `transform` does not use it, and
+        `save` cannot store it.
     verbose
         Show a progress bar.
 
@@ -112,6 +119,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         "unlabelled_weight": 1.0,
         "unlabelled_weight_": 1.0,
         "n_earlier_sweeps_": 0,
+        "sweep": None,
     }
 
     def __init__(
@@ -127,6 +135,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         n_init: int = 1,
         warm_start: bool = False,
         n_average: int = 1,
+        sweep: Callable[..., Any] | None = None,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -140,6 +149,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         self.n_init = n_init
         self.warm_start = warm_start
         self.n_average = n_average
+        self.sweep = sweep
         self.random_state = random_state
         self.verbose = verbose
 
@@ -226,6 +236,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
             y if self.use_labels else None, np.ones(counts.shape[0], int)
         )
         check_topics(self.n_topics, len(self.classes_), self.alpha, self.beta)
+        check_sweep(self.sweep, len(self.classes_))
         return counts, labels
 
     def _prepare(self, data: Data, rng: np.random.Generator) -> Start:
@@ -253,7 +264,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
             )
             if by_em and not state.fixed:
                 start_from_em(state, counts, start_labels, rng)
-            return TopicSampler(state, rng)
+            return TopicSampler(state, rng, self.sweep)
 
         return start
 
