@@ -197,6 +197,27 @@ def test_a_download_follows_other_pages_and_the_settings(build, tmp_path):
         server.shutdown()
 
 
+def test_a_lab_shows_its_solution_but_downloads_without_it(build, tmp_path):
+    (tmp_path / "labs").mkdir()
+    passed = new_output("stream", text="Passed")
+    cells = [
+        new_markdown_cell("# Lab\n```{exercise} Write\n:label: write\nDo.\n```"),
+        new_code_cell("stub"),
+        new_markdown_cell("```{solution-start} write\n```"),
+        new_code_cell("secret"),
+        new_markdown_cell("```{solution-end}\n```"),
+        new_code_cell("check", outputs=[passed]),
+    ]
+    metadata = {"language_info": {"name": "python"}}
+    lab = new_notebook(cells=cells, metadata=metadata)
+    nbformat.write(lab, tmp_path / "labs" / "lab.ipynb")
+    build()
+    assert "secret" in (tmp_path / "_build/html/labs/lab.html").read_text("utf-8")
+    offered = nbformat.read(tmp_path / "_build/html/notebooks/lab.ipynb", 4).cells[1:]
+    code = [(c.source, c.outputs) for c in offered if c.cell_type == "code"]
+    assert code == [("stub", []), ("check", [])]
+
+
 def test_a_link_into_a_solution_keeps_its_words_for_students(build):
     page, cells = build(LMV_STUDENT="1")
     for text in page.article.text, "".join(cell.source for cell in cells):

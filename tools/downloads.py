@@ -20,7 +20,7 @@ from tools.chapters import WHEEL
 from tools.links import LOCAL, link
 from tools.numbering import page_labels
 from tools.plain import plain_cells
-from tools.solutions import unsolved
+from tools.solutions import handout, is_lab, unsolved
 
 FOLDER, BRANCH = "notebooks", "plain-notebooks"
 FIRST_CELL = """\
@@ -77,6 +77,7 @@ def write_folder(app: Any, error: Exception | None) -> None:
             # The committed file: what the build executed may show photographs.
             notebook = nbformat.read(app.env.doc2path(page), 4)
             cells = unsolved(notebook.cells) if app.config.student else notebook.cells
+            cells = handout(notebook.cells) if is_lab(page) else cells
             labels = page_labels(app, page)
             cells = plain_cells(cells, partial(link, app, page), labels)
             notebook.cells = [first_cell(app.config.site), *cells]

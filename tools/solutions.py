@@ -7,6 +7,7 @@ they reach neither the search index nor the folder of the build.
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import nbformat
@@ -41,6 +42,24 @@ def pieces(cells: Iterable[NotebookNode]) -> Iterator[tuple[NotebookNode, bool]]
 def unsolved(cells: Iterable[NotebookNode]) -> list[NotebookNode]:
     """The cells without their solutions."""
     return [cell for cell, solved in pieces(cells) if not solved]
+
+
+def is_lab(page: str | Path) -> bool:
+    """Whether a page's solutions fill in its stubs, which later cells then call."""
+    return Path(page).parent.name == "labs"
+
+
+def handout(cells: Iterable[NotebookNode]) -> list[NotebookNode]:
+    """A lab to work in: without its solutions, or the outputs that they gave.
+
+    Every edition offers this, since a solution's cell would replace the function that
+    the student has just written.
+    """
+    kept = unsolved(cells)
+    for cell in kept:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return kept
 
 
 def _cut(app: Any, page: str, source: list[str]) -> None:

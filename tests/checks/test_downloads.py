@@ -17,6 +17,7 @@ from lmvlib.study.record_files import read
 from lmvlib.study.storage import ROOT
 from tools.chapters import WHEEL, chapters, experiments
 from tools.links import addresses
+from tools.solutions import is_lab, unsolved
 
 SITE = ROOT / "_build" / "html"
 RAW = re.compile(
@@ -72,6 +73,8 @@ def test_the_numbers_are_those_of_the_page(chapter):
         "figure .caption-label": r"\*\*Fig\. ([\d.]+)\*\*",
         ".table-caption .caption-label": r"\*\*Table (\d+\.\d+)\*\*",
     }.items():
+        if is_lab(chapter) and selector.startswith("figure"):
+            continue  # its download has no outputs
         shown = [re.search(r"\d[\d.]*", tag.text)[0] for tag in built.select(selector)]
         assert sorted(re.findall(pattern, prose(chapter))) == sorted(shown)
 
@@ -98,7 +101,8 @@ def test_only_strings_differ_from_the_tested_code_and_none_in_an_experiment(chap
             return type(node), [skeleton(value) for _, value in ast.iter_fields(node)]
         return list(map(skeleton, node)) if isinstance(node, list) else node
 
-    tested = statements(nbformat.read(chapter.with_suffix(".ipynb"), 4).cells)
+    committed = nbformat.read(chapter.with_suffix(".ipynb"), 4).cells
+    tested = statements(unsolved(committed) if is_lab(chapter) else committed)
     offered = statements(cells(chapter))
     assert skeleton(offered) == skeleton(tested)
     changed = {

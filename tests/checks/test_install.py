@@ -3,6 +3,7 @@
 The downloads come from the built book. LMV_ALL=1 runs every one of them.
 """
 
+import csv
 import os
 import re
 import shutil
@@ -18,6 +19,7 @@ from lmvlib.datasets import make_tiles
 from lmvlib.study import records
 from lmvlib.study.storage import ROOT
 from tools.chapters import WHEEL, chapters
+from tools.solutions import is_lab
 
 DOWNLOADS = ROOT / "_build" / "html" / "notebooks"
 # Between them they read records, published values and boxes, assemble links, and fit
@@ -102,12 +104,21 @@ def reader(tmp_path_factory):
     return reader
 
 
-@pytest.mark.parametrize("name", [path.stem for path in chapters(SOME)])
+@pytest.mark.parametrize("name", [p.stem for p in chapters(SOME) if not is_lab(p)])
 def test_a_download_runs_from_its_first_cell(reader, name):
     first, *rest = reader.run(reader.download(name))
     assert first == ""  # the library is there, so pip was not called
     assert any(rest)
     assert not re.findall(r"(?<!`)\{[\w:]+\}`.*|Your run differs.*", "\n".join(rest))
+
+
+def test_the_wheel_marks_a_solved_lab_and_its_download(reader):
+    (handed_in := reader.folder / "handed_in").mkdir()
+    shutil.copy(ROOT / "book/labs/lab_e_step.ipynb", handed_in / "solved.ipynb")
+    nbformat.write(reader.download("lab_e_step"), handed_in / "untouched.ipynb")
+    reader.python("-m", "lmvlib.study.labs.marking", "e_step", handed_in, "marks.csv")
+    rows = csv.DictReader((reader.folder / "marks.csv").read_text("utf-8").splitlines())
+    assert [row["result"] for row in rows] == ["passed"] * 2 + ["not written"] * 2
 
 
 def test_a_reader_edits_a_download(reader):

@@ -1,0 +1,210 @@
+"""The labs' checks. nbval shows that they accept the labs' own solutions."""
+
+import ast
+from dataclasses import replace
+
+import jupytext
+import numpy as np
+import pytest
+from scipy.special import digamma, gammaln
+
+from lmvlib.study import labs
+from lmvlib.study.labs import documents, feedback, gibbs, invariance, words
+from lmvlib.study.labs.feedback import NotWritten
+from lmvlib.study.labs.marking import LABS
+from lmvlib.study.labs.marking_worker import CHECKS
+from lmvlib.study.storage import BOOK
+from tools.solutions import handout
+
+
+def definitions(lab, solved):
+    """By name, the source of each function that a lab defines last."""
+    cells = jupytext.read(BOOK / "labs" / f"lab_{lab}.py").cells
+    return {
+        node.name: ast.get_source_segment(cell.source, node)
+        for cell in (cells if solved else handout(cells))
+        if cell.cell_type == "code"
+        for node in ast.parse(cell.source).body
+        if isinstance(node, ast.FunctionDef)
+    }
+
+
+SOLUTIONS = {k: v for lab in LABS for k, v in definitions(lab, True).items()}
+STUBS = {k: v for lab in LABS for k, v in definitions(lab, False).items()}
+
+
+def define(name, source):
+    names = {"np": np, "digamma": digamma, "gammaln": gammaln}
+    exec(f"{SOLUTIONS['log_B']}\n{source}", names)
+    return names[name]
+
+
+def edited(name, old="", new=""):
+    """The lab's solution, with one change."""
+    assert old in SOLUTIONS[name]
+    return define(name, SOLUTIONS[name].replace(old, new))
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_a_download_holds_the_stub_and_its_check_says_so_plainly(name):
+    with pytest.raises(NotWritten) as error:
+        CHECKS[name](define(name, STUBS[name]))
+    assert error.value._render_traceback_()[0].startswith("The function is not written")
+
+
+PHI = "phi = (n_wt[word] + beta) / (n_t + W * beta)"
+LOOP = "for i in range(len(z)):"
+MISTAKES = [
+    ("sweep", " / (n_t + W * beta)", "", "denominator n_t"),
+    ("sweep", "alpha, beta, rng", "beta, alpha, rng", "were swapped"),
+    ("sweep", "W = len(n_wt)", "W = 1", "only beta"),
+    ("sweep", "W = len(n_wt)", "W = n_wt.shape[1]", "T beta"),
+    ("sweep", "(n_t + W", "(n_t + (np.arange(len(n_t)) == old) + W", "left in n_t"),
+    ("sweep", "(n_mt[image] + alpha)", "(n_mt[image] + 1.2 * alpha)", "Compare your"),
+    ("sweep", "n_mt[image, new] += 1", "n_mt[image, old] += 1", "n_mt does not agree"),
+    ("sweep", "z[i] = new", "z[i] = new - 6", "does not exist"),
+    ("sweep", LOOP, f"m[:] = 0\n    {LOOP}", "changed m"),
+    ("sweep", LOOP, "for i in []:", "No patch ever"),
+    ("sweep", LOOP, "for i in range(1, len(z)):", "patch 0 of 30"),
+    ("sweep", LOOP, "for i in rng.permutation(len(z))[::2]:", "only about"),
+    ("sweep", PHI, "phi = n_wt[word, 99]", "raised IndexError"),
+    ("word_step", "(n_wt[:, z[i]] + beta)", "1", "n_wt \\+ beta were missing"),
+    ("word_step", "n_wt[:, z[i]]", "n_wt.sum(axis=1)", "summed over the topics"),
+    ("word_step", "log_density - largest", "log_density", "not leave the posterior"),
+    ("document_sweep", " / theta.sum(axis=1, keepdims=True)", "", "n_d \\+ 2 alpha"),
+    ("document_sweep", " / total", "", "denominator of the word's"),
+    ("document_sweep", "own[entry // 2]", "entry // 2", "d holds a value"),
+    ("document_sweep", "own[entry // 2]", "d[i]", "did not try every"),
+    ("e_step", "np.exp(log_pi)", "gamma", "gamma stands in place of exp"),
+    ("e_step", "np.exp(log_pi)", "(gamma - 0.5)", "gamma - 1/2"),
+    ("e_step", "axis=1", "axis=0", "over the codewords"),
+    ("e_step", "1e-8", "1e-2", "stops too early"),
+    ("e_step", "return gamma", "return", "NoneType"),
+    ("e_step", "return gamma", "return gamma[None]", "has shape"),
+    ("e_step", "return gamma", "theta += 1; return gamma", "changed its argument"),
+    ("elbo", " - q_z", "", r"E\[log q\(z\)\] is missing"),
+    ("elbo", " - q_pi", " + q_pi", r"E\[log q\(pi\)\] has the wrong sign"),
+    ("elbo", " - log_B(theta)", "", r"log B\(theta\) is missing"),
+    ("normal_wishart_update", " + shift", "", "the last term, in"),
+    ("normal_wishart_update", "+ scatter", "+ scatter / n", "divided by n\\."),
+    ("normal_wishart_update", "np.outer", "np.dot", "an inner product"),
+    ("normal_wishart_update", "nu + n", "nu + n - 1", "Your nu"),
+    ("normal_wishart_update", "return mu0,", "return mu0 * np.nan,", "n = 0.*NaN"),
+]
+
+
+@pytest.mark.parametrize(("name", "old", "new", "diagnosis"), MISTAKES)
+def test_a_mistake_is_named(name, old, new, diagnosis):
+    with pytest.raises(AssertionError, match=diagnosis):
+        CHECKS[name](edited(name, old, new))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_patch_left_in_its_counts_is_named_in_either_order_and_drawn(
+    order, monkeypatch
+):
+    def sweep(z, w, m, n_wt, n_mt, alpha, beta, rng):
+        for i in range(len(z))[::order]:
+            p = (n_wt[w[i]] + beta) / (n_wt.sum(axis=0) + len(n_wt) * beta)
+            new = np.argmax(p * (n_mt[m[i]] + alpha) / rng.exponential(size=len(p)))
+            for row in n_wt[w[i]], n_mt[m[i]]:
+                row[z[i]] -= 1
+                row[new] += 1
+            z[i] = new
+
+    figures = []
+    monkeypatch.setattr(feedback, "get_ipython", lambda: "a notebook")
+    monkeypatch.setattr(feedback, "show", lambda f, *_, alt: figures.append(f))
+    with pytest.raises(AssertionError, match="left in its own counts"):
+        labs.check_gibbs(sweep)
+    [figure] = figures
+    exact, yours = (bars.datavalues for bars in figure.axes[0].containers[-2:])
+    assert np.abs(exact - yours).max() > 0.02
+
+
+def test_renaming_the_topics_is_invariant_but_is_no_sampler():
+    def sweep(z, w, m, n_wt, n_mt, alpha, beta, rng):
+        z[:] = (z + 1) % n_wt.shape[1]
+        n_wt[:], n_mt[:] = np.roll(n_wt, 1, axis=1), np.roll(n_mt, 1, axis=1)
+
+    with pytest.raises(AssertionError, match="always, or never, share"):
+        labs.check_gibbs(sweep)
+
+
+def test_a_random_scan_passes():
+    labs.check_gibbs(
+        edited("sweep", LOOP, "for i in rng.integers(len(z), size=len(z)):")
+    )
+
+
+@pytest.mark.parametrize("name", ["e_step", "elbo", "normal_wishart_update"])
+def test_the_checks_of_values_accept_the_solution_for_any_seed(name):
+    for seed in range(20):
+        CHECKS[name](edited(name), seed)
+
+
+def rejections(monkeypatch, problems, believed, n_seeds):
+    """The share of seeds that reject a sampler of the posterior `believed(problem)`.
+
+    For speed, its tallies are drawn from the exact distribution after its sweep.
+    """
+    after = {}
+    for problem in problems:
+        joint = believed(problem).posterior.reshape(problem.shape)
+        p = problem.posterior.reshape(problem.shape)
+        for i in range(p.ndim):
+            p = p.sum(i, keepdims=True) * joint / joint.sum(i, keepdims=True)
+        after[problem] = p.ravel()
+    monkeypatch.setattr(invariance, "_check_moves", lambda *_: None)
+    monkeypatch.setattr(invariance, "_diagnose", lambda _: "")
+    monkeypatch.setattr(
+        invariance, "_tally", lambda _, one, n, rng: rng.multinomial(n, after[one])
+    )
+    count = 0
+    for seed in range(n_seeds):
+        try:
+            invariance.check_sampler(None, None, problems, seed)
+        except AssertionError:
+            count += 1
+    return count / n_seeds
+
+
+@pytest.mark.parametrize("lab", [gibbs, words, documents])
+def test_every_known_mistake_is_far_beyond_noise_in_some_problem(lab):
+    for mistake in lab.PROBLEMS[0].after_mistakes:
+        distances = [
+            invariance._distances(
+                p, p.n_sweeps * p.after_mistakes[mistake], p.posterior
+            )
+            for p in lab.PROBLEMS
+        ]
+        assert np.concatenate(distances).max() > 7, mistake
+
+
+@pytest.mark.parametrize("lab", [gibbs, words, documents])
+def test_false_alarms_keep_to_their_bound(lab, monkeypatch):
+    monkeypatch.setattr(invariance, "FALSE_ALARMS", 0.2)  # large enough to measure
+    monkeypatch.setattr(invariance, "SUSPICIOUS", 0)
+    assert 0.1 < rejections(monkeypatch, lab.PROBLEMS, lambda same: same, 300) < 0.23
+
+
+@pytest.mark.parametrize(
+    ("lab", "prior"),
+    [
+        (gibbs, "alpha"),
+        (gibbs, "beta"),
+        (words, "beta"),
+        (documents, "alpha"),
+        (documents, "b"),
+    ],
+)
+def test_the_power_is_what_the_page_on_marking_says(lab, prior, monkeypatch):
+    def power(factor):
+        def believed(problem):
+            wrong = np.multiply(getattr(problem, prior), factor)
+            return replace(problem, **{prior: wrong})
+
+        return rejections(monkeypatch, lab.PROBLEMS, believed, 100)
+
+    assert min(power(0.8), power(1.2)) > 0.95
+    assert power(1.03) < 0.5
