@@ -19,7 +19,7 @@ from tools.chapters import WHEEL
 from tools.links import link
 from tools.numbering import page_labels
 from tools.plain import plain_cells
-from tools.solutions import unsolved
+from tools.solutions import handout, is_lab, unsolved
 
 FOLDER, BRANCH = "notebooks", "plain-notebooks"
 FIRST_CELL = """\
@@ -83,6 +83,8 @@ def write_notebook(app: Any, page: str, file: Path) -> None:
     # The committed file: what the build executed may show photographs.
     notebook = nbformat.read(app.env.doc2path(page), 4)
     cells = unsolved(notebook.cells) if app.config.student else notebook.cells
+    if is_lab(page):
+        cells = handout(notebook.cells)
     cells = plain_cells(cells, cache(partial(link, app, page)), page_labels(app, page))
     notebook.cells = [first_cell(app.config.site), *cells]
     nbformat.write(notebook, file)
