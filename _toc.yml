@@ -62,14 +62,6 @@ parts:
       - file: book/appendices/later_methods
       - file: book/appendices/learnt_features
       - file: book/appendices/speed
-  - caption: Labs
-    numbered: 1
-    chapters:
-      - file: book/labs/lab_gibbs
-      - file: book/labs/lab_e_step
-      - file: book/labs/lab_words
-      - file: book/labs/lab_documents
-      - file: book/labs/marking
   - caption: Inside the library
     numbered: 1
     style: alphaupper

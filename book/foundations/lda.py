@@ -784,6 +784,9 @@ claim("the perplexity is about 19", 18 < perplexity < 20)
 #
 # ## Exercises
 #
+# In {ref}`the lab on Gibbs sampling <lab-gibbs>` you write this chapter's sampler yourself, and a
+# check compares it with the exact posterior.
+#
 # ```{exercise} Exchangeability (easy)
 # :label: lda-order
 # With two outcomes and $a = (1, 1)$, apply {eq}`lda-predictive` one draw at a time to find the

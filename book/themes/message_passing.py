@@ -602,6 +602,9 @@ claim(
 #
 # ## Exercises
 #
+# In {ref}`the lab on the E-step <lab-e-step>` you write the E-step and its bound yourself, and a
+# check tests them.
+#
 # ```{exercise} When the bound is exact (easy)
 # :label: vmp-exact
 # Suppose that no two themes share a codeword. Show that the gap is zero, and check it numerically.

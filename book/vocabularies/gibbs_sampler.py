@@ -594,6 +594,9 @@ show(
 #
 # ## Exercises
 #
+# In {ref}`the lab on learning the words <lab-words>` you write the Normal-Wishart update and the
+# word step yourself, and a check tests them.
+#
 # ```{exercise} Appearance against topic (easy)
 # :label: gibbs-odds
 # Two words give a patch the same density. The topic of the patch has 30 other patches in the first
