@@ -62,7 +62,7 @@ class Problem(ABC):
             for mistake in weights[0]:
                 moved = np.zeros(self.shape)
                 for state, p, row in zip(self.states, after[mistake], weights):
-                    reached = (*state[:i], slice(None), *state[i + 1 :])
+                    reached: Any = (*state[:i], slice(None), *state[i + 1 :])
                     moved[reached] += p * row[mistake] / row[mistake].sum()
                 after[mistake] = moved.ravel()
         return dict(after)
