@@ -399,7 +399,7 @@ def distortion(X, centres):
 # regulariser. When there are more than two classes, we follow Larlus and Jurie in training one SVM
 # for each pair of classes and letting them vote.
 #
-# The book's experiments classify histograms with the following scikit-learn pipeline. Its three
+# The book usually classifies histograms with the following scikit-learn pipeline. Its three
 # stages divide the counts by their total, take square roots, and apply the SVM.
 
 # %% tags=["remove-input"]

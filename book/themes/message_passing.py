@@ -68,8 +68,9 @@ show(
 # probability of codeword $t$ in theme $k$, and an image has $N$ patches.
 #
 # On the book's site, *Try it* under the figure lets you change the image and the themes. Move the
-# overlap of the themes from 0 to 1, and watch the posterior widen while $q$ stays narrow. The gap
-# between the log likelihood and its bound grows at the same time, and this chapter explains why.
+# overlap of the themes from 0 (no codeword in common) to 1 (identical themes), and watch the
+# posterior widen while $q$ stays narrow. The gap between the log likelihood and its bound grows at
+# the same time, and this chapter explains why.
 #
 # ## The evidence lower bound
 #
@@ -304,8 +305,8 @@ assert gamma.round(2).tolist() == [4.65, 2.35]  # as worked by hand
 # ### Why this is called message passing
 #
 # Look at where each update gets its information. In the graphical model, the arrows run from
-# $\theta$ to $\pi$, from $\pi$ to each $z_n$, and from $z_n$ to $x_n$. The node at the tail of an
-# arrow is called the *parent*, and the node at its head the *child*. The update for $\pi$ adds the
+# $\theta$ to $\pi$, from $\pi$ to each $z_n$, and from $z_n$ to $x_n$. Each arrow thus leads from a
+# parent to its *child*. The update for $\pi$ adds the
 # vector $\theta$ from its parent to the vector $\phi_n$ from each of its children. In logarithms,
 # the update for $z_n$ adds the vector $\ell$ from its parent to the vector with entries
 # $\log \beta_{k x_n}$ from its child. Each node simply adds up *messages* from its neighbours.
@@ -573,8 +574,7 @@ claim(
 # only if the gaps *differ* by more than the log likelihoods do, and in this example they are nearly
 # equal. With more themes the gaps can be much larger, so the example shows the trend and not the
 # sizes to expect on real scenes. The gap also affects learning. Variational EM maximises the log
-# likelihood minus the gap, so it is biased towards parameters whose gap is small, such as themes
-# that are more distinct than the true ones.
+# likelihood minus the gap, so it is biased towards parameters whose gap is small.
 #
 # We have now seen two ways to fit a topic model. Gibbs sampling is exact in the long run, but it is
 # noisy, and it is hard to know when to stop. Variational EM has a bias that no amount of iteration

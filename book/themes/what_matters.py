@@ -55,11 +55,11 @@ show(
 #
 # - **Learnt $s$** marks a theme model fitted as in the paper, where maximum likelihood (`ML` in the
 #   code) determines all of $\theta_c$, and with it the concentration $s$.
-# - **Fixed $s$** marks our own modification, *fixed concentration*. It learns only the mean of each
-#   Dirichlet and holds $s$ at 300, which is a form of regularisation.
+# - **Fixed $s$** marks our own modification, which learns only the mean of each Dirichlet and
+#   holds $s$ at 300, as a form of regularisation.
 # - The {ref}`texton model <def-texton>` has one distribution over the codewords per category.
-# - A linear {ref}`SVM <def-svm>` on the square roots of the counts is not in the paper. It shows
-#   what a classifier trained to separate the categories can make of the same information.
+# - A linear {ref}`SVM <def-svm>` on the square roots of the counts is not in the paper. Here
+#   it is trained to separate each category from all the rest, and not pair by pair.
 #
 # Each method's hyperparameters were {ref}`chosen on validation images <scenes-choices>`. Because
 # there are hundreds of fits, EM stops after at most 100 iterations unless we say otherwise. With
@@ -206,9 +206,9 @@ claim(
 )
 
 # %% [markdown]
-# The two dense detectors also beat the interest points when we classify with the texton model or
+# The grid and random patches also beat the interest points under the texton model and
 # the SVM. This is plausible for scenes, since an empty sky says much about a place although it
-# contains no interest point. The dense detectors also tend to yield more patches, and this
+# contains no interest point. These two *dense* detectors also tend to yield more patches, and this
 # experiment does not separate the two effects. Away from the grid, all our accuracies are higher
 # than the published ones, and {ref}`we cannot explain why <gap-detectors>`.
 #
@@ -348,7 +348,7 @@ claim("one category uses most codewords", used[0] > chance[-1] / 2)
 #
 # (what-matters-figure-11b)=
 # (scenes-texton)=
-# ## When do themes pay?
+# ## When do themes help?
 #
 # The paper's central claim is that Model 1 beats the texton model, although its text gives no
 # numbers. The differences are small, so here we test on all the images that are left after
@@ -393,13 +393,13 @@ claim(
 )
 
 # %% [markdown]
-# **Fitted by maximum likelihood to 100 images per category, the themes do not pay.** The paper's
-# claim is inconclusive with pixels and fails with SIFT, and Model 2 is less accurate than the
-# texton model with both descriptors. We cannot rule out that the authors' texton model was weaker
-# than ours, since they do not say how theirs was fitted.
+# **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
+# paper's claim is inconclusive with pixels and fails with SIFT, and Model 2 is less accurate than
+# the texton model with both descriptors. We cannot rule out that the authors' texton model was
+# weaker than ours, since they do not say how theirs was fitted.
 #
-# **With a fixed concentration they can pay.** Model 1 then beats the texton model with pixels, and
-# Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
+# **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
+# and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
 
 # %% tags=["remove-input"]
 scarce = tables.pick(images, n_train=10)
@@ -546,7 +546,7 @@ claim(
 #   whereas more images and more themes soon stop helping.
 # - Maximum likelihood learns a concentration that is too low for classification, and the paper's
 #   models show no clear advantage over the texton model.
-# - With a fixed concentration, themes pay with pixels, with few training images, or when each
+# - With a fixed concentration, themes help with pixels, with few training images, or when each
 #   category has its own. Square roots of the counts give the same gain with pixels, and with 100
 #   images per category an SVM beats every theme model.
 #
