@@ -5,8 +5,7 @@ The chapter runs as a script, and each call of `records.run` first does the acti
 - check: compute the checks, and name the records of any that do not repeat;
 - accept: likewise, and if all repeat, give the records the edited code's fingerprint;
 - reproduce: compute the records that are missing, stale, or named by a check;
-- all: compute every record again;
-- bench: measure the benchmarks again.
+- all: compute every record again.
 """
 
 import ast
@@ -123,11 +122,6 @@ class Recording:
         missing = self.missing()
         done = [s for s in self.settings if self._mark(s).exists() and s not in missing]
         self._compute([setting for setting in self.settings if setting not in done])
-
-    def bench(self) -> None:
-        """Measure a benchmark again."""
-        if self.benchmark:
-            self._compute(self.settings)
 
     def missing(self) -> list[Settings]:
         """The settings with no current record. One new run moves all to its copy."""

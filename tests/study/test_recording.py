@@ -33,13 +33,6 @@ def test_redoing_everything_resumes_but_keeps_nothing_stale(run):
     assert run("all", [1, 2], error=1).y.tolist() == [2, 5]
 
 
-@pytest.mark.parametrize(("benchmark", "calls"), [(True, [2]), (False, [])])
-def test_only_a_benchmark_is_measured_again(run, benchmark, calls):
-    run("reproduce", [2], benchmark=benchmark)
-    run("bench", [2], benchmark=benchmark)
-    assert run.calls == calls
-
-
 @pytest.mark.parametrize(("faulty", "sound"), ["ab", "ba"])
 def test_a_fault_in_either_method_names_its_records_to_compute(run, faulty, sound):
     run("reproduce", [2, 3], axes=METHODS)
