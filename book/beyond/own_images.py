@@ -8,8 +8,9 @@
 # ```
 #
 # To try the models on your photographs, you need only write the path of a folder in the cell below.
-# Run the cells above "Classify", and then whichever of the three parts you want. A part that has no
-# folder runs on a demonstration, made from the photographs that come with scikit-image.
+# Run the cells above the section "Classify", and then whichever of the three sections you want. A
+# section for which you give no folder runs on a demonstration, made from the photographs that come
+# with scikit-image.
 
 # %%
 from pathlib import Path
@@ -34,14 +35,17 @@ FEATURES = None  # SIFT; or lmvlib.DinoPatches(extent=2)
 #     IMG_0002.jpg          sofa.png
 # ```
 #
-# `PHOTOS` needs a subfolder for each class, with at least 5 images and preferably 30. `OUTLINES`
-# needs at least 3 masks. Each mask has the name and size of its image, and is black outside the
-# object. {ref}`ref-files` describes the other layouts and formats.
+# `PHOTOS` (on the left above) needs a subfolder for each class, with at least 5 images and
+# preferably 30. `OUTLINES` (on the right) needs at least 3 masks. Each mask has the name and size
+# of its image, and is black outside the object. {ref}`ref-files` describes the other layouts and
+# formats.
 #
 # Setting `FEATURES` to `DinoPatches` replaces SIFT by {ref}`DINOv2 <next-dino>`, and changes
-# nothing else. It needs `pip install "torch>=2.7" "transformers>=5"`, and downloads
-# {ref}`the network's weights <ref-weights>` once. The next cell writes the demonstration's images,
-# and sets `photos`, `unsorted` and `outlines` to your folders or to the demonstration's.
+# nothing else. With `extent=2`, each token's frame is two cells wide, so that the frames overlap
+# and the probability maps are smooth. DINOv2 needs `pip install "torch>=2.7" "transformers>=5"`,
+# and downloads {ref}`the network's weights <ref-weights>` once. The next cell writes the
+# demonstration's images, and sets `photos`, `unsorted` and `outlines` to your folders or to the
+# demonstration's.
 
 # %% tags=["hide-input"]
 from tempfile import TemporaryDirectory
@@ -77,8 +81,8 @@ for m in range(5):
 # ## Classify
 #
 # `ImageClassifier` is the whole method of {ref}`ch-words` in one object: it describes the patches,
-# learns the words, and trains a linear classifier on their counts. We hold out a quarter of each
-# class as test images.
+# learns the words, and trains a linear classifier on their counts. We put the images of each class
+# in a random order, and hold out every fourth one, beginning with the first, as a test image.
 
 # %%
 data = datasets.load_folder(photos)
@@ -95,8 +99,8 @@ print(f"{accuracy:.0%} of {new.sum()} new images are right")
 
 # %% [markdown]
 # A high accuracy can mislead, because the classifier may have learnt the background against which
-# you photographed each class. The call `plot.topics(classifier, paths[new])` shows what it relies
-# on. It returns a matplotlib figure, which a script can keep with `savefig`.
+# you photographed each class. The call `plot.topics(classifier, paths[new])` shows what the
+# classifier relies on, and returns a matplotlib figure, which a script can keep with `savefig`.
 
 # %% tags=["hide-input"]
 show(
@@ -117,8 +121,10 @@ show(
 # ## Group a folder with no labels
 #
 # Without labels, we fit the model of {ref}`ch-generative` with one topic per group, and assign each
-# image to its largest topic. You choose the number of groups. The fit holds all the descriptors in
-# memory, at under a megabyte per image, so fit a large folder on a sample such as `files[::10]`.
+# image to its largest topic. You choose the number of groups. The setting `topic_init="images"`
+# selects {ref}`whole-image initialisation <def-whole-image-initialisation>`. The fit holds all the
+# descriptors in memory, at under a megabyte per image, so fit a large folder on a sample such as
+# `files[::10]`.
 
 # %% tags=["nbval-ignore-output"]
 N_GROUPS = 3
@@ -154,8 +160,9 @@ claim("the demo's bricks share a group", UNSORTED or len(bricks) == 1)
 # ## Segment
 #
 # `load_masks` pairs each image with its mask, and the `Segmenter` of {ref}`ch-documents` learns
-# from the pairs. We hold out the last pair, and score our mask of it by the {ref}`IoU <def-iou>`.
-# If you have bounding boxes instead of masks, pass them to `fit` as `boxes=`.
+# from the pairs. We hold out the last pair, and compare the predicted mask with the true one by
+# their {ref}`intersection over union <def-iou>`. If you have bounding boxes instead of masks, pass
+# them to `fit` as `boxes=`.
 
 # %% tags=["nbval-ignore-output"]
 pairs = datasets.load_masks(outlines)
@@ -189,10 +196,11 @@ claim("the demo's horse is found", OUTLINES or iou > 0.5)
 # %% [markdown]
 # ## Summary
 #
-# - One path runs each method on your images, and one setting changes the descriptors.
+# - Each method needs only the path of a folder, and the setting `FEATURES` changes the descriptors.
 # - Look at the topics before you trust an accuracy, since they may show only the background.
 # - Nearly identical images in the training and test sets flatter any method, as the demonstration's
-#   overlapping tiles do. Keep each burst of photographs on one side of the split.
+#   overlapping tiles do. Keep photographs that were taken in quick succession on the same side of
+#   the split.
 #
 # ## Further reading
 #
@@ -219,8 +227,8 @@ claim("the demo's horse is found", OUTLINES or iou > 0.5)
 #
 # ```{exercise} No outlines at all (hard)
 # :label: own-labels
-# Train the unrefined model, `Segmenter(refine=False)`, on collages that have only the label
-# "present". What else must you give it, and why?
+# Train the model of {ref}`ch-documents`, `Segmenter(refine=False)`, on collages that have only the
+# label "present". What else must you give it, and why?
 # ```
 #
 # ```{solution-start} own-labels
@@ -229,7 +237,8 @@ claim("the demo's horse is found", OUTLINES or iou > 0.5)
 # It needs images without the object. If no patch has a known topic, the two topics can be swapped
 # without changing any probability, so nothing says which is the figure. Tiles of bare gravel fix
 # the ground, and the figure topic takes whatever they cannot explain. In real photographs that
-# includes the object's usual surroundings, which is why the default `Segmenter` asks for outlines.
+# includes the object's usual surroundings, which is why the default `Segmenter` asks for masks or
+# boxes.
 
 # %%
 horses = [datasets.make_collage(seed)[0] for seed in range(4)]

@@ -49,17 +49,18 @@ show(
 # Both papers describe an image by counting the words of its SIFT descriptors. Each part of that
 # recipe soon had a rival. Fisher vectors replaced the counts, spatial pyramids put back the
 # positions, and in the end neural networks replaced SIFT. This chapter explains the three, and asks
-# whether a learnt vocabulary is still worth having. **With SIFT, learnt words remain an excellent
-# short description of an object. With a network's descriptors every method improves, and the topic
-# models lose their advantage over simple baselines.**
+# whether *learnt words*, by which we mean the vocabulary of Larlus and Jurie, are still worth
+# having. **With SIFT, their counts remain an excellent short description of a bird or a butterfly.
+# With a network's descriptors every method that we compare improves, and the topic models have no
+# advantage over simple baselines.**
 #
 # ## The Fisher vector
 #
 # A word count records that a patch was assigned to some word, and forgets where in that word's
 # region the descriptor lay. Larlus and Jurie reduce the loss by learning better words.
-# {cite:t}`perronnin2010` keep plain words, and record more about each.
+# {cite:t}`perronnin2010` keep a simpler vocabulary, and record more about the patches of each word.
 #
-# Their vocabulary is a {ref}`Gaussian mixture <def-gaussian-mixture>` with diagonal covariances and
+# That vocabulary is a {ref}`Gaussian mixture <def-gaussian-mixture>` with diagonal covariances and
 # no topics, fitted by {ref}`EM <def-em>`. Word $w$ has a weight $p_w$, a mean $\mu_w$, a vector of
 # standard deviations $\sigma_w$, and the density $\mathcal N_w$. The $n$ descriptors of one image
 # then have the mean log likelihood
@@ -101,13 +102,14 @@ show(
 # $$
 #
 # Because of the factor $1 / \sigma_w$, a narrow word would outweigh all the others. We therefore
-# divide each entry of the gradient by its standard deviation, for a patch that is drawn from the
-# mixture itself. The variance of such a gradient is called the *Fisher information*, hence the
-# vector's name. It is easy to find if we suppose that the words hardly overlap. Then $\gamma_{iw}$
-# is 1 for a share $p_w$ of the patches and 0 for the rest, and within that share $u$ is a standard
-# normal variable. Since $\operatorname{Var} u = 1$ and $\operatorname{Var}(u^2 - 1) = 2$, the two
-# variances are $p_w / \sigma_w^2$ and $2 p_w / \sigma_w^2$. Dividing by their square roots cancels
-# the factor $1 / \sigma_w$:
+# put the entries on a common scale. Imagine drawing one patch from the mixture itself, so that its
+# gradient is random, and divide each entry by the standard deviation that it would then have. The
+# corresponding variance is called the *Fisher information*, hence the vector's name. This variance
+# is easy to find if we suppose that the words hardly overlap. Then $\gamma_{iw}$ is 1 for a share
+# $p_w$ of the patches and 0 for the rest, and within that share $u$ is a standard normal variable.
+# Since $\operatorname{Var} u = 1$ and $\operatorname{Var}(u^2 - 1) = 2$, the gradients for $\mu_w$
+# and $\sigma_w$ have the variances $p_w / \sigma_w^2$ and $2 p_w / \sigma_w^2$. Dividing by their
+# square roots cancels the factor $1 / \sigma_w$:
 #
 # $$
 # \begin{aligned}
@@ -160,7 +162,8 @@ show(
 # Two practical steps complete the method, which the library offers as `FisherVectors`. Beforehand,
 # the descriptors are decorrelated by {ref}`PCA <def-pca>`, so that diagonal covariances fit them
 # better. Afterwards, each entry is replaced by its square root, keeping its sign, and the vector is
-# scaled to unit length. As with counts, the root stops a repeated texture from dominating.
+# scaled to unit length. The square root stops a repeated texture from dominating, just as it
+# discounted the bursts of one word in {ref}`ch-what-matters`.
 #
 # ## The spatial pyramid
 #
@@ -172,8 +175,8 @@ show(
 #
 # How much should each level weigh? Suppose that we compare two images by pairing off patches that
 # have the same word and lie in the same cell. If one image has three such patches and the other has
-# five, we can make three pairs. With $h'$ for the second image, the share of patches that can be
-# paired at level $l$ is therefore
+# five, we can make three pairs. Write $h'^l$ for the second image's counts. If the images have
+# equally many patches, the share of patches that can be paired at level $l$ is
 #
 # $$ I_l = \sum_{\text{cells}} \sum_{\text{words}} \min(h^l, h'^l). $$
 #
@@ -211,17 +214,18 @@ def pyramid(words, x, y, W, L):
 
 # %% [markdown]
 # The library's `SpatialPyramid` makes this vector. In the comparison below we take its square roots
-# and use a linear SVM, as for all other counts in this book. That replaces $\min(h, h')$ by
-# $\sqrt{h h'}$, which also rewards what two images share, and is quicker to compute.
+# and use a linear SVM, as for all other counts in this book. A linear SVM compares two vectors by
+# their inner product, so this replaces each $\min(h, h')$ by $\sqrt{h h'}$, which also rewards what
+# two images share, and is quicker to compute.
 #
 # (next-table)=
 # ## Learnt words against their rivals
 #
 # We compare the methods on Birds, on Butterflies, and on the 15 scenes of {cite:t}`lazebnik2006`,
 # which are the 13 of {ref}`ch-scenes` and two more. On each set all methods get the same grey SIFT
-# descriptors and the same kind of SVM. These differ a little from those of the earlier chapters, so
-# compare numbers only within this table. {ref}`An appendix <app-later>` has the code, the tuning
-# and the results in colour.
+# descriptors and the same kind of SVM. The settings differ a little from those of the earlier
+# chapters, so compare numbers only within this table. {ref}`An appendix <app-later>` has the code,
+# the tuning and the results with colour descriptors.
 
 # %% tags=["hide-input"]
 runs = records.load("next_accuracy")
@@ -251,8 +255,9 @@ listed(
     ["method", "numbers per image", *SETS],
     rows,
     caption="""Test accuracy (%) on one split, as the mean ± standard
-    deviation over three seeds. The Fisher vectors have 8 words in 32
-    dimensions, and 64 words in 64. The other methods have 512 words.""",
+    deviation over three seeds. The short Fisher vector has 8 words in 32
+    dimensions, and the long one has 64 words in 64 dimensions. The other
+    methods have 512 words.""",
 )
 
 
@@ -275,9 +280,10 @@ claim(
 )
 say(f"""**On the animals, learnt words are the best short description.**
 They are far ahead of a Fisher vector of the same length, and level with
-one that is 16 times as long: the differences are {interval(*long[0])}
+one that is 16 times as long. Their accuracy minus that of the long
+vector is {interval(*long[0])}
 points on Birds and {interval(*long[1])} on Butterflies, with 95%
-bootstrap intervals over the test images. We never varied that Fisher
+bootstrap intervals over the test images. We never varied the long
 vector's number of words, so a better one may exist.""")
 say(f"""**On the scenes, Fisher vectors win by far.** Even the short one
 beats learnt words by {-short[2][0]:.1f} points, and the long one by
@@ -307,7 +313,8 @@ animals.""")
 # Our models only ever see bags of vectors, so the tokens can replace SIFT descriptors with no other
 # change. There is one important difference. A SIFT descriptor depends on its own patch alone,
 # whereas a token depends on the whole image, so it can mean "part of a bicycle" where SIFT can only
-# say "a slanted edge". The context that the topics had to supply is already in the descriptor.
+# say "a slanted edge". The context that the overlapping documents were meant to supply is already
+# in the descriptor.
 #
 # ```{warning}
 # The comparison with SIFT is not a fair race. DINOv2's training images came largely from the web,
@@ -340,11 +347,13 @@ listed(
 learning = paired_bootstrap(right[LEARNT], right[KMEANS])
 counting = paired_bootstrap(right[KMEANS], right["mean token"])
 claim("k-means words are best", learning[0] < 0 < counting[1])
-say(f"""**With tokens, learnt words no longer beat k-means words.** The
-difference is {interval(*learning)} points, although so few errors are
-left that Birds can hardly rank the methods any more. Counting words is
-still slightly better than averaging the tokens, by {interval(*counting)},
-perhaps because a mean is easily swamped by the background.""")
+say(f"""**With tokens, learnt words no longer beat k-means words.** Their
+accuracy minus that of k-means words is {interval(*learning)} points,
+with a 95% bootstrap interval over the test images. So few errors are
+left that Birds can hardly rank the methods any more. Counting k-means
+words is still slightly better than averaging the tokens, by
+{interval(*counting)} points, perhaps because a mean is easily swamped by
+the background.""")
 
 # %% [markdown]
 # We then repeat the segmentation of the bicycles. The new baseline is a logistic regression that
@@ -385,9 +394,9 @@ claim(
 )
 
 # %% [markdown]
-# **The descriptors matter far more than the model.** With tokens, training from boxes beats SIFT's
-# training from masks. The overlapping documents add nothing to single patches, and the logistic
-# regression is the best method with masks and as good as any with boxes.
+# **The descriptors matter far more than the model.** The multi-document model does better with
+# tokens and boxes than with SIFT and masks. The overlapping documents add nothing to single
+# patches, and the logistic regression is the best method with masks and as good as any with boxes.
 #
 # ## Looking back at the two models
 #
@@ -395,19 +404,19 @@ claim(
 # topic proportions, and fit their model by variational inference, whose bound on an image's
 # probability is just what they need to compare categories. Larlus and Jurie add a descriptor below
 # the word, and fit theirs by Gibbs sampling, which offers no such bound but is easy to extend with
-# further hidden variables. In our experiments with both, the descriptors, and the way in which they
-# were divided into words, usually mattered more than the topics did. Topics earned their place by
-# naming the parts of an image, and by learning from few labels. Choices that neither paper states
-# often moved a result by more than the effect under test, which is the reason to tune a baseline as
-# carefully as a new model.
+# further latent variables. In our experiments with both, the descriptors, and the way in which they
+# were divided into words, usually mattered more than the topics did. Topics were most useful for
+# dividing an image into parts that we can inspect, and for learning from few labels. Choices that
+# neither paper states often moved a result by more than the effect under test, which is the reason
+# to tune a baseline as carefully as a new model.
 #
 # ## Summary
 #
 # - A Fisher vector is the scaled gradient of an image's log likelihood under a Gaussian mixture. It
 #   records how the patches differ from each word, and is our best method for scenes.
 # - A spatial pyramid counts words in ever finer cells. It helps most when classes have a layout.
-# - Learnt words and overlapping documents make up for what SIFT lacks. With a network's tokens, try
-#   k-means words or a linear classifier first.
+# - Learnt words help with SIFT, and overlapping documents help only with very small patches. With a
+#   network's tokens, try k-means words or a linear classifier first.
 #
 # ## Further reading
 #

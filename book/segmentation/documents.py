@@ -3,8 +3,8 @@
 # # The multi-document model
 #
 # ```{admonition} What you will learn
-# - Why LDA cannot say where in an image an object lies, and how overlapping regions repair that.
-# - How to derive a collapsed Gibbs sampler that draws two hidden variables at once.
+# - Why LDA cannot use the positions of the patches, and how overlapping regions repair that.
+# - How to derive a collapsed Gibbs sampler that draws two latent variables at once.
 # - How to turn the topics of patches into a probability for every pixel.
 # ```
 
@@ -70,16 +70,17 @@ plot.overlay(None, p, title="what the model finds", ax=right)
 fig.colorbar(right.images[-1], label="p(figure)", shrink=0.85)
 show(
     fig,
-    """**A model that was trained on bicycles meets a motorcycle.** It
-    finds the machine, and some of the bench behind it. The photograph
+    """**A model that was trained on bicycles meets a motorcycle.** On
+    the right is its probability that each pixel belongs to the object.
+    It finds the machine, and some of the bench behind it. The photograph
     is from the Middlebury stereo benchmark, by way of scikit-image.""",
     alt="A red motorcycle in a garage, and a map of its probability.",
     photo=True,
 )
 
 # %% [markdown]
-# **A topic model can say where an object is, if it treats each region of the image as a document
-# with topic proportions of its own.** This chapter derives that model, which is the subject of
+# **A topic model can use a patch's neighbours to help locate an object, if it gives each region of
+# the image topic proportions of its own.** This chapter derives such a model, the subject of
 # sections 3 and 4 of {cite:t}`larlus2009`.
 #
 # (def-segmentation)=
@@ -104,8 +105,8 @@ for k, (left, right) in enumerate(axes.reshape(2, 2)):
 show(
     fig,
     """**The task of Larlus and Jurie's Figure 2**, on two test
-    bicycles. Beside each probability map is our mask or, if photographs
-    are shown, the true one.""",
+    bicycles. Yellow means probably figure. Beside each probability map
+    is our mask or, if photographs are shown, the true one.""",
     alt="Two probability maps, each beside a mask in two colours.",
     photo=True,
 )
@@ -114,10 +115,11 @@ show(
 # ## One patch is weak evidence
 #
 # We use two topics, $z = 0$ for ground and $z = 1$ for figure. The vocabulary has already been
-# learnt, so each patch $i$ is a known word $w_i$ at a known position $x_i$. (In this chapter $x$ is
-# a position, since we no longer need the descriptors.) A training patch takes the topic that the
-# mask has at the patch's centre. By counting training patches we can then estimate each topic's
-# distribution over words, $\phi_z$, and the share $p(z)$ of all patches that have the topic.
+# learnt, so each patch $i$ is a known word $w_i$ with its centre at a known position $x_i$. (In
+# this chapter $x$ is a position, since we no longer need the descriptors.) A training patch takes
+# the topic that the mask has at the patch's centre. By counting training patches we can then
+# estimate each topic's distribution over words, $\phi_z$, and the share $p(z)$ of all patches that
+# have the topic.
 #
 # The simplest way to label a new patch is to look at its word alone, and apply Bayes' rule:
 #
@@ -129,18 +131,19 @@ show(
 # in both topics: a thin dark line may be a spoke or a twig.
 #
 # {ref}`LDA <ch-lda>` would replace the fixed $p(z)$ by proportions $\theta$ that are inferred for
-# the new image, which they call the *single-document* method. This tells us how much of the image
-# is bicycle. It does not tell us where, because one $\theta$ multiplies the odds of every patch by
-# the same factor. We need proportions that change from place to place, so that a thin line counts
-# as a spoke when its neighbours look like a wheel.
+# the new image. A group of patches that share their proportions is called a *document*, as in the
+# analysis of text, so Larlus and Jurie call this the *single-document* method. The proportions tell
+# us how much of the image is bicycle. They add nothing about where it is, because one $\theta$
+# multiplies the odds of every patch by the same factor. We need proportions that change from place
+# to place, so that a thin line counts as a spoke when its neighbours look like a wheel.
 #
 # (documents-figure-3)=
 # ## Many documents in one image
 #
 # The multi-document model covers the image with overlapping regions of several sizes. Each region
-# $d$ is a *document* in the sense of LDA, with proportions $\theta_d$ of its own. Even a small
-# object is then the main topic of some document. Because the regions overlap, a patch lies in
-# several, and the model treats the one that generated it as a further hidden variable, $d_i$.
+# $d$ is a document, with proportions $\theta_d$ of its own. Even a small object is then the main
+# topic of some document. Because the regions overlap, a patch lies in several, and the model treats
+# the one that generated it as a further latent variable, $d_i$.
 
 # %% tags=["hide-input"]
 fig, (ax, bars) = subplots(1, 2, figsize=(7, 2), width_ratios=[3, 2])
@@ -216,12 +219,14 @@ show(
 # $$ (documents-word)
 #
 # Here $p(d \mid x)$ is $1 / |D(x)|$ if $d$ contains $x$, and zero otherwise. This is equation 3 of
-# Larlus and Jurie, who omit the factor $p(\theta_d \mid \alpha)$. It describes one patch, and we
-# may not multiply it over patches, since neighbours depend on each other through $\theta_d$.
+# Larlus and Jurie, who omit the factor $p(\theta_d \mid \alpha)$. The equation describes one patch
+# alone, and since every document has the same prior, its value is the same at every position.
+# Position matters only because neighbours share a $\theta_d$, and for that reason we may not
+# multiply the equation over patches.
 #
 # Larlus and Jurie do not give the documents' shapes or sizes. We use squares of three sizes, each
 # overlapping its neighbours by half, so that every position lies in four squares of each size and
-# $|D(x)| = 12$. That makes about 500 documents per image. They have thousands, but
+# $|D(x)| = 12$. That makes about 500 documents per image. Larlus and Jurie use thousands, but
 # {ref}`thousands did no better <supervision-settings>` for us.
 #
 # ## The collapsed Gibbs sampler
@@ -259,9 +264,10 @@ show(
 # The sampler draws the document and the topic of one patch together, given all the other patches.
 # Remove patch $i$ from the counts, which we mark by $-i$, and consider putting it back with
 # $d_i = d$ and $z_i = z$. Doing so adds one to a single argument of document $d$'s normaliser, and
-# to a single argument of topic $z$'s. By {eq}`lda-ratio`, each of the two is then multiplied by
-# that argument divided by the sum of its arguments. Nothing else depends on the choice, because
-# $p(d \mid x_i)$ is the same for every document that contains the patch. For those documents,
+# to a single argument of topic $z$'s. By {eq}`lda-ratio`, each of these two normalisers is then
+# multiplied by that argument divided by the sum of its arguments. Nothing else depends on the
+# choice, because $p(d \mid x_i)$ is the same for every document that contains the patch. For those
+# documents,
 #
 # $$
 # \begin{aligned}
@@ -284,14 +290,14 @@ show(
 # $$ (documents-topic)
 #
 # This is the patch-based rule {eq}`documents-patch` again, except that the overall share $p(z)$ has
-# been replaced by the share of topic $z$ in the documents around the patch.
+# been replaced by the mean proportion of topic $z$ in the documents around the patch.
 #
 # ### One update by hand
 #
-# Let us update patch $i$ in the picture of two documents, with $\alpha = 0.5$. Suppose that the
-# other patch in the middle currently belongs to A. Without patch $i$, document A then holds three
-# ground patches, and B holds one patch of each topic. For (ground, figure) this gives
-# $\hat\theta_A = (3.5, 0.5) / 4$ and $\hat\theta_B = (1.5, 1.5) / 3$.
+# Let us update patch $i$ in the earlier picture of the documents A and B, with $\alpha = 0.5$.
+# Suppose that the other patch in the middle currently belongs to A. Without patch $i$, document A
+# then holds three ground patches, and B holds one patch of each topic. For (ground, figure) this
+# gives $\hat\theta_A = (3.5, 0.5) / 4$ and $\hat\theta_B = (1.5, 1.5) / 3$.
 #
 # Suppose also that there are two words, "leaf" and "line", and that patch $i$ is a line. The other
 # ground patches are three leaves and a line, and the other figure patch is a line. With priors
@@ -307,7 +313,9 @@ show(
 #
 # We divide the weights by their sum, 0.65, and draw one of the four choices. The patch becomes
 # figure with probability $0.375 / 0.65 = 0.58$. Its word alone, at even prior odds, would have
-# given 0.75, so the ground in document A has made us more doubtful. The code repeats these steps.
+# given 0.75, so the ground in document A has made us more doubtful. The function `conditional`
+# repeats these steps, and `sweep` applies them to every patch, given the list `documents[i]` of the
+# documents that contain patch $i$.
 
 
 # %%
@@ -324,6 +332,7 @@ def sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng):
         n_dz[d[i], z[i]] -= 1
         n_zw[z[i], w[i]] -= 1
         p = conditional(w[i], D, n_dz, n_zw, b, alpha)
+        # Draw a cell of the table p. Its column is the topic.
         row, z[i] = divmod(rng.choice(p.size, p=p.ravel()), 2)
         d[i] = D[row]
         n_dz[d[i], z[i]] += 1
@@ -360,9 +369,12 @@ assert_allclose(np.mean(draws, axis=0), expected, atol=0.04)
 #
 # $$ b_{zw} = s\, N\, \phi^{\text{train}}_{zw}, $$ (documents-prior)
 #
-# with $s = 10$, so that each trained topic weighs as much as ten new images. We run 30 sweeps, and
-# discard the first half as {ref}`burn-in <def-burn-in>`. Over the rest we average the probability
-# {eq}`documents-topic`, which has the same mean as the sampled topics and is less noisy.
+# where $\phi^{\text{train}}$ is the estimate from the training images. We take the strength
+# $s = 10$, so that the pseudo-counts of each topic add up to ten times the image's patches. We run
+# 30 sweeps, and discard the first half as {ref}`burn-in <def-burn-in>`. To estimate a patch's
+# probability of figure, $p(z_i = 1)$, we could count how often it is figure in the remaining
+# sweeps. We average its conditional probability {eq}`documents-topic` instead, which has the same
+# expected value and is less noisy.
 #
 # ## From patches to pixels
 #
@@ -380,9 +392,10 @@ assert_allclose(np.mean(draws, axis=0), expected, atol=0.04)
 # only that $p(u \mid i)$ depends on the distance from the patch's centre. We use a Gaussian density
 # whose standard deviation is a quarter of the patch's side, cut off at the patch's edge.
 #
-# The library's `Segmenter` joins all these steps. We train it on six collages, each a horse of
-# grass on a ground of gravel, and test it on another. We choose patches so small that each says
-# little by itself. The setting `refine=False` leaves out a last step that is our own addition.
+# The library's `Segmenter` joins all these steps. We train it on six collages, each a horse's
+# silhouette cut from a photograph of grass and laid on gravel, and test it on another. We choose
+# patches so small that each says little by itself. The setting `refine=False` leaves out a final
+# sharpening of the map, which is our own addition.
 
 # %%
 images, masks = zip(*[make_collage(seed) for seed in range(6)])
@@ -422,9 +435,9 @@ play(
     range(len(history)),
     "sweep",
     """**Evidence spreads between neighbours.** The chain is initialised
-    from each patch's word alone, so at first the ground is full of false
-    alarms. Within a few sweeps the documents have outvoted most of
-    them.""",
+    from each patch's word alone, so at first many ground patches are
+    mistaken for figure. Within a few sweeps their neighbours have
+    outvoted most of them.""",
     alt="""A camouflaged horse, its patches coloured by their probability
     of figure, and the pixel map. Speckle fades and the horse brightens.""",
 )

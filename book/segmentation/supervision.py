@@ -83,27 +83,30 @@ QUICK = False  # True computes small versions on your copy of the data
 # ## Scoring a map
 #
 # A probability map is a classifier of pixels, so we can score it as we scored the PASCAL images in
-# {ref}`ch-boxes`. As the threshold falls, an image's {ref}`ROC curve <def-roc-curve>` plots the
-# true-positive rate, which is the share of figure pixels that are marked, against the
-# false-positive rate, which is the share of ground pixels that are marked. Our main score is the
-# true-positive rate at the point of {ref}`equal error <def-equal-error-rate>`, where both kinds of
-# pixel are misjudged equally often, averaged over the test images. Chance scores 50%.
+# {ref}`ch-boxes`. A pixel is *marked* if its probability exceeds a threshold. As the threshold
+# falls, an image's {ref}`ROC curve <def-roc-curve>` plots the true-positive rate, which is the
+# share of figure pixels that are marked, against the false-positive rate, which is the share of
+# ground pixels that are marked. Our main score is the true-positive rate at the point of
+# {ref}`equal error <def-equal-error-rate>`, where both kinds of pixel are misjudged equally often,
+# averaged over the test images. Chance scores 50%.
 #
 # Larlus and Jurie's Table 4 calls its values the "mean EER", or equal error rate, but they must be
-# this true-positive rate. They rise when the supervision improves, which an error rate would not,
-# and where the table has 0.798 their text says that "nearly 80%" of the object is found.
+# this true-positive rate. The values rise when the supervision improves, which an error rate would
+# not, and where the table has 0.798 their text says that "nearly 80%" of the object is found.
 #
 # (def-precision-and-recall)=
 # This score is lenient when the object is small. If a bicycle covers a tenth of the image, a score
-# of 80% means marking 8% of the image rightly and 18% wrongly. The **precision** exposes this: it
-# is the share of the marked pixels that really are figure, here 8 in 26. Its usual partner, the
-# **recall**, is another name for the true-positive rate. We report the precision over all test
-# pixels, at the threshold where it equals the recall.
+# of 80% means marking 80% of that tenth and 20% of the rest, which is 8% of the image rightly and
+# 18% wrongly. The **precision** exposes this: it is the share of the marked pixels that really are
+# figure, here 8 in 26. Its usual partner, the **recall**, is another name for the true-positive
+# rate. We report the precision over all test pixels, at the threshold where it equals the recall.
 #
 # (def-iou)=
 # Both scores depend only on how the map ranks the pixels. To judge a finished mask, the standard
 # measure is the **intersection over union (IoU)**: the number of pixels that are in both our mask
-# and the true one, divided by the number that are in either. In the example it is 8 in 28.
+# and the true one, divided by the number that are in either. In the example it is 8 in
+# $10 + 18 = 28$. To save time, the helper `thinned` below keeps only every fourth row and column of
+# pixels.
 
 # %% tags=["remove-input"]
 listing(score_maps)
@@ -118,11 +121,13 @@ listing(score_maps)
 # ground, and leave those inside to the sampler. The label "present" fixes nothing.
 #
 # The sampler is {eq}`documents-conditional`, run on all the training images at once, with one
-# shared $\phi$ and a flat prior. Before that we learn a vocabulary of 500 words as in
-# {ref}`ch-words`, from a sample of the patches, labelling as figure every patch that might be.
+# shared $\phi$ and the uniform prior $b_{zw} = 1$. Before that we learn a vocabulary of 500 words
+# as in {ref}`ch-words`, from a sample of the patches. Its two classes are figure and ground, and
+# every patch that is not known to be ground counts as figure.
 #
-# Larlus and Jurie do not give their split. {ref}`Our copy <ref-data>` has 206 of their 300 masked
-# bicycles, of which the odd file numbers train and the even ones test. It also has cars and people.
+# Larlus and Jurie do not give their split. {ref}`Our copy of Graz-02 <ref-data>` has 206 of their
+# 300 bicycle images with masks. We train on those with odd file numbers and test on the others. The
+# copy also has cars and people, and each kind of object gets a model of its own.
 
 # %% tags=["remove-input"]
 listing(fit_segmenter)
@@ -146,13 +151,13 @@ def segment(
 # (supervision-masks)=
 # ## Do overlapping documents help?
 #
-# Larlus and Jurie's first claim is that, with masks for all training images, many documents beat
-# the patch-based and the single-document methods. The size of the patches turns out to matter, and
-# we state it in pixels of an image that has been scaled to an area of 200 × 200. We give the
-# documents patches of 12 to 34 pixels. The baselines did best on
-# {ref}`validation images <supervision-settings>` with 17 to 48, so we run them with those, and run
-# the patch-based method with both sizes. In the code, `TUNED` holds the documents' patches and the
-# number of words, and `check` names the small runs that test the records.
+# Larlus and Jurie's first claim is that, with masks for all training images, the multi-document
+# method beats two baselines, the patch-based and the single-document methods. The size of the
+# patches turns out to matter, and we state it in pixels of an image that has been scaled to an area
+# of 200 × 200. The multi-document method uses patches of 12 to 34 pixels. The baselines did best on
+# {ref}`validation images <supervision-settings>` with 17 to 48, so we run them with those sizes,
+# and we also run the patch-based method with 12 to 34. In the code, `TUNED` holds the smaller sizes
+# and the number of words, and `check` names the small runs that test the records.
 
 # %%
 BASE, DATA, SEEDS = TUNED, dict(data="voc2005"), range(3)
@@ -198,8 +203,9 @@ listed(
     rows,
     caption="""The comparison of Larlus and Jurie's Figure 9, after
     training with masks: the true-positive rate at equal error (%) on the
-    test images of three objects, and one precision (%). Cells give the
-    mean ± standard deviation over three seeds.""",
+    test images of three objects. The last column is instead the precision
+    (%) on the bicycles, where it equals the recall. Cells give the mean ±
+    standard deviation over three seeds.""",
 )
 equal, larger, single, words = (
     paired_bootstrap(rates[0], baseline) for baseline in rates[1:]
@@ -211,13 +217,14 @@ claim(
     judge(*larger) == judge(*single) == "fails",
     all(table[0] < table[1]) and all(table[0] > table[4]),
 )
-say(f"""**On equal patches the claim is {judge(*equal)}.** On the
-bicycles, the documents' score minus that of single patches is
+say(f"""**With the same patches the claim is {judge(*equal)}.** On the
+bicycles, the multi-document score minus the patch-based one is
 {interval(*equal)} points. The brackets hold a 95%
 {{ref}}`bootstrap <def-bootstrap>` interval over the test images, and it
 includes zero. On cars and people, and in precision, the documents are no
 better. With their larger patches both baselines are slightly ahead: the
-differences are {interval(*larger)} and {interval(*single)}. That
+same difference is {interval(*larger)} for the patch-based method and
+{interval(*single)} for the single-document one. That
 comparison is unequal, however, since we did not test the documents on
 those patches. The vocabulary matters more than any of this, for learnt
 words gain {interval(*words)} over k-means words.""")
@@ -226,9 +233,10 @@ words gain {interval(*words)} over k-means words.""")
 # Why do the documents help so little, when they cleaned up the horse in {ref}`ch-documents`? They
 # do make the individual patches more accurate, by pooling the evidence of neighbours. But
 # {eq}`documents-pixel` pools neighbours too, since a pixel averages all the patches that cover it,
-# and the second pooling leaves little for the first to add. With patches of half the size a pixel
-# averages over a smaller area, and {ref}`the documents then win clearly <gap-graz-documents>`. Even
-# then, {ref}`simply blurring the patch-based map <supervision-why>` does about as well.
+# and this averaging leaves little for the documents to add. With patches of half the size a pixel
+# averages over a smaller area, and the documents do win in
+# {ref}`one such run <gap-graz-documents>`, which also used a poorer vocabulary for all the methods.
+# Even then, {ref}`simply blurring the patch-based map <supervision-why>` does about as well.
 #
 # (supervision-figure-8)=
 # The maps show that the documents push each region towards 0 or 1. That looks cleaner, but it
@@ -262,8 +270,9 @@ maps = {
 show(
     map_grid(maps, height=1.15, files=files),
     """**Maps of four test bicycles** (Larlus and Jurie's Figures 8, 9
-    and 12), picked before any result was seen. The last row is the
-    second row, thresholded at one half.""",
+    and 12), picked before any result was seen. The first row uses the
+    larger patches. The last row is the second row, thresholded at one
+    half.""",
     alt="Rows of maps of four bicycles, with ever more definite blobs.",
     photo=True,
 )
@@ -274,9 +283,10 @@ curves = {
 }
 show(
     draw_curves(curves, height=2.1),
-    """**ROC curves of the same bicycles** (their Figure 9), with both
-    axes as rates. The errors are equal on the dotted line. The images
-    differ more than the methods do.""",
+    """**ROC curves of the same bicycles** (Larlus and Jurie's Figure
+    9). The two baselines use the larger patches. The two kinds of error
+    are equally frequent on the dotted line. The images differ more than
+    the methods do.""",
     alt="Four plots, each of three ROC curves that lie close together.",
 )
 
@@ -284,8 +294,9 @@ show(
 # (supervision-table-4)=
 # ## How much supervision is needed? Table 4
 #
-# Larlus and Jurie define six settings, sup1 to sup6, which give masks, boxes or only a label to
-# different shares of the training bicycles. Each of our seeds draws afresh which images get which.
+# Larlus and Jurie define six settings of the supervision, sup1 to sup6, which give masks, boxes or
+# only a label to different shares of the training bicycles. Each of our seeds draws afresh which
+# images get which.
 
 # %%
 FILLED = {"inside_boxes": "figure"}  # for the second exercise
@@ -331,16 +342,16 @@ claim(
 say(f"""**The claim that more supervision segments better holds.** Our
 six scores fall in the published order, and masks beat boxes by
 {interval(*over_boxes)} points. Larlus and Jurie also say that a few
-masks are enough. We take that to mean that sup3 loses less than 3
-points, which is a mild test, and it holds too: sup1 is ahead by only
+masks are enough. We take that to mean that sup3 is less than 3 points
+behind sup1. This mild claim holds too, for the difference is only
 {interval(*over_few)}. But our scores are {min(gaps):.0f} to
 {max(gaps):.0f} points above the published ones.""")
 
 # %% [markdown]
-# The gap can be explained by our better words and larger patches. When we learn the words more as
-# Larlus and Jurie describe, and halve the patches, {ref}`five of the six rows match <gap-graz>`. We
-# chose those changes knowing the published values, so they show what would suffice, and not what
-# the authors did.
+# Better words and larger patches could explain this gap. When we follow Larlus and Jurie's
+# description of the vocabulary more closely, and halve the sides of the patches,
+# {ref}`five of the six rows match <gap-graz>`. We chose those changes knowing the published values,
+# so they show what would suffice, and not what the authors did.
 #
 # (supervision-figure-10)=
 # The maps show what is lost with weaker supervision. The model is told less about what the ground
@@ -367,8 +378,9 @@ show(
 curves = {name: run.example_roc[0][:2] for name, run in first.items()}
 show(
     draw_curves(curves, height=2.3),
-    """**Their ROC curves**, also from Figure 10. A single image need not
-    follow the order of the averages.""",
+    """**Our ROC curves for the same two bicycles**, as in Larlus and
+    Jurie's Figure 10. On a single image, the settings need not rank as
+    they do on average.""",
     alt="Two plots of six ROC curves each.",
 )
 
@@ -392,9 +404,9 @@ claim("images differ more than settings", deviation > np.ptp(ours))
 show(
     fig,
     f"""**The mean ROC curve** (Larlus and Jurie's Figure 11), for one
-    seed. Bars are standard deviations over the test images. With masks
-    the score's deviation is {deviation:.0f} points, which is more than
-    the settings differ.""",
+    seed. Bars are standard deviations over the test images. With masks,
+    the score has a standard deviation of {deviation:.0f} points over the
+    images, which exceeds the gap between the best and the worst setting.""",
     alt="Three ROC curves close together, with overlapping error bars.",
 )
 
@@ -403,8 +415,9 @@ show(
 # ## Finding birds and butterflies
 #
 # Can words that were learnt to tell species apart also find the animals? Section 5.5.1 of Larlus
-# and Jurie keeps a vocabulary of 2,000 such words, and estimates only the two topics again, from
-# bounding boxes. One figure topic serves all the birds, and another all the butterflies.
+# and Jurie keeps a vocabulary of 2,000 such words fixed, and learns only the figure and ground
+# topics, from bounding boxes. One figure topic serves all the birds, and another all the
+# butterflies.
 #
 # Their boxes were not published, and the data sets have none. Ours are **model-labelled**: a
 # language model drew them on four training images and two test images of each class, and their
@@ -428,7 +441,8 @@ def fit_animals(train, n_words, n_kept, seed, step):
 # (animals-figure-7)=
 # Larlus and Jurie show maps of the animals, and give no score. We score each map against the test
 # image's box. That is harsh, because the corners of a box are really ground, and so even a perfect
-# outline scores well under 100%. As a baseline we take the mean of the training boxes.
+# outline scores well under 100%. Our baseline is a fixed map, the mean of the training boxes drawn
+# as masks.
 
 # %% tags=["hide-input"]
 BOXES = BOOK / "animal_boxes.csv"
@@ -508,7 +522,7 @@ show(
     """**The first test image of each bird and butterfly** (Larlus and
     Jurie's Figures 7 and 12). Yellow is probably figure, and the line is
     the mask at a threshold of one half. A photograph, if shown, is veiled
-    where the map is low.""",
+    where the probability is low.""",
     alt="A map for each of 13 animals, with its bright part outlined.",
     photo=True,
 )
@@ -558,8 +572,8 @@ subjects, and the model knows nothing of position.""")
 # :class: dropdown
 # ```
 # The map finds the share $a = \pi / 4$ of the box with no false positive. All other pixels tie, so
-# the ROC curve runs straight from $(0, a)$ to $(1, 1)$. It meets the line of equal error at a
-# height of $1 / (2 - a)$, which is 82%.
+# the ROC curve runs straight from $(0, a)$ to $(1, 1)$. At equal error its height $y$ satisfies
+# $y = a + (1 - a)(1 - y)$, so $y = 1 / (2 - a)$, which is 82%.
 #
 # ```{solution-end}
 # ```
@@ -586,9 +600,10 @@ rate, iou = (
     for key in ("mean", "overlap")
 )
 claim("only the IoU suffers", np.ptp(rate) < 0.5, iou[1] < iou[0])
-say(f"""The bicycles agree. Calling the whole of each box figure scores
-{rate[1]:.1f}% against sup4's {rate[0]:.1f}%, but its IoU is
-{iou[1]:.0f}% against {iou[0]:.0f}%.""")
+say(f"""The bicycles agree. If we fix every patch inside a box as
+figure, the true-positive rate at equal error is {rate[1]:.1f}%, against
+{rate[0]:.1f}% when those patches are sampled (sup4). The IoU, however,
+falls from {iou[0]:.0f}% to {iou[1]:.0f}%.""")
 
 # %% [markdown]
 # ```{solution-end}
