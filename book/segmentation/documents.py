@@ -457,6 +457,9 @@ play(
 #
 # ## Exercises
 #
+# In {ref}`the lab on many documents <lab-documents>` you write this chapter's sampler yourself, and
+# a check compares it with the exact posterior.
+#
 # ```{exercise} One document changes no ranking (easy)
 # :label: documents-ranking
 # With $\theta$ and $\phi$ fixed, show that the single-document method ranks the patches by their
