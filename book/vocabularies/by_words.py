@@ -545,11 +545,13 @@ def box_accuracy(
     data, held_out, features, n_kept, models, seed, every=1
 ):
     """Score each (method, n_words) in `models` on the four classes."""
+    # `held_out` is "test" or "validation". Use one image in `every`.
     kept = slice(0, None, every)
     train, test = (
         part.subset(kept) for part in split_voc2005(held_out)
     )
     sift = DenseSIFT(**SIFT | features)
+    # Learn the words from a sample, but count them in all patches.
     bags, labels = sample_patches(train, sift, n_kept, seed)
     vocabularies = [
         make_vocabulary(method, n_words, seed).fit(bags, labels)
@@ -559,7 +561,7 @@ def box_accuracy(
     test_counts = count_words(test, sift, vocabularies)
     rates, margins = [], []
     for counts, new_counts in zip(train_counts, test_counts):
-        for c in range(4):
+        for c in range(4):  # does the image contain class c?
             svm = hellinger_svm().fit(counts, train.target == c)
             scores = svm.decision_function(new_counts)
             present = test.target == c

@@ -175,7 +175,7 @@ claim("single chains overstate it", ess_together < ess_within / 3)
 # To see what a mode means in practice, we use each chain as a classifier. We assign every image to
 # its largest topic, and pair the topics with the classes in the way that makes the most images
 # correct. The *accuracy* is the percentage of correct images. We run twelve chains from each
-# initialisation, for about 50 sweeps.
+# initialisation, for about 50 sweeps, and keep only the last state of each as its one draw.
 
 # %%
 final = {}
@@ -312,14 +312,15 @@ def fit_each_length(data, stops, seed, n_patches=1500, **options):
     sample = [bag[::29] for bag in new_bags]  # to save time
     N = sum(len(bag) for bag in bags)
     result = {"accuracy": [], "density": [], "last": []}
-    for n_sweeps in stops:
+    for n_sweeps in stops:  # a new fit for each length
         settings = VOCABULARY | options | {"n_sweeps": n_sweeps}
         model = LatentMixtureVocabulary(random_state=seed, **settings)
         model.fit(bags, train.target)
+        # Score the fit on the validation images, in the two ways.
         svm = hellinger_svm().fit(model.transform(bags), train.target)
         accuracy = svm.score(model.transform(new_bags), valid.target)
         density = held_out_density(model, sample, valid.target)
-        trace = np.round(model.log_probability_ / N, 4)
+        trace = np.round(model.log_probability_ / N, 4)  # per patch
         result["accuracy"].append(100 * accuracy)
         result["density"].append(density)
         result["last"].append(trace[-1])

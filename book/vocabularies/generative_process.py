@@ -328,9 +328,10 @@ claim("twelve k-means words usually suffice", np.median(twelve) > 0.98)
 #
 # The model differs from k-means in two ways: its words have covariances, and its topics, guided by
 # the labels, influence which word each patch receives. Which of the two separated the cross? If we
-# fit the model with a single topic and no labels, it becomes an ordinary Gaussian mixture, and it
-# still scores more than 98%. The covariances were enough here, because the cross is still visible
-# when the descriptors of all the images are pooled.
+# fit the model with a single topic and no labels, it becomes an ordinary Gaussian mixture. With the
+# one seed that we run here, that mixture also scores more than 98%, so the covariances were enough
+# in this run, although they need not be with another seed. A mixture can succeed without labels
+# because the cross is still visible when the descriptors of all the images are pooled.
 #
 # Labels can help when the pooled descriptors hide the words. Suppose that each class has one wide,
 # horizontal word, and that the two words overlap heavily, with their means at the heights $-0.5$
@@ -367,9 +368,9 @@ claim(
 # where the classes differ. Larlus and Jurie do not separate the effect of the covariances from that
 # of the labels, and {ref}`ch-why` does so on photographs.
 #
-# On the book's site, *Try it* under the figure lets you separate them yourself. Switch on the
-# labels alone, and then the covariances alone, and see which of them moves the borders between the
-# words. Then choose the overlapping clouds, and try both switches again.
+# On the book's site, *Try it* under the last figure lets you compare the two effects yourself.
+# Switch on the labels alone, and then the covariances alone, and see which of them moves the
+# borders between the words. Then choose the overlapping clouds, and try both switches again.
 #
 # ## Summary
 #

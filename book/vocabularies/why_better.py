@@ -157,15 +157,18 @@ def specific_words(
     bags, new = describe(train, features), describe(test, features)
     model = make_vocabulary(METHODS[method], n_words, seed, **options)
     model = fit_once(model, bags, train.target)
+    # n_wc and p(c | w), for each of the three ways of counting.
     n = {
         "training": count_by_class(model.transform(bags), train.target),
         "held out": count_by_class(model.transform(new), test.target),
     }
+    # k-means samples nothing, so it repeats its training counts.
     n["sampled"] = getattr(model, "word_counts_", n["training"])
     p = {way: class_given_word(n_wc) for way, n_wc in n.items()}
+    # A held-out patch is right if its word votes for its class.
     vote = p["training"].argmax(axis=1)
     right = n["held out"][np.arange(n_words), vote].sum()
-    bins = np.linspace(0, 1, 21)
+    bins = np.linspace(0, 1, 21)  # for p(c | w) of the first class
     result = {
         "patch_accuracy": 100 * right / n["held out"].sum(),
         "specific": {k: np.sum(p[k] > 0.9, axis=0) for k in p},
@@ -290,12 +293,15 @@ def fit_variant(variant, bags, y, n_words, seed, **options):
         options["covariance_type"] = covariances
         options["n_topics"] = 1 if topics is None else C
         model = make_vocabulary(LEARNT, n_words, seed, **options)
+        # Only labelled topics see the classes y.
         return fit_once(
             model, bags, y if topics == "labelled" else None
         )
     words = KMeansVocabulary(n_words, random_state=seed)
     if variant != "k-means by class":
         return fit_once(words, bags, y)
+    # Divide the words among the C classes, run k-means on each
+    # class alone, and pool the centres into one vocabulary.
     centers = []
     for c, share in enumerate(np.array_split(range(n_words), C)):
         own = [bag for bag, label in zip(bags, y) if label == c]
