@@ -180,8 +180,9 @@ show(
 # ```
 #
 # (documents-figure-4)=
-# This differs from LDA in two ways. The choice of a document is new, and the prior on $\phi_z$ has
-# a separate parameter $b_{zw}$ for each word, which will carry what was learnt in training.
+# The process differs from LDA in two ways. The choice of a document is new, and the prior on
+# $\phi_z$ has a separate parameter $b_{zw}$ for each word, which will carry what was learnt in
+# training.
 
 # %% tags=["hide-input"]
 fig, ax = subplots(figsize=(7, 2.1))
@@ -333,6 +334,7 @@ def sweep(w, documents, d, z, n_dz, n_zw, b, alpha, rng):
         n_zw[z[i], w[i]] -= 1
         p = conditional(w[i], D, n_dz, n_zw, b, alpha)
         # Draw a cell of the table p. Its column is the topic.
+        # Draw one entry of the table p, and find its row and column.
         row, z[i] = divmod(rng.choice(p.size, p=p.ravel()), 2)
         d[i] = D[row]
         n_dz[d[i], z[i]] += 1

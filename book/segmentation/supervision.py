@@ -157,7 +157,8 @@ def segment(
 # of 200 × 200. The multi-document method uses patches of 12 to 34 pixels. The baselines did best on
 # {ref}`validation images <supervision-settings>` with 17 to 48, so we run them with those sizes,
 # and we also run the patch-based method with 12 to 34. In the code, `TUNED` holds the smaller sizes
-# and the number of words, and `check` names the small runs that test the records.
+# and the number of words, and `SHARES["sup1"]` gives every image a mask. `CHECK`, `TINY` and
+# `TOLERANCE` serve only the book's tests.
 
 # %%
 BASE, DATA, SEEDS = TUNED, dict(data="voc2005"), range(3)
@@ -170,7 +171,8 @@ PATCH, SINGLE = {"method": "patch"}, {"method": "single-document"}
 TEST = DATA | dict(held_out="test", seed=SEEDS)
 MASKED = TEST | dict(name=OBJECTS, shares=[SHARES["sup1"]])
 
-# The second and the last of these variants are for the appendix.
+# For the appendix: ASYMMETRIC tries an asymmetric prior on theta and
+# other document sizes, and the last variant fixes phi.
 VARIANTS = {}, ASYMMETRIC, PATCH, {"prior_strength": None}
 masked = records.run(
     "segment_masks",
@@ -295,8 +297,8 @@ show(
 # ## How much supervision is needed? Table 4
 #
 # Larlus and Jurie define six settings of the supervision, sup1 to sup6, which give masks, boxes or
-# only a label to different shares of the training bicycles. Each of our seeds draws afresh which
-# images get which.
+# only a label to different shares of the training bicycles. `SHARES` lists the shares with masks
+# and with boxes. Each of our seeds draws afresh which images get which.
 
 # %%
 FILLED = {"inside_boxes": "figure"}  # for the second exercise
@@ -348,7 +350,7 @@ behind sup1. This mild claim holds too, for the difference is only
 {max(gaps):.0f} points above the published ones.""")
 
 # %% [markdown]
-# Better words and larger patches could explain this gap. When we follow Larlus and Jurie's
+# Our better words and larger patches could explain this gap. When we follow Larlus and Jurie's
 # description of the vocabulary more closely, and halve the sides of the patches,
 # {ref}`five of the six rows match <gap-graz>`. We chose those changes knowing the published values,
 # so they show what would suffice, and not what the authors did.
@@ -465,7 +467,7 @@ def find_animals(data, n_words, n_kept, seed, step=1):
     """Score the maps, and the mean training box, on the test boxes."""
     train, test = split(data, 0)
     model = fit_animals(train, n_words, n_kept, seed, step)
-    seen = [
+    seen = [  # each training box as a 100 x 100 mask
         resize(1.0 * box_mask(box, image.shape), (100, 100))
         for image, box in zip(*boxed_images(train, step))
     ]
@@ -473,11 +475,11 @@ def find_animals(data, n_words, n_kept, seed, step=1):
 
     images, boxes = boxed_images(test, step)
     maps, rates, small = model.predict_proba(images), [], []
-    for p, box in zip(maps, boxes):
+    for p, box in zip(maps, boxes):  # score the map and the baseline
         inside = box_mask(box, p.shape).ravel()
         guesses = p.ravel(), resize(mean_box, p.shape).ravel()
         rates.append([equal_error_accuracy(inside, g) for g in guesses])
-    for p in maps[::2]:
+    for p in maps[::2]:  # one thumbnail per class, for the figure
         p = resize(p, (48, round(48 * p.shape[1] / p.shape[0])))
         small.append(np.rint(100 * p).astype(int))
     return {
@@ -549,11 +551,12 @@ subjects, and the model knows nothing of position.""")
 #
 # ## Summary
 #
-# - Masks beat boxes, and boxes beat labels, in the published order. A few masks are nearly enough.
+# - Masks beat boxes, and boxes beat a mixture of boxes and labels, in the published order. A few
+#   masks are nearly enough if the other images have boxes.
 # - With patches of a good size, overlapping documents do not beat single patches, because a pixel
 #   already averages the patches that cover it. Better words gain far more.
-# - Always compare with {ref}`a baseline that ignores the image <supervision-blind>`. It scores far
-#   above chance, because objects tend to lie in the middle.
+# - Always compare with a baseline that ignores the image. It scores far above chance on the animals
+#   and {ref}`on Graz-02 <supervision-blind>`, because objects tend to lie in the middle.
 #
 # ## Further reading
 #
