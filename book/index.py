@@ -2,10 +2,13 @@
 # (ch-index)=
 # # Topic models for images
 #
-# A *topic model* explains a text as a mixture of a few subjects, each with
-# its own favourite words. Cut a photograph into small patches, treat each
-# kind of patch as a word, and the same model explains an image: so much
-# floor, so much wall, so much machine.
+# This book derives two classic papers on topic models for images, and runs their experiments again.
+# It is written for a graduate student who knows NumPy and basic probability: Bayes' rule,
+# expectations and the Gaussian distribution.
+#
+# A *topic model* explains a text as a mixture of a few subjects, each with its own typical words.
+# If we cut a photograph into small patches, and treat each kind of patch as a word, then the same
+# model explains an image as a mixture of floor, wall and machine.
 
 # %% tags=["remove-input"]
 import numpy as np
@@ -14,8 +17,7 @@ from skimage.transform import resize
 from skimage.util import montage
 
 from lmvlib.study import records
-from lmvlib.study.claims import claim
-from lmvlib.study.page import published, show, spread, subplots, table
+from lmvlib.study.page import published, show, subplots, table
 from lmvlib.study.plots import draw_frames
 
 photo = skimage.data.stereo_motorcycle()[0] / 255
@@ -51,78 +53,44 @@ show(
 )
 
 # %% [markdown]
-# This book derives two papers that built on that idea, and runs their
-# experiments again.
+# The two papers build on this idea in different ways.
 #
-# - {cite:t}`feifei2005` recognise **scenes**. They call their topics
-#   *themes*. A coast and a kitchen mix the same themes in different
-#   proportions, and nobody has to mark them in the images.
-# - {cite:t}`larlus2009` recognise **objects**. The kinds of patch, or
-#   *visual words*, are usually fixed beforehand by *k-means* clustering.
-#   They learn the words together with the topics instead. To *segment* an
-#   image, as above, they give each region a mixture of its own.
+# - {cite:t}`feifei2005` recognise **scenes**, and call their topics *themes*. A coast and a kitchen
+#   mix the same themes in different proportions, and nobody has to mark the themes in the images.
+# - {cite:t}`larlus2009` recognise **objects**. The kinds of patch, or *visual words*, are usually
+#   fixed beforehand by k-means clustering, but these authors learn the words together with the
+#   topics. To *segment* an image, as above, they give each region a mixture of its own.
 #
-# You need NumPy and basic probability: Bayes' rule, expectations and the
-# Gaussian. Each method is derived, written in a few plain lines, and
-# checked against `lmvlib`, the fast library that runs the experiments.
+# We derive each method, write it in a few plain lines of Python, and run the experiments with
+# `lmvlib`, the book's fast library.
 #
 # ## What we found
 #
-# Of 63 published accuracies, 22 match ours within 3 points; ours is higher
-# for 33 and lower for 8. Of 21 claims, 13 hold, 5 are inconclusive and 3 fail.
+# Of 59 published accuracies, 20 match ours within 3 points; ours is higher
+# for 33 and lower for 6. Of 18 claims, 10 hold, 6 are inconclusive and 2 fail.
 #
-# 1. **Learnt words beat k-means words**, mostly because each has its own
-#    shape (a covariance), and less because class labels guide them. The paper
-#    first rounded its patches to a fixed set; with our guess at how, that
-#    lead is gone.
-# 2. **The theme model matches its published accuracy, but does not beat a
-#    model with no themes.**
-# 3. **Regions segment better than single patches only when the patches are
-#    small.**
-# 4. **With few labelled images, the fit gets stuck.** Likelier and more
-#    accurate fits exist than those that it finds, so try several starts.
-# 5. **With a modern neural network's patches, accuracy jumps**, and
-#    simple baselines match or beat the papers' models.
+# 1. **Learnt words classify better than k-means words**, on all three data sets and at every size
+#    that we tried. With 200 words, most of the gain comes from giving each word a covariance
+#    matrix, and less from the class labels. Larlus and Jurie first applied vector quantisation to
+#    their descriptors, and we do not. In runs of one seed, quantising to 5,000 codes removed most
+#    of the gain, and in a smaller run with 20,000 codes some of it returned.
+# 2. **The theme model matches its published accuracy, but does not beat a model without themes**
+#    when it is fitted by maximum likelihood to 100 images per category. The match needs one pass
+#    per E-step of the fitting algorithm. Regularised themes do gain a few points with pixel
+#    descriptors, with few training images, or when each category has its own.
+# 3. **Overlapping regions segment better than single patches only when the patches are very
+#    small**, and even then, in runs of one seed, blurring the single patches' result does about as
+#    well.
+# 4. **Larlus and Jurie's sampler has not converged after their 50 sweeps**, in our test with 200
+#    words. With very few labelled images it can also stay in a poor local mode, although more
+#    probable and more accurate states exist.
+# 5. **With descriptors from the neural network DINOv2, simple baselines match or beat Larlus and
+#    Jurie's models**, on birds and on bicycles. Every method becomes much more accurate, although
+#    the network may have seen some of these photographs in its training.
 #
-# {ref}`ch-summary` gives the evidence in one page, and {ref}`the scorecard
-# <ch-scorecard>` a verdict for every published result.
+# The chapters explain all of these terms. {ref}`ch-summary` gives the evidence in two pages, and
+# {ref}`the scorecard <ch-scorecard>` has a verdict for every published result.
 #
-# Here is the first finding, as test accuracy (%) with 1,000 words: the
-# mean ± standard deviation of five runs, with the *published* value in
-# brackets. The task is to name the species in a photograph. The last column
-# is our variant, whose fit starts from k-means words found in each class
-# apart. {ref}`ch-words` has the method, and these are its
-# {ref}`recorded results <ref-records>`.
-
-# %% tags=["remove-input"]
-words = records.load("words_accuracy").query("n_words == 1000")
-by = words.groupby(["data", "method"]).accuracy
-lead = by.mean()[:, "LDA-VOC-BOF"] - by.mean()[:, "KMEANS-BOF"]
-claim(
-    "learnt words lead over five runs", *(lead > 0), *(by.size() == 5)
-)
-
-
-def beside(values, key):
-    return f"{spread(values)} (*{published(key):.1f}*)"
-
-
-def paper(data, method):
-    key = f"lj/words/{data}/1000/{method.lower()}"
-    return beside(by.get_group((data, method)), key)
-
-
-table(
-    {
-        "data": data.title(),
-        "k-means": paper(data, "KMEANS-BOF"),
-        "the paper's model": paper(data, "LDA-VOC-BOF"),
-        "our variant": spread(by.get_group((data, "per-class start"))),
-    }
-    for data in ("birds", "butterflies")
-)
-
-# %% [markdown]
 # **The library is fast enough to experiment with.** Here it learns 1,000
 # words from the Birds training images, on two cores. {ref}`ch-speed` has
 # the method, and more comparisons.
@@ -144,43 +112,39 @@ table(
 # %% [markdown]
 # ## How to read it
 #
-# Read the foundations first. The two papers' parts then stand alone.
+# The main text has 16 chapters. Each assumes only the earlier ones, so they are best read in order.
 #
-# - **Foundations** turns an image into {ref}`descriptors <ch-patches>`,
-#   then {ref}`word counts <ch-bof>`, then {ref}`topics <ch-lda>`.
-# - **Fei-Fei and Perona** builds {ref}`the theme models
-#   <ch-theme-models>`, fits them by {ref}`variational inference <ch-vmp>`
-#   and tries them on {ref}`scenes <ch-scenes>`.
-# - **Larlus and Jurie** builds {ref}`their model <ch-generative>` and
-#   {ref}`its sampler <ch-gibbs>`, asks {ref}`whether that has converged
-#   <ch-convergence>`, {ref}`makes it fast <ch-fast>`, and
-#   classifies objects by {ref}`topics <ch-topics>`, by {ref}`words
-#   <ch-words>` and with {ref}`boxes <ch-boxes>`. It then tests
-#   {ref}`four remarks <ch-remarks>`, and asks {ref}`why the words are
-#   better <ch-why>` and {ref}`why we are above the paper <gap-birds>`.
-# - **Segmentation** goes on from there to {ref}`overlapping documents
-#   <ch-documents>`, and finds {ref}`bicycles <ch-supervision>` and
-#   {ref}`animals <ch-animals>`.
-# - **Beyond the papers** makes {ref}`a clean test <ch-clean>`,
-#   {ref}`joins the two models <ch-together>`, tries {ref}`what came next
-#   <ch-next>` and {ref}`a neural network's features <ch-learnt>`, runs
-#   on {ref}`your own images <ch-own>`, and {ref}`times the library
-#   <ch-speed>` beside others.
-# - **Inside the library** shows {ref}`the real source <lib-features>`
-#   beside its equations.
-# - **Reference** has {ref}`the notation <ref-notation>`, {ref}`a map of
-#   the papers <ref-map>`, {ref}`their errata <ref-errata>`, {ref}`the
-#   library's interface <ref-api>` and {ref}`plans for teaching <ref-teaching>`.
+# - **Chapters 1 and 2** lay the foundations. They turn an image into {ref}`counts of visual words
+#   <ch-patches>`, and find {ref}`topics <ch-lda>` in those counts by Gibbs sampling.
+# - **Chapters 3 to 6** cover Fei-Fei and Perona. They build {ref}`the theme models
+#   <ch-theme-models>`, fit them by {ref}`variational inference <ch-vmp>`, and test them on
+#   {ref}`scenes <ch-scenes>`.
+# - **Chapters 7 to 12** cover Larlus and Jurie's vocabularies. They derive {ref}`the model
+#   <ch-generative>` and {ref}`its sampler <ch-gibbs>`, and classify objects by {ref}`topics
+#   <ch-topics>` and by {ref}`words <ch-words>`.
+# - **Chapters 13 and 14** extend that model to {ref}`segmentation <ch-documents>`.
+# - **Chapters 15 and 16** compare the papers with {ref}`later methods <ch-next>`, and apply the
+#   library to {ref}`your own images <ch-own>`.
 #
-# Every chapter is a notebook, and runs in seconds with no download. Its
-# small examples use samples from the models and the photographs that
-# come with scikit-image. A `claim` or an `assert` in the code checks a
-# statement of the text.
+# Four labs let you program the central steps yourself: {ref}`Gibbs sampling <lab-gibbs>`,
+# {ref}`the E-step <lab-e-step>`, {ref}`Gaussian words <lab-words>` and {ref}`overlapping documents
+# <lab-documents>`. On the web, chapters 2, 4 and 7 each have an interactive figure.
+# {ref}`The glossary <ref-glossary>` defines the terms, and {ref}`ref-notation` lists the symbols.
 #
-# We may not copy the papers' {ref}`data sets <ref-data>`, so figures show what
-# we computed from them. A button under such a figure loads the photographs
-# from their public mirror. Results on those sets take long to compute, so they
-# are read from *records*: stored outputs of the very functions that the
-# chapter shows. With the data, {ref}`change a line <ref-records>` and they
-# are computed again. Without it, you can still fit the models to real word
-# counts: try {ref}`the scenes <scenes-live>`.
+# You can follow the main text without the lettered appendices. They show how we chose our settings,
+# examine {ref}`why our results differ <gap-birds>` from the published ones, and present {ref}`the
+# library's source <lib-features>` beside its equations. The reference pages include {ref}`a map of
+# the papers <ref-map>`, {ref}`their errata <ref-errata>` and {ref}`plans for teaching
+# <ref-teaching>`.
+#
+# ## Running the code
+#
+# Every chapter is a notebook that runs without any download. We may not redistribute the papers'
+# {ref}`data sets <ref-data>`, so the figures show what we computed from them, and on the web a
+# button loads the photographs. The large experiments are slow, so their results are read from
+# *records*, the stored outputs of the functions that the chapter shows. If you fetch the data and
+# {ref}`change a line <ref-records>`, they are computed again.
+#
+# You will see calls to `claim` in the code. A `claim` is a regression check, which we wrote after
+# seeing the result. It warns us if a later run contradicts the text, but it is not a prediction,
+# and it adds no evidence for the statement that it checks.

@@ -66,7 +66,9 @@ def card():
 def test_every_table_and_figure_has_a_verdict(paper, kind):
     found = rows(SCORECARD, paper, kind)
     assert {number for number, _ in found} == set(expected(paper, kind))
-    verdict = r"\*\*(holds|inconclusive|fails|matches|higher|lower|illustration)"
+    verdict = (
+        r"\*\*(holds|inconclusive|fails|matches|higher|lower|our test|illustration)"
+    )
     assert all(re.search(verdict, text) for _, text in found)
 
 
@@ -89,8 +91,11 @@ def test_the_errata_agree_with_the_published_tables():
 def test_every_published_accuracy_is_judged_or_excused(card):
     values = pd.read_csv(BOOK / "published.csv", index_col="key")
     percentages = values.index[(values.unit == "%") & values.index.str.match("lj/|fp/")]
-    excused = percentages.str.contains(r"vogel|oliva|(?:voc2005|best_run)/.*/\d$")
-    assert set(card["numbers"].key) == set(percentages[~excused])
+    # The remark about 100% on ETH-80 is judged as a claim.
+    excused = percentages.str.contains(
+        r"vogel|oliva|eth80_bof|(?:voc2005|best_run)/.*/\d$"
+    )
+    assert sorted(card["numbers"].key) == sorted(percentages[~excused])
 
 
 def test_no_number_matches_outside_the_margin_and_large_gaps_are_explained(card):
@@ -100,15 +105,30 @@ def test_no_number_matches_outside_the_margin_and_large_gaps_are_explained(card)
         assert n.verdict == (
             "higher" if gap > 3 else "lower" if gap < -3 else "matches"
         )
-        assert abs(gap) <= 5 or (n.why and f"`why <{n.why}>`" in shown)
+        assert abs(gap) <= 5 or (n.why and f"the gap <{n.why}>`" in shown)
 
 
 def test_the_page_shows_every_claim_that_it_counts(card):
     shown, rows = read(SCORECARD), card["rows"]
     for verdict in "holds", "inconclusive", "fails":
-        kinds = rows[rows.verdict == verdict].kind.tolist()
-        assert shown.count(f"**{verdict}**<br>") == kinds.count("claim")
-        assert shown.count(f"**{verdict}**, by our test") == kinds.count("our test")
+        assert shown.count(f"**{verdict}**<br>") == sum(rows.verdict == verdict)
+
+
+def test_the_summary_lists_the_claims_that_fail(card):
+    text = read(BOOK / "start" / "summary.md")
+    part = text.split("## The claims that fail\n")[1].split("\n## ")[0]
+    links = "".join(card["rows"].query("verdict == 'fails'").link)
+    assert re.findall(r"<([\w-]+)>`", part) == re.findall(r"<([\w-]+)>`", links)
+
+
+def test_the_readmes_accuracies_are_those_of_the_records(card):
+    numbers = card["numbers"].set_index("key")
+    for data in "birds", "butterflies":
+        cells = [data.title()]
+        for method in "lda-voc-bof", "kmeans-bof":
+            number = numbers.loc[f"lj/words/{data}/1000/{method}"]
+            cells += [page.spread(number.ours), f"*{number.theirs:.1f}*"]
+        assert f"| {' | '.join(cells)} |" in read(ROOT / "README.md")
 
 
 @pytest.mark.parametrize(

@@ -2,744 +2,475 @@
 # (ch-scorecard)=
 # # Scorecard
 #
-# What happens when the two papers' experiments are run again? This page
-# has a row for each of their 6 tables and 23 figures, and for each result
-# that they state only in prose. {ref}`ch-summary` has the short version.
+# What happens when the two papers' experiments are run again? This page has a row for each of their
+# 6 tables and 23 figures, and for the results that they state only in prose. Each row links to the
+# chapter that has the experiment and all of its numbers. {ref}`ch-summary` is the short version.
 #
 # (scorecard-rule)=
 # ## The rule
 #
-# Nothing is computed on this page: our numbers are the
-# {ref}`recorded results <ref-records>` in `book/results`. We judge two
-# things apart.
+# The verdicts are computed from the same {ref}`recorded results <ref-records>` as the chapters'
+# tables. We judge published numbers and published claims separately.
 #
-# - A **number** *matches* if the mean of our runs is within 3 points of
-#   it. Otherwise ours is *higher* or *lower*, and higher is no match: it
-#   means that we did something that the authors did not.
-# - A **claim** that one thing beats another *holds* if the 95% interval of
-#   the gain lies above zero, *fails* if it lies below, and is otherwise
-#   *inconclusive*. A claim about several cases takes the worst verdict.
+# - A **number** *matches* if the mean of our runs is within 3 percentage points of it. Otherwise
+#   ours is *higher* or *lower*. A higher result is not a success, because it means that our
+#   experiment differs from the authors'.
+# - A **claim** that one thing beats another *holds* if the 95% confidence interval of the gain lies
+#   above zero, *fails* if it lies below zero, and is otherwise *inconclusive*. A claim that covers
+#   several cases counts once, and takes the verdict of its worst case.
 #
-# Where the paper's words need a threshold or a measure, we chose one with
-# the results in view. Such a row says *our test*, and is counted apart.
+# Some statements cannot be judged until we choose a threshold or a measure, and we chose those with
+# the results in view. Their rows are marked *our test*, and are not counted.
 
 # %% tags=["remove-input"]
 # ruff: noqa: E501
 from collections import Counter
-from contextlib import suppress
 from functools import cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.cluster import hierarchy
 
-from lmvlib.datasets.scenes import CATEGORIES
 from lmvlib.study import records
 from lmvlib.study.claims import claim
-from lmvlib.study.metrics import match
+from lmvlib.study.metrics import judge, match, paired_bootstrap
 from lmvlib.study.metrics import paired_interval as gain
-from lmvlib.study.page import (
-    interval,
-    published,
-    say,
-    show,
-    spread,
-    subplots,
-)
+from lmvlib.study.page import interval, published, say, show, subplots
+from lmvlib.study.segment_steps import SHARES, TUNED, percentages
+from lmvlib.study.storage import BOOK
 from lmvlib.study.tables import judge_all, listed, pick
 
 NUMBERS, ROWS, load = [], [], cache(records.load)
 
 
-def runs(name, /, **settings):
-    """An experiment's records with these settings, one for each seed."""
+def runs(name, **settings):
+    """An experiment's records with these settings, one per seed."""
     found = pick(load(name), **settings).set_index("seed")
     assert len(found) and found.index.is_unique, settings
     return found
 
 
-def number(part, name, key, ours, why):
-    """`why` labels the account of a gap."""
-    theirs = published(key)
-    verdict = match(ours, theirs)
-    NUMBERS.append((part, name, key, theirs, ours, verdict, why))
-
-
-def row(item, label, said, found, verdict, kind="claim"):
-    link = f"{{ref}}`{item} <{label}>`"
+def add_row(item, label, said, found, verdict, kind="claim"):
+    link = f"{{ref}}`{item} of {PAPER} <{label}>`"
     ROWS.append((PAPER, link, said, found, verdict, kind))
 
 
-def beats(item, label, said, gains, note="", kind="claim"):
-    """A claim that each of these gains is positive."""
-    ends = dict.fromkeys(interval(*f(gains)) for f in (min, max))
-    found = f"A gain of {' to '.join(ends)}. {note}"
-    row(item, label, said, found, judge_all(gains), kind)
+def add_claim(item, label, said, gains, note=""):
+    """A row for the claim that each of these gains is positive."""
+    n_holding = sum(judge(*case) == "holds" for case in gains)
+    found = f"It holds in {n_holding} of {len(gains)} cases."
+    if len(gains) == 1:
+        found = f"The difference is {interval(*gains[0])} points."
+    add_row(item, label, said, f"{found} {note}", judge_all(gains))
 
 
-def passes(item, label, said, found, condition):
-    verdict = "holds" if condition else "fails"
-    row(item, label, said, found, verdict, "our test")
+def span(values):
+    low, high = min(values), max(values)
+    return f"{low:.1f}%" if low == high else f"{low:.1f} to {high:.1f}%"
 
 
-def tally(verdicts, words=("matches", "higher", "lower")):
-    n = Counter(verdicts)
-    return ", ".join(f"{word}: {n[word]}" for word in words if n[word])
+def add_numbers(item, label, measured, ours, why=None):
+    """A row for published numbers, whose keys `ours` maps to our runs.
 
-
-def accuracies(item, label, part, note=""):
-    """A row for all the numbers of one part."""
-    *_, theirs, ours, verdicts, _ = zip(
-        *(n for n in NUMBERS if n[0] == part)
-    )
-    said, found = (
-        " to ".join(dict.fromkeys(f"{f(v):.1f}" for f in (min, max)))
-        for v in (theirs, list(map(np.mean, ours)))
-    )
-    found = f"{found}%. {note}"
-    row(item, label, f"{said}%.", found, tally(verdicts), "numbers")
+    `why` is the label of the place that discusses a large gap.
+    """
+    theirs = [published(key) for key in ours]
+    means = [np.mean(values) for values in ours.values()]
+    verdicts = list(map(match, means, theirs))
+    for key, value, verdict in zip(ours, theirs, verdicts):
+        NUMBERS.append((TASK, key, value, ours[key], verdict, why))
+    counts = sorted(Counter(verdicts).items(), reverse=True)
+    tally = ", ".join(f"{verdict}: {n}" for verdict, n in counts)
+    found = f"We measure {span(means)}."
+    if why:
+        found += f" See {{ref}}`our account of the gap <{why}>`."
+    said = f"{measured}: {span(theirs)}."
+    add_row(item, label, said, found, tally, "numbers")
 
 
 # %% tags=["remove-input"]
-PAPER, ML = "Fei-Fei and Perona", "Model 1, ML"
-FULL = dict(method=ML, n_words=174)
-DESCRIPTORS = ["pixels", "sift"]
-NAME = {"pixels": "pixels", "sift": "SIFT", "dog": "DoG"}
-DETECTORS = ["grid", "random", "saliency", "dog"]
-scenes = runs("scenes_converged", **FULL, descriptor="pixels")
-cell = {
-    (w, d): runs(
-        "what_matters_detectors", **FULL, detector=w, descriptor=d
-    ).accuracy
+PAPER, TASK, ML = "Fei-Fei and Perona", "scenes", "Model 1, ML"
+FULL, DESCRIPTORS = dict(method=ML, n_words=174), ["pixels", "sift"]
+converged = {
+    d: runs("scenes_converged", **FULL, descriptor=d)
     for d in DESCRIPTORS
-    for w in DETECTORS
 }
-for (w, d), ours in cell.items():
-    if w == "grid":
-        ours = runs("scenes_converged", **FULL, descriptor=d).accuracy
-    if (w, d) != ("dog", "pixels"):
-        key = f"fp/accuracy/{w}/{d}"
-        number(
-            "scenes",
-            f"{NAME.get(w, w)}, {NAME[d]}",
-            key,
-            ours,
-            "gap-detectors",
-        )
-accuracies("Table 1", "what-matters-table-1", "scenes")
-beats(
-    "Table 1, caption",
-    "what-matters-table-1",
-    "SIFT beats pixels.",
-    [gain(cell[w, "sift"], cell[w, "pixels"]) for w in DETECTORS[:3]],
+detectors = pick(load("what_matters_detectors"), **FULL).pivot(
+    index="seed", columns=["detector", "descriptor"], values="accuracy"
 )
-beats(
-    "Table 1, caption",
-    "what-matters-table-1",
-    "The grid beats the other detectors.",
-    [gain(cell["grid", d], cell[w, d]) for w, d in cell if w != "grid"],
-)
-number(
-    "two guesses", "two guesses", "fp/top_two", scenes.top.str[1], ""
-)
-accuracies(
-    "Figure 7",
-    "scenes-two-guesses",
-    "two guesses",
-    "Within two guesses.",
-)
-number(
-    "natural",
-    "natural four",
-    "fp/natural/themes",
-    scenes.natural,
-    "gap-natural",
-)
-accuracies(
-    "Table 2",
-    "scenes-table-2",
-    "natural",
-    "The four natural categories, chosen among all 13. Trained on those four {ref}`alone <gap-natural>`, it matches.",
-)
-by_size = [
-    runs("what_matters_images", **FULL, n_train=n).accuracy
-    for n in (150, 100)
-]
-beats(
-    "Figure 10a",
-    "what-matters-figure-10",
-    "More than 100 training images may do better.",
-    [gain(*by_size)],
-)
-for d in DESCRIPTORS:
-    pair = [
-        runs("what_matters_models", method=m, n_words=174, descriptor=d)
-        for m in (ML, "texton")
-    ]
-    lead = [gain(*(found.accuracy for found in pair))]
-    beats(
-        "Figure 11b",
-        "what-matters-figure-11b",
-        f"Model 1 beats the texton model ({NAME[d]}).",
-        lead,
-    )
+others = [(where, d) for where, d in detectors if where != "grid"]
+others.remove(("dog", "pixels"))  # the paper leaves this pair out
 
-confusion = np.array(list(scenes.confusion), float)
-confusion *= 100 / confusion.sum(axis=2, keepdims=True)
-*outdoors, indoors = (
-    (confusion * (1 - np.eye(13)))[:, a:b, a:b].sum(axis=2).mean(axis=1)
-    for a, b in [(0, 4), (4, 9), (9, 13)]
+TABLE_1 = "what-matters-table-1"
+said = "Accuracy on 13 scenes with a grid, for pixels and for SIFT"
+ours = {
+    f"fp/accuracy/grid/{d}": converged[d].accuracy for d in converged
+}
+add_numbers("Table 1", TABLE_1, said, ours)
+
+said = "Accuracy with random patches and with interest points"
+ours = {f"fp/accuracy/{w}/{d}": detectors[w, d] for w, d in others}
+add_numbers("Table 1", TABLE_1, said, ours, "gap-detectors")
+
+gains = [
+    gain(detectors[where, "sift"], detectors[where, "pixels"])
+    for where in ("grid", "random", "saliency")
+]
+add_claim(
+    "Table 1", TABLE_1, "SIFT is more accurate than pixels.", gains
 )
-beats(
-    "Section 4",
-    "scenes-figure-7",
-    "The largest block of errors is indoors.",
-    [gain(indoors, group) for group in outdoors],
-)
-right = confusion.diagonal(axis1=1, axis2=2)
-beats(
-    "Section 5",
-    "scenes-figure-7",
-    "Indoor scenes are recognised worse than the others.",
-    [gain(right[:, :9].mean(axis=1), right[:, 9:].mean(axis=1))],
-)
-alone = runs("scenes_natural").accuracy
-claim(
-    "the natural four match alone",
-    match(alone, published("fp/natural/themes")) == "matches",
-)
+
+said = "The grid is more accurate than the other detectors."
+gains = [gain(detectors["grid", d], detectors[w, d]) for w, d in others]
+add_claim("Table 1", TABLE_1, said, gains, "Random patches come close.")
+
+scenes = converged["pixels"]
+said = "Accuracy on the four natural categories, chosen among all 13"
+ours = {"fp/natural/themes": scenes.natural}
+add_numbers("Table 2", "scenes-table-2", said, ours, "gap-natural")
+
+said = "Misclassified images have fewer significant codewords."
 covered = runs("scenes_coverage", **FULL)
-beats(
-    "Figure 6",
-    "scenes-figure-6",
-    "Misjudged images have fewer significant codewords.",
-    [gain(covered.right, covered.wrong)],
+gains = [gain(covered.right, covered.wrong)]
+add_claim("Figure 6", "scenes-figure-6", said, gains)
+
+said = "Accuracy when two guesses are allowed"
+ours = {"fp/top_two": scenes.top.str[1]}
+add_numbers("Figure 7", "scenes-two-guesses", said, ours)
+
+said = "More than 100 training images per category may raise accuracy."
+more = runs("what_matters_images", **FULL, n_train=150).accuracy
+fewer = runs("what_matters_images", **FULL, n_train=100).accuracy
+add_claim(
+    "Figure 10a", "what-matters-figure-10", said, [gain(more, fewer)]
 )
 
-inside = runs("scenes_inside", **FULL, descriptor="pixels").loc[0]
-squares = np.reshape(inside.centers, (-1, 11, 11))
-down, across = (
-    (np.diff(squares, axis=a) ** 2).sum(axis=(1, 2)) for a in (1, 2)
+said = "Theme Model 1 is more accurate than the texton model."
+models = pick(load("what_matters_models"), n_words=174).pivot(
+    index="seed", columns=["method", "descriptor"], values="accuracy"
 )
-likeliest = np.argsort(-(inside.theta @ np.exp(inside.log_beta)))[
-    :, :20
-]
-level = dict(
-    zip(CATEGORIES.values(), (down > across)[likeliest].sum(1))
+gains = [gain(models[ML, d], models["texton", d]) for d in DESCRIPTORS]
+note = f"""Its gain is {interval(*gains[0])} points with pixels, and
+    {interval(*gains[1])} with SIFT."""
+add_claim("Figure 11b", "what-matters-figure-11b", said, gains, note)
+
+confusion = np.array(list(scenes.confusion), float)  # (seeds, 13, 13)
+confusion *= 100 / confusion.sum(axis=2, keepdims=True)
+errors = confusion * (1 - np.eye(13))
+natural, man_made, indoor = (
+    errors[:, group, group].sum(axis=2).mean(axis=1)
+    for group in (slice(0, 4), slice(4, 9), slice(9, 13))
 )
-n = level["highway"], 20 - level["tall building"]
-passes(
-    "Figure 5",
-    "scenes-figure-5",
-    "Highways' codewords are horizontal, and tall buildings' vertical.",
-    f"{n[0]} and {n[1]} of the likeliest 20. We ask for over half.",
-    min(n) > 10,
-)
+said = "Rooms are confused more than natural or man-made scenes are."
+gains = [gain(indoor, natural), gain(indoor, man_made)]
+add_claim("Section 4", "scenes-figure-7", said, gains)
 
-
-def rooms_are_a_branch(theta):
-    tree = hierarchy.linkage(
-        theta / np.sum(theta, 1)[:, None], "average"
-    )
-    nodes = hierarchy.to_tree(tree, rd=True)[1]
-    return {9, 10, 11, 12} in [set(node.pre_order()) for node in nodes]
-
-
-n = scenes.theta.map(rooms_are_a_branch)
-passes(
-    "Figure 9",
-    "scenes-figure-9",
-    "The four rooms group together.",
-    f"A branch of their own in {n.sum()} of {len(n)} splits.",
-    n.mean() > 0.5,
-)
+said = "Outdoor scenes are recognised more often than rooms."
+right = confusion.diagonal(axis1=1, axis2=2)
+gains = [gain(right[:, :9].mean(axis=1), right[:, 9:].mean(axis=1))]
+add_claim("Section 5", "scenes-figure-7", said, gains)
 
 # %% tags=["remove-input"]
-PAPER, MODELS = "Larlus and Jurie", ["LDA-VOC", "STD-LDA"]
+PAPER, TASK = "Larlus and Jurie", "objects, by topics"
+TABLE_1, MODELS = "topics-table-1", ["LDA-VOC", "STD-LDA"]
 N_LABELS = {"eth80": [0, 8, 176], "birds": [0, 66, 198, 300]}
 TITLE = {
     "eth80": "ETH-80",
     "birds": "Birds",
     "butterflies": "Butterflies",
-    "voc2005": "PASCAL",
 }
-fits = {
-    (data, n, m): runs(
-        "topics_accuracy", data=data, n_labels=n, method=m, n_words=1000
-    )
-    for data in N_LABELS
-    for n in N_LABELS[data]
-    for m in MODELS
-}
-for found in fits.values():
-    found["bayes"] = found.bayes.fillna(found.matched)  # with no labels
+KEYS = set(pd.read_csv(BOOK / "published.csv").key)
+
+
+def by_topics(data, n_labels, rule, method="LDA-VOC"):
+    setting = dict(data=data, n_labels=n_labels, method=method)
+    found = runs("topics_accuracy", n_words=1000, **setting)
+    # With no labels, the score is that of the best matching.
+    return found[rule if n_labels else "matched"]
+
+
+over_lda, over_none = [], []
 for data, why in ("eth80", "gap-eth"), ("birds", "gap-birds"):
-    part, leads = f"{TITLE[data]}, by topics", []
-    for n, rule in product(N_LABELS[data], ["bayes", "svm"]):
-        ours = [fits[data, n, m][rule] for m in MODELS]
-        leads += [gain(*ours)] if n else []
-        for m, values in zip(MODELS, ours):
-            key = f"lj/topics/{data}/{n}/{rule}/{m.lower()}/mean"
-            with suppress(KeyError):  # Table 1 has a dash
-                number(
-                    part, f"{n} labels, {rule}, {m}", key, values, why
-                )
-    accuracies(f"Table 1, {TITLE[data]}", "topics-table-1", part)
-    beats(
-        f"Table 1, {TITLE[data]}",
-        "topics-table-1",
-        "LDA-VOC beats STD-LDA.",
-        leads,
-    )
-ladders = [
-    [fits[d, n, "LDA-VOC"].bayes for n in N_LABELS[d]] for d in N_LABELS
+    ours = {}
+    for n, rule, method in product(
+        N_LABELS[data], ["bayes", "svm"], MODELS
+    ):
+        key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}/mean"
+        if key in KEYS:  # otherwise the paper's table has a dash
+            ours[key] = by_topics(data, n, rule, method)
+    said = f"Accuracy of classifying {TITLE[data]} by topics"
+    add_numbers("Table 1", TABLE_1, said, ours, why)
+    unlabelled = by_topics(data, 0, "bayes")
+    for n in N_LABELS[data][1:]:
+        over_none.append(gain(by_topics(data, n, "bayes"), unlabelled))
+        for rule in "bayes", "svm":
+            plain = by_topics(data, n, rule, "STD-LDA")
+            over_lda.append(gain(by_topics(data, n, rule), plain))
+
+note = "The exception is ETH-80 with 8 labels."
+said = "Topics are more accurate with learnt words than with k-means."
+add_claim("Table 1", TABLE_1, said, over_lda, note)
+said = "Labelling some images makes the topics more accurate."
+add_claim("Section 5.3.1", TABLE_1, said, over_none, note)
+holding = [
+    judge(*case) == "holds" for case in over_lda[2:] + over_none[1:]
 ]
-pairs = [(some, none) for none, *rest in ladders for some in rest]
-beats(
-    "Section 5.3.1",
-    "topics-table-1",
-    "Labels make the results better.",
-    [gain(*pair) for pair in pairs],
-)
-n = sum(some.var() < none.var() for some, none in pairs)
-passes(
-    "Section 5.3.1",
-    "topics-table-1",
-    "Labels make the results more stable.",
-    f"The variance falls in {n} of {len(pairs)} settings. We ask for all.",
-    n == len(pairs),
-)
-alone = ladders[1][0]
-passes(
-    "Section 5.3.1",
-    "topics-no-labels",
-    "Without labels, the topics of Birds are not its classes.",
-    f"The best naming gets {spread(alone)}%. We ask for under half.",
-    alone.mean() < 50,
-)
-most = max(
-    abs(f.eval("svm - bayes").mean()) for k, f in fits.items() if k[1]
-)
-passes(
-    "Section 5.3.1",
-    "topics-rules-agree",
-    "TOPIC-BAYES and TOPIC-SVM do equally well.",
-    f"They differ by at most {most:.1f} points. We allow 3.",
-    most <= 3,
-)
-each = sorted(
-    set(pick(load("topics_number"), n_words=500).topics_a_class)
-)
-behind = [
-    runs("topics_number", n_words=500, topics_a_class=k).eval(
-        "words - svm"
-    )
-    for k in (each[0], each[-1])
-]
-beats(
-    "Section 5.3.2",
-    "topics-more",
-    "With more topics, the classifier nears the bag of features.",
-    [gain(*behind)],
-    f"From {6 * each[0]} topics to {6 * each[-1]}.",
-)
+claim("only ETH-80 with 8 labels is an exception", *holding)
+
+said = "With more topics, their accuracy approaches that of the words."
+few = runs("topics_number", n_words=500, topics_a_class=1)
+many = runs("topics_number", n_words=500, topics_a_class=64)
+gains = [gain(few.words - few.svm, many.words - many.svm)]
+add_claim("Section 5.3.2", "topics-more", said, gains)
 
 # %% tags=["remove-input"]
+TASK = "objects, by words"
 METHODS = LEARNT, KMEANS = "LDA-VOC-BOF", "KMEANS-BOF"
-ANIMALS, WORDS = ["birds", "butterflies"], [200, 500, 1000, 2000]
-words = {
-    (data, W, m): runs(
-        "words_accuracy",
-        data=data,
-        n_words=W,
-        method=m,
-        n_sweeps=50,
-        every=1,
-    ).accuracy
-    for data, W, m in product(ANIMALS, WORDS, METHODS)
-}
-boxes = runs("boxes_accuracy", held_out="test")
-for k, (m, W) in enumerate(boxes.models[0]):
-    if m in METHODS:
-        words["voc2005", W, m] = boxes.accuracy.str[k].map(np.mean)
-lead = {
-    (d, W): words[d, W, LEARNT] - words[d, W, KMEANS]
-    for d, W, _ in words
-}
-for data in *ANIMALS, "voc2005":
-    part, pascal = f"{TITLE[data]}, by words", data == "voc2005"
-    label = "boxes-table-2" if pascal else "words-table-2"
-    sizes = WORDS[:3] if pascal else WORDS
-    for W, m in product(sizes, METHODS):
-        key = f"lj/words/{data}/{W}/{m.lower()}" + "/mean" * pascal
-        why = "gap-pascal" if pascal else "gap-birds"
-        number(part, f"{W:,} words, {m}", key, words[data, W, m], why)
-    accuracies(f"Table 2, {TITLE[data]}", label, part)
-    beats(
-        f"Table 2, {TITLE[data]}",
-        "boxes-verdict" if pascal else "words-gain",
-        "Learnt words beat k-means words.",
-        [
-            gain(words[data, W, LEARNT], words[data, W, KMEANS])
-            for W in sizes
-        ],
-    )
+ANIMALS, SIZES = ["birds", "butterflies"], [200, 500, 1000, 2000]
+words = {}  # the scores, by data set, number of words and method
 for data in ANIMALS:
-    best = words[data, 2000, LEARNT].max()
-    number("best run", TITLE[data], f"lj/best_run/{data}", best, "")
-accuracies(
-    "Table 3",
-    "words-table-3",
-    "best run",
-    "The best of five runs, as in the paper.",
+    ours = {}
+    for W, method in product(SIZES, METHODS):
+        setting = dict(data=data, n_words=W, method=method)
+        found = runs("words_accuracy", n_sweeps=50, every=1, **setting)
+        words[data, W, method] = found.accuracy
+        ours[f"lj/words/{data}/{W}/{method.lower()}"] = found.accuracy
+    said = f"Accuracy of classifying {TITLE[data]} by word counts"
+    add_numbers("Table 2", "words-table-2", said, ours, "gap-birds")
+
+boxes, ours = runs("boxes_accuracy", held_out="test"), {}
+for W, method in product(SIZES[:3], METHODS):
+    by_class = boxes.accuracy.str[boxes.models[0].index([method, W])]
+    key = f"lj/words/voc2005/{W}/{method.lower()}/mean"
+    ours[key] = words["voc2005", W, method] = by_class.map(np.mean)
+said = "True-positive rate at equal error on PASCAL"
+add_numbers("Table 2", "boxes-table-2", said, ours, "gap-pascal")
+
+gains, advantage = [], {}
+for data, W, method in words:
+    if method == LEARNT:
+        learnt, plain = words[data, W, LEARNT], words[data, W, KMEANS]
+        gains.append(gain(learnt, plain))
+        advantage[data, W] = learnt - plain
+said = "Learnt words classify better than k-means words."
+add_claim("Table 2", "words-gain", said, gains)
+
+said = "Learnt words gain less on PASCAL, and more when they are few."
+gains = [
+    gain(advantage[data, W], advantage["voc2005", W])
+    for data, W in product(ANIMALS, SIZES[:3])
+]
+gains.append(
+    gain(advantage["voc2005", 200], advantage["voc2005", 1000])
 )
-for n, m in product([8, 176], MODELS):
-    ours = fits["eth80", n, m].words
-    number(
-        "ETH-80, by words",
-        f"{n} labels, {m}",
-        "lj/eth80_bof",
-        ours,
-        "gap-eth",
-    )
-accuracies(
-    "Section 5.3.2",
-    "remarks-eth80",
-    "ETH-80, by words",
-    'On ETH-80, with "a few" labels: we try 8 and 176.',
-)
-dog = {
-    (d, m, size): runs(
-        "remarks_detector", data=d, method=m, where="DoG", smallest=size
-    ).accuracy
-    for d, m, size in product(ANIMALS, METHODS, (12, 24))
+add_claim("Section 5.3.2", "boxes-verdict", said, gains)
+
+said = "Accuracy of the best runs on Birds and Butterflies"
+ours = {
+    f"lj/best_run/{d}": words[d, 2000, LEARNT].max() for d in ANIMALS
 }
-beats(
-    "Section 5.2",
-    "remarks-interest-points",
-    "A grid beats interest points.",
-    [gain(words[d, 500, m], ours) for (d, m, _), ours in dog.items()],
+add_numbers("Table 3", "words-table-3", said, ours)
+
+gains = []
+for data, method, size in product(ANIMALS, METHODS, [12, 24]):
+    setting = dict(data=data, method=method, smallest=size)
+    dog = runs("remarks_detector", where="DoG", **setting).accuracy
+    gains.append(gain(words[data, 500, method], dog))
+said = "A grid of patches is more accurate than interest points."
+add_claim("Section 5.2", "remarks-interest-points", said, gains)
+
+perfect = [
+    match(
+        by_topics("eth80", n, "words", method),
+        published("lj/eth80_bof"),
+    )
+    for n, method in product([8, 176], MODELS)
+]
+n_matching = perfect.count("matches")
+verdict = {0: "fails", 4: "holds"}.get(n_matching, "inconclusive")
+said = (
+    'On ETH-80, word counts score 100% with "a small number" of labels.'
 )
-birds, gap = (
-    fits["birds", 300, "LDA-VOC"],
-    published("lj/words_over_topics"),
+found = (
+    f"With 8 and 176 labels, {n_matching} of our 4 accuracies match."
 )
-found = np.array(gain(birds.words, birds.svm))
-row(
-    "Section 5.3.2",
-    "remarks-words-topics",
-    f"On Birds, words beat topics by over {gap:.0f} points.",
-    f"By {interval(*found)}.",
-    judge_all([found - gap]),
+add_row("Section 5.3.2", "remarks-eth80", said, found, verdict)
+
+margin = published("lj/words_over_topics")
+gap = gain(
+    by_topics("birds", 300, "words"), by_topics("birds", 300, "svm")
 )
-beats(
-    "Section 5.3.2",
-    "boxes-verdict",
-    "The gain is smaller on PASCAL, and larger with few words.",
-    [
-        gain(lead[d, W], lead["voc2005", W])
-        for d in ANIMALS
-        for W in WORDS[:3]
-    ]
-    + [gain(lead["voc2005", 200], lead["voc2005", 1000])],
-)
-beats(
-    "Section 6",
-    "words-table-2",
-    "Fewer words are needed than with k-means.",
-    [
-        gain(words[d, 500, LEARNT], words[d, 1000, KMEANS])
-        for d in ANIMALS
-    ],
-    "500 learnt words against 1,000.",
-    "our test",
-)
+said = f"On Birds, words beat topics by over {margin:.0f} points."
+found = f"With 300 labels they win by {interval(*gap)} points."
+verdict = judge(*np.subtract(gap, margin))
+add_row("Section 5.3.2", "remarks-words-topics", said, found, verdict)
+
+
+def n_specific(method):
+    """The number of training words specific to the first bird."""
+    found = runs(
+        "why_specific", data="birds", method=method, n_words=1000
+    )
+    return found.specific.str["training"].str[0]
+
+
+learnt, plain = n_specific("the paper's model"), n_specific("k-means")
+least = published("lj/specific_words/lda-voc-bof")
+said = f"""Over {least:.0f} learnt words are specific to the first bird,
+    far more than with k-means."""
+found = f"""On the training images we find {learnt.mean():.0f}, against
+    {plain.mean():.0f} with k-means."""
+threshold = np.full(len(learnt), least)
+verdict = judge_all([gain(learnt, plain), gain(learnt, threshold)])
+add_row("Figure 6", "why-figure-6", said, found, verdict)
 
 # %% tags=["remove-input"]
-MODEL = "the paper's model"
-learnt, plain = (
-    runs("why_specific", data="birds", method=m, n_words=1000)
-    .specific.str["training"]
-    .str[0]
-    for m in (MODEL, "k-means")
-)
-many, few = (
-    published(f"lj/specific_words/{m.lower()}") for m in METHODS
-)
-row(
-    "Figure 6",
-    "why-figure-6",
-    f"Over {many:.0f} words are specific to the first bird, against {few:.0f} from k-means.",
-    f"{spread(learnt, 0)} against {spread(plain, 0)}, on training patches.",
-    judge_all([gain(learnt, plain), gain(learnt, 0 * learnt + many)]),
-)
-model, no_labels, k_means = (
-    sum(
-        runs("why_ablation", data=d, variant=v, n_words=200).accuracy
-        for d in ANIMALS
+TASK, TABLE_4 = "segmentation", "supervision-table-4"
+graz = pd.concat([load("segment_masks"), load("segment_supervision")])
+bikes = pick(graz, name="bikes", held_out="test", model=TUNED)
+ours, rates = {}, {}  # the mean scores, and those of each test image
+for name, shares in SHARES.items():
+    ours[f"lj/segment/{name}"] = percentages(
+        bikes, "mean", shares=shares
     )
-    / 2
-    for v in (MODEL, "full", "k-means")
-)
-own, total = model - no_labels, model - k_means
-row(
-    "Section 6",
-    "why-ablation",
-    "The gain comes from words that suit the classes.",
-    f"Labels give {spread(own)} of {spread(total)} points. We ask for over half.",
-    judge_all([gain(own, total / 2)]),
-    "our test",
-)
-sweeps = int(published("lj/sweeps"))
-chains = runs("gibbs_convergence", stops=[1, 5, 10, 20, 50, 150, 400])
-rise = gain(chains.trace.str[-1], chains.trace.str[sweeps - 1])
-passes(
-    "Section 5.2",
-    "gibbs-rise",
-    f'The sampler "converges" within {sweeps} sweeps.',
-    f"The log probability rises by another {rise[0]:.2f} a patch. We ask for no clear rise.",
-    rise[1] <= 0,
-)
+    rates[name] = percentages(bikes, "rate", shares=shares)
+said = "True-positive rate at equal error on the pixels of bicycles"
+add_numbers("Table 4", TABLE_4, said, ours, "gap-graz")
 
-SUPERVISION = {  # the shares of training images with a mask, and boxes
-    "masks": [1, 0],
-    "½ masks, ½ boxes": [0.5, 0.5],
-    "¼ masks, ¾ boxes": [0.25, 0.75],
-    "boxes": [0, 1],
-    "½ boxes, ½ labels": [0, 0.5],
-    "¼ boxes, ¾ labels": [0, 0.25],
-}
-
-
-def rate(shares, sizes=(12, 17, 24, 34), **variant):
-    name = (
-        "segment_masks" if shares == [1, 0] else "segment_supervision"
-    )
-    model = dict(
-        sizes=list(sizes), n_patches=10_000, words=["learnt", 500]
-    )
-    found = runs(
-        name, name="bikes", held_out="test", model=model, shares=shares
-    )
-    return 100 * found["mean"].str[found.variants[0].index(variant)]
-
-
-masks, _, few_masks, boxed, _, few_boxes = rates = list(
-    map(rate, SUPERVISION.values())
-)
-for k, (name, ours) in enumerate(zip(SUPERVISION, rates), 1):
-    number(
-        "Graz bikes", name, f"lj/segment/sup{k}", ours, "gap-graz-table"
-    )
-accuracies("Table 4", "supervision-table-4", "Graz bikes")
-rivals = [
-    rate([1, 0], (17, 24, 34, 48), method=m)
-    for m in ("patch", "single-document")
+said = "More supervision gives a better segmentation."
+note = "We compare sup1 with sup4, and sup4 with sup6."
+gains = [
+    paired_bootstrap(rates["sup1"], rates["sup4"]),
+    paired_bootstrap(rates["sup4"], rates["sup6"]),
 ]
-beats(
-    "Figure 9",
-    "supervision-masks",
-    "Many documents beat single patches, and a single document.",
-    [gain(masks, rival) for rival in rivals],
-    "With small patches, {ref}`documents win <gap-graz-documents>`.",
-)
-theirs = [published(f"lj/segment/sup{k}") for k in (1, 4)]
-row(
-    "Figure 11",
-    "supervision-figure-11",
-    "{:.0f}% with masks, and {:.0f}% with boxes.".format(*theirs),
-    f"{spread(masks)}% and {spread(boxed)}%: the runs of Table 4.",
-    tally(map(match, [masks, boxed], theirs)),
-    "numbers",
-)
-beats(
-    "Section 5.5.2",
-    "supervision-table-4",
-    "More supervision is more precise.",
-    [gain(masks, boxed), gain(boxed, few_boxes)],
-)
-found = np.array(gain(few_masks, masks))
-row(
-    "Section 5.5.2",
-    "supervision-table-4",
-    "A few masks are enough.",
-    f"A quarter against all: {interval(*found)}. We allow a loss of 3.",
-    judge_all([found + 3]),
-    "our test",
-)
+add_claim("Section 5.5.2", TABLE_4, said, gains, note)
+
+said = "Overlapping documents segment better than single patches."
+PATCH = {"method": "patch"}
+patches = percentages(bikes, "rate", PATCH, shares=SHARES["sup1"])
+gains = [paired_bootstrap(rates["sup1"], patches)]
+note = """Both methods have the same patches. We ran the single-document
+    baseline only on larger ones, so we do not count it."""
+add_claim("Figure 9", "supervision-masks", said, gains, note)
 
 # %% [markdown]
 # ## The count
 
 # %% tags=["remove-input"]
 numbers = pd.DataFrame(
-    NUMBERS,
-    columns=["part", "name", "key", "theirs", "ours", "verdict", "why"],
+    NUMBERS, columns=["task", "key", "theirs", "ours", "verdict", "why"]
 )
 rows = pd.DataFrame(
     ROWS, columns=["paper", "link", "said", "found", "verdict", "kind"]
 )
-numbers["mean"] = numbers.ours.map(np.mean)
-n, c = (
-    numbers.verdict.value_counts(),
-    rows[rows.kind == "claim"].verdict.value_counts(),
-)
-say(f"""Of {n.sum()} published accuracies, {n.get("matches", 0)} match ours within 3
-    points; ours is higher for {n.get("higher", 0)} and lower for {n.get("lower", 0)}. Of
-    {c.sum()} claims, {c.get("holds", 0)} hold, {c.get("inconclusive", 0)} are
-    inconclusive and {c.get("fails", 0)} fail.""")
-ours = rows[rows.kind == "our test"].verdict
-say(f"""Another {len(ours)} are judged by tests of our own
-    ({tally(ours, ("holds", "inconclusive", "fails"))}). The rows differ in
-    weight and some share their runs, so read them rather than add them up.""")
+scores = Counter(numbers.verdict)
+claims = Counter(rows[rows.kind == "claim"].verdict)
+say(f"""Of {scores.total()} published accuracies, {scores["matches"]} match
+    ours within 3 points; ours is higher for {scores["higher"]} and lower
+    for {scores["lower"]}. Of {claims.total()} claims, {claims["holds"]}
+    hold, {claims["inconclusive"]} are inconclusive and {claims["fails"]}
+    fail.""")
 
-fig, ax = subplots(figsize=(5.4, 6.4))
+fig, ax = subplots(figsize=(7, 3.4))
 ends = np.array([35, 103])
 ax.fill_between(ends, ends - 3, ends + 3, color="0.9", lw=0)
-series = numbers.part.replace(
-    {
-        ".*by words|best run": "objects, by words",
-        "two guesses|natural": "scenes",
-    },
-    regex=True,
-)
-for marker, (name, part) in zip(
-    "osD^v", numbers.groupby(series, sort=False)
-):
-    deviation = [pd.Series(values).std() for values in part.ours]
-    ax.errorbar(
-        part.theirs,
-        part["mean"],
-        deviation,
-        fmt=marker,
-        ms=5,
-        lw=0.8,
-        label=name,
-    )
+for marker, (task, part) in zip("osD^", numbers.groupby("task")):
+    means = part.ours.map(np.mean)
+    ax.plot(part.theirs, means, marker, ms=4, label=task)
 ax.text(37, 100, "ours is higher", va="top", color="0.3")
 ax.text(101, 37, "ours is lower", ha="right", color="0.3")
-ax.set(xlim=ends, ylim=ends, aspect="equal")
 ax.set(xlabel="published accuracy (%)", ylabel="our accuracy (%)")
-fig.legend(loc="outside lower center", ncols=2)
+ax.set_aspect("equal")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 show(
     fig,
-    """**Published against ours.** A point in the grey band matches. Bars
-    are one standard deviation over our runs. The values are
-    {ref}`listed below <scorecard-numbers>`.""",
+    """**Our accuracies against the published ones.** Each mark is one
+    published number, and it matches if it lies in the grey band. The
+    chapters' tables give the values and their standard deviations.""",
     alt="Our accuracies against the published ones, many above the diagonal.",
 )
-claim(
-    "every point is in view",
-    numbers[["theirs", "mean"]].min(axis=None) > ends[0],
-)
 
 
-def draw_rows(paper):
-    listed(
-        ["the paper", "this book"],
-        [
-            (
-                f"{r.link}<br>{r.said}",
-                f"**{r.verdict}**{', by our test' * (r.kind == 'our test')}<br>{r.found}",
-            )
-            for r in rows[rows.paper == paper].itertuples()
-        ],
-    )
+def show_rows(paper):
+    cells = []
+    for row in rows[rows.paper == paper].itertuples():
+        said, found = (
+            " ".join(row.said.split()),
+            " ".join(row.found.split()),
+        )
+        cells.append(
+            [f"{row.link}<br>{said}", f"**{row.verdict}**<br>{found}"]
+        )
+    listed(["published", "this book"], cells)
 
 
 # %% [markdown]
-# Every accuracy is that of the papers' own methods, without our
-# improvements. What they leave open {ref}`we had to choose <ref-errata>`.
-# We had their text and tables but not their pictures, so a figure is judged
-# by what the text says of it.
+# The results differ in importance, and some of them share their runs, so the rows say more than the
+# count does. All of them use the papers' own methods, without our improvements, although {ref}`we
+# had to choose <ref-errata>` whatever the papers leave open. We had the papers' text and tables but
+# not their pictures, so we judge a figure by what the text says about it.
 #
-# Brackets hold the 95% interval of a gain, in points, over three or five
-# runs; of several gains we show the least and the greatest. The runs
-# differ in their seed. On the scenes and Butterflies that also draws the
-# split, and in Table 1 of Larlus and Jurie the labelled images. The
-# other splits are fixed, so those intervals leave out the luck of the test
-# images, which the chapters' bootstraps add for the main comparisons.
+# Square brackets hold a 95% confidence interval. For classification it is computed over three or
+# five seeds. The seed also draws the split of the scenes and of Butterflies, but the other data
+# sets keep the same images, so their intervals leave out the luck of the test set. For segmentation
+# the interval is a {ref}`bootstrap <def-bootstrap>` over the test images.
 #
 # ## Fei-Fei and Perona
 #
-# All rows use Theme Model 1, fitted by maximum likelihood with one pass in
-# each E-step. The grid's accuracies, errors and tree come from
-# {ref}`converged fits <gap-themes>`, and the rest from 100 iterations. Our copy of the scenes has
-# {ref}`more rooms <ref-data>` than theirs.
+# These rows use Theme Model 1, fitted by maximum likelihood with one pass per E-step. The grid's
+# accuracies and errors come from converged fits. The other detectors, and all the comparisons
+# between methods or settings, use 100 iterations of EM.
 
 # %% tags=["remove-input"]
-draw_rows("Fei-Fei and Perona")
+show_rows("Fei-Fei and Perona")
 
 # %% [markdown]
-# | nothing to measure | this book |
+# | Fei-Fei and Perona: not counted | this book |
 # |---|---|
-# | {ref}`Figure 1 <scenes-figure-1>`<br>The 13 categories. | **illustration**<br>Mean images, or photographs on request. |
-# | {ref}`Figure 2 <theme-models-figure-2>`<br>A flow chart. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 3 <theme-models-figure-3>`<br>Three graphs. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 4 <scenes-figure-4>`<br>Codewords look like simple orientations. | **illustration**<br>Ours, to judge by eye. |
-# | {ref}`Figure 8 <scenes-figure-8>`<br>The forest's themes look like foliage. | **illustration**<br>Ours, to judge by eye. |
-# | {ref}`Figure 10b, c <what-matters-figure-10>`<br>Accuracy against themes and codewords. | **illustration**<br>The text draws nothing from them. |
-# | {ref}`Figure 11a <what-matters-figure-11a>`<br>Significant codewords soon level off. | **illustration**<br>So do random codewords. |
+# | {ref}`Figure 5 <scenes-figure-5>`: highways favour horizontal codewords, and tall buildings vertical ones. | **our test**: both do, among their most probable codewords. |
+# | {ref}`Figure 9 <scenes-figure-9>`: the four rooms group together. | **our test**: they form a branch of their own. |
+# | {ref}`Figure 1 <scenes-figure-1>`: the 13 categories. | **illustration**: mean images. |
+# | {ref}`Figure 2 <theme-models-figure-2>`: a flow chart. | **illustration**: redrawn from the text. |
+# | {ref}`Figure 3 <theme-models-figure-3>`: three graphical models. | **illustration**: redrawn from the text. |
+# | {ref}`Figure 4 <scenes-figure-4>`: the codebook. | **illustration**: our codebooks. |
+# | {ref}`Figure 8 <scenes-figure-8>`: the forest's themes. | **illustration**: our themes. |
+# | {ref}`Figure 10b, c <what-matters-figure-10>`: accuracy against the numbers of themes and codewords. | **illustration**: our curves. The paper's text draws no conclusion from its own. |
+# | {ref}`Figure 11a <what-matters-figure-11a>`: the number of significant codewords levels off. | **illustration**: it does so for random sets of codewords too. |
 #
 # ## Larlus and Jurie
 #
-# All rows start the sampler from k-means, as the paper does. Our Gaussians
-# have {ref}`48 dimensions <gibbs-choices>` where theirs have 128, and our
-# descriptors are {ref}`not quantised <gap-birds>`. We have five ETH-80 objects a class, our own
-# splits of Butterflies, and {ref}`206 of the 300 bikes <ref-data>`.
+# These rows initialise the sampler by k-means, as the paper does. Our Gaussians have {ref}`48
+# dimensions <gibbs-choices>` where theirs have 128, and we apply no {ref}`vector quantisation
+# <gap-birds>` to the descriptors beforehand. {ref}`Our data <ref-data>` have five ETH-80 objects
+# per class and 206 of the 300 bicycles, and the splits of Butterflies and the bicycles are our own.
 
 # %% tags=["remove-input"]
-draw_rows("Larlus and Jurie")
+show_rows("Larlus and Jurie")
 
 # %% [markdown]
-# | nothing to measure | this book |
+# | Larlus and Jurie: not counted | this book |
 # |---|---|
-# | {ref}`Figure 1 <generative-layers>`<br>The model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 2 <documents-figure-2>`<br>Bikes and masks. | **illustration**<br>Our maps, with photographs and masks on request. |
-# | {ref}`Figure 3 <documents-figure-3>`<br>Overlapping documents. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 4 <documents-figure-4>`<br>Their model's graph. | **illustration**<br>Redrawn from the text. |
-# | {ref}`Figure 5 <ch-topics>`<br>The data sets. | **illustration**<br>Mean images, or photographs on request. |
-# | {ref}`Figure 7 <animals-figure-7>`<br>Maps find animals roughly. | **illustration**<br>Learnt from our model-labelled boxes. The mean box does better. |
-# | {ref}`Figure 8 <supervision-figure-8>`<br>Maps of bikes. | **illustration**<br>Our maps. |
-# | {ref}`Figure 10 <supervision-figure-10>`<br>Maps under each supervision. | **illustration**<br>Table 4 scores them. |
-# | {ref}`Figure 12 <animals-figure-7>`<br>Masks from thresholded maps. | **illustration**<br>Ours, to judge by eye. |
+# | {ref}`Section 5.2 <gibbs-rise>`: the sampler "converges" within 50 sweeps. | **our test**: it does not, since the log probability is still rising. |
+# | {ref}`Section 5.3.1 <topics-table-1>`: labels make the accuracy more stable. | **our test**: not always. On ETH-80, LDA-VOC varies more with a few labels than with none. |
+# | {ref}`Section 5.3.1 <topics-no-labels>`: without labels, the topics of Birds are not its classes. | **our test**: they are not, although the two are related. |
+# | {ref}`Section 5.3.1 <topics-rules-agree>`: the two rules for classifying by topics do equally well. | **our test**: they do. |
+# | {ref}`Section 5.5.2 <supervision-table-4>`: a few masks are enough. | **our test**: they lose little against masks for all images. |
+# | {ref}`Section 6 <words-gain>`: fewer words are needed than with k-means. | **our test**: half as many learnt words can do better. |
+# | {ref}`Section 6 <why-ablation>`: the gain comes from words that suit the classes. | **our test**: with a small vocabulary, most of it comes from the covariances. |
+# | {ref}`Figure 1 <generative-layers>`: the graphical model. | **illustration**: redrawn from the text. |
+# | {ref}`Figure 2 <documents-figure-2>`: bicycles and their masks. | **illustration**: our maps and masks. |
+# | {ref}`Figure 3 <documents-figure-3>`: overlapping documents. | **illustration**: redrawn from the text. |
+# | {ref}`Figure 4 <documents-figure-4>`: their graphical model. | **illustration**: redrawn from the text. |
+# | {ref}`Figure 5 <ch-topics>`: the data sets. | **illustration**: mean images. |
+# | {ref}`Figure 7 <animals-figure-7>`: maps that find the animals roughly. | **illustration**: our maps, learnt from model-labelled boxes. The mean box scores higher. |
+# | {ref}`Figure 8 <supervision-figure-8>`: maps of bicycles. | **illustration**: our maps. |
+# | {ref}`Figure 10 <supervision-figure-10>`: maps under each kind of supervision. | **illustration**: our maps. Table 4 has their scores. |
+# | {ref}`Figure 11 <supervision-figure-11>`: the mean ROC curves. | **illustration**: our curves. Table 4 has their scores. |
+# | {ref}`Figure 12 <animals-figure-7>`: thresholded maps. | **illustration**: our masks. |
 #
 # ## What is not scored
 #
-# - **Other authors' methods**, in Fei-Fei and Perona's Table 2 and Larlus
-#   and Jurie's section 5.3.2.
-# - **PASCAL's single classes**, which Table 2 does not name.
-# - **Times**, since {ref}`ours <ch-speed>` are on other hardware.
-# - **Mathematical claims.** {ref}`ref-map` leads to their derivations.
-#
-# (scorecard-numbers)=
-# ## Every accuracy
-#
-# In percent, with the standard deviation over our runs. A gap of more than
-# 5 points links to the experiment that accounts for it, or to the causes
-# that we ruled out.
-
-
-# %% tags=["remove-input"]
-def why(n):
-    far = abs(n.mean - n.theirs) > 5
-    return n.verdict + far * f": {{ref}}`why <{n.why}>`"
-
-
-scenes = dict.fromkeys(["two guesses", "natural"], "scenes")
-for name, part in numbers.groupby(
-    numbers.part.replace(scenes), sort=False
-):
-    listed(
-        [name, "published", "ours", "verdict"],
-        [
-            (
-                n.name,
-                n.theirs,
-                spread(n.ours),
-                why(n),
-            )
-            for n in part.itertuples()
-        ],
-    )
+# We did not rerun other authors' methods, which both papers quote. We do not count the single
+# classes in Tables 2 and 3 of Larlus and Jurie, which the paper does not name, nor running times,
+# since {ref}`ours <ch-speed>` are from other hardware. {ref}`ref-map` leads to the derivation of
+# each equation.
