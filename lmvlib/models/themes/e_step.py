@@ -124,8 +124,9 @@ def _e_step(
     word_counts = np.zeros_like(beta)
     # phi ignores a factor common to a word, so put each word in float32's range.
     scaled = np.empty(beta.shape, np.float32)
-    for t in range(len(beta)):
-        scaled[t] = np.maximum(beta[t] / beta[t].max(), FLOOR)
+    if max_steps > 1:  # the last step does not use it
+        for t in range(len(beta)):
+            scaled[t] = np.maximum(beta[t] / beta[t].max(), FLOOR)
     log_normaliser = np.array([_log_beta(row) for row in theta])
     weight = np.empty(n_themes)
 

@@ -9,6 +9,7 @@ which the paper leaves out, raises their sum over the parameters:
 Neither step can lower the sum of the bounds plus `smoothing * log(beta).sum()`.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,15 +82,17 @@ class VariationalEM:
         The last two have the shapes of beta and theta, and are sums over images.
         """
         objective = self.smoothing * np.log(self.beta).sum()
-        word_counts, log_pi = np.zeros_like(self.beta), np.zeros_like(self.theta)
+        # A block reads and writes whole words, so lay each one's K numbers together.
+        beta = self.beta.mT.copy().mT
+        word_counts, log_pi = np.zeros_like(beta), np.zeros_like(self.theta)
         # A few jobs at a time, since each returns an array of up to beta's size.
         for batch in blocks(len(self.jobs), max(16, thread_count())):
-            results = thread_map(self._expect_block, self.jobs[batch])
+            results = thread_map(partial(self._expect_block, beta), self.jobs[batch])
             for c, used, bound, words, logs in results:
                 objective += bound
                 themes_of(word_counts, c)[:, used] += words
                 log_pi[c] += logs
-        return objective, word_counts, log_pi
+        return objective, np.ascontiguousarray(word_counts), log_pi
 
     def maximise(self, word_counts: np.ndarray, log_pi: np.ndarray) -> None:
         """The M-step, from the sums that `expect` returns."""
@@ -97,10 +100,10 @@ class VariationalEM:
         mean_log_pi = log_pi / self.n_images
         self.theta = fit_dirichlet(self.theta, mean_log_pi, self.keep_precision)
 
-    def _expect_block(self, job: Any) -> tuple[Any, ...]:
+    def _expect_block(self, all_beta: np.ndarray, job: Any) -> tuple[Any, ...]:
         # m is updated in place: the warm start keeps EM monotone.
         c, used, counts, m = job
-        beta, theta = themes_of(self.beta, c)[:, used], self.theta[[c]]
+        beta, theta = themes_of(all_beta, c)[:, used], self.theta[[c]]
         bounds, word_counts = e_step(counts, beta, theta, m, self.n_steps, STEP_TOL)
         return c, used, bounds.sum(), word_counts, expected_log(theta + m[:, 0]).sum(0)
 
