@@ -236,13 +236,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         by_em = self.topic_init == "em"
         start_labels = suggested_classes(counts, labels) if by_em else labels
         n_patches = counts.sum(axis=1)
-        w = np.repeat(counts.indices.astype(np.int32), counts.data)  # one a patch
 
         def start(rng: np.random.Generator) -> TopicSampler:
             state = Assignments(
-                w,
+                np.repeat(counts.indices.astype(np.int32), counts.data),  # the words
                 n_patches,
-                np.repeat(labels, n_patches),
+                np.repeat(labels.astype(np.int32), n_patches),
                 n_words=counts.shape[1],
                 n_topics=self.n_topics,
                 n_classes=len(self.classes_),

@@ -257,7 +257,8 @@ def test_every_patch_of_many_uneven_images_is_redrawn_and_counted(G, prior):
     for _ in range(5):
         sweep(rng)
         moved |= sweep.z != start
-    state.z[sweep.order] = sweep.z
+    order, _ = parallel_sweep._word_order(state, G)
+    state.z[order] = sweep.z
     assert prior < 1 or moved.all()
     assert_array_equal(state.n_wt, np.eye(5)[:, w] @ np.eye(50)[state.z])
     assert_array_equal(state.n_mt, np.eye(100)[:, m] @ np.eye(50)[state.z])
