@@ -90,11 +90,13 @@ class DenseSIFT(Extractor):
         for size in sizes:
             n = max(self.n_patches / len(sizes), 1)
             room_x, room_y = width - size + 1, height - size + 1
-            rows = np.rint(np.sqrt(n * room_y / room_x)).clip(1, min(n, room_y)) // 1
-            columns = np.rint(n / rows).clip(1, room_x) // 1
+            rows = int(min(max(np.rint(np.sqrt(n * room_y / room_x)), 1), n, room_y))
+            columns = int(min(max(np.rint(n / rows), 1), room_x))
             x = (size - 1) / 2 + room_x * (np.arange(columns) + 0.5) / columns
             y = (size - 1) / 2 + room_y * (np.arange(rows) + 0.5) / rows
-            grids.append(np.stack(np.meshgrid(x, y, size), axis=-1).reshape(-1, 3))
+            grid = np.empty((rows, columns, 3))
+            grid[..., 0], grid[..., 1], grid[..., 2] = x, y[:, None], size
+            grids.append(grid.reshape(-1, 3))
         return np.concatenate(grids)
 
     def find_patches(self, image: np.ndarray) -> Patches:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
@@ -82,6 +83,9 @@ def sift_descriptors(
             zoom = np.divide(small.size, picture.size)
             centres, cells = frames[rows, :2] * zoom, frames[rows, 2:] * zoom / CELLS
             _pool(planes, centres, cells, rows, out)
+            # With two levels' planes alive, the allocator hands their memory back to
+            # the system after each image, and fetching it again adds half to the time.
+            del planes
     descriptors = np.hstack(tuple(histograms)) if color else histograms[0]
     _normalise(descriptors, f32(contrast), bool(root))
     return descriptors
@@ -111,16 +115,26 @@ def _angle(gx: f32, gy: f32) -> f32:
     return f32(8) - a if gy < 0 else a
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
 def _orientation_planes(image: np.ndarray) -> np.ndarray:
-    """Share each gradient's length between its two nearest angles.
+    """(height, width + 1, 8): each pixel's gradient, as a histogram of angles.
 
-    Returns (height, width + 1, 8). The spare column lets `_pool` read two pixels
-    at a time.
+    The spare column lets `_pool` read two pixels at a time.
     """
     height, width = image.shape
     planes = np.zeros((height, width + 1, ANGLES), f32)
-    length, angle = np.zeros(width, f32), np.zeros(width, f32)
+    _share_gradients(image, planes, np.empty(width, f32), np.empty(width, f32))
+    return planes
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _share_gradients(
+    image: np.ndarray, planes: np.ndarray, length: np.ndarray, angle: np.ndarray
+) -> None:
+    """Share each gradient's length between its two nearest angles, in `planes`.
+
+    `length` and `angle` are room for one row of pixels.
+    """
+    height, width = image.shape
     for y in range(1, height - 1):
         left, right = image[y, :-2], image[y, 2:]
         above, below = image[y - 1, 1:-1], image[y + 1, 1:-1]
@@ -132,10 +146,9 @@ def _orientation_planes(image: np.ndarray) -> np.ndarray:
             share = length[x] * (angle[x] - f32(lower))
             planes[y, x + 1, lower % ANGLES] = length[x] - share
             planes[y, x + 1, (lower + 1) % ANGLES] = share
-    return planes
 
 
-@njit(error_model="numpy")
+@register_jitable(error_model="numpy")
 def _cell_weights(
     centre: float, cell: float, n: int, weights: np.ndarray
 ) -> tuple[int, int]:

@@ -85,7 +85,13 @@ class Assignments:
         if topic_init == "images" and len(w) and not self.fixed:
             self._start_whole_images(rng)
 
-        self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, n_words, n_topics)
+        self._count()
+
+    def _count(self) -> None:
+        """Make `n_wt` and `n_mt` afresh, from the words and topics."""
+        self.n_wt = np.zeros((self.W, self.T), np.int32)
+        self.n_mt = np.zeros((len(self.starts) - 1, self.T), np.int32)
+        _tally(self.w, self.z, self.starts, self.n_wt, self.n_mt)
 
     def _start_whole_images(self, rng: np.random.Generator) -> None:
         """Give each patch its image's topic, where its label allows that."""
@@ -113,7 +119,7 @@ class Assignments:
         for c, allowed in enumerate(self.allowed[:-1]):
             own = (guesses == c) & (self.labels == UNLABELLED)
             self.z[own] = rng.choice(np.flatnonzero(allowed), np.count_nonzero(own))
-        self.n_wt, self.n_mt = _tables(self.w, self.z, self.starts, self.W, self.T)
+        self._count()
         for _ in range(50):
             self.sample_topics(rng)
 
@@ -163,16 +169,14 @@ class Assignments:
 
 
 @njit(cache=True, nogil=True)
-def _tables(
-    w: np.ndarray, z: np.ndarray, starts: np.ndarray, W: int, T: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """(W, T) n_wt and (M, T) n_mt."""
-    n_wt, n_mt = np.zeros((W, T), np.int32), np.zeros((len(starts) - 1, T), np.int32)
+def _tally(
+    w: np.ndarray, z: np.ndarray, starts: np.ndarray, n_wt: np.ndarray, n_mt: np.ndarray
+) -> None:
+    """Add every patch to (W, T) `n_wt` and (M, T) `n_mt`."""
     for m in range(len(n_mt)):
         for i in range(starts[m], starts[m + 1]):
             n_wt[w[i], z[i]] += 1
             n_mt[m, z[i]] += 1
-    return n_wt, n_mt
 
 
 def _log_urn(counts: np.ndarray, prior: float) -> float:

@@ -29,17 +29,23 @@ def fold_in(
     u = np.random.default_rng(seed).random((n_sweeps + 1, len(likelihood)))
     likelihood = np.ascontiguousarray(likelihood, np.float64)
     first = n_sweeps // 2 + 1 if average else n_sweeps
-    weights = _fold_in(likelihood, float(alpha), u, first)
+    n_t, weights = np.zeros((2, likelihood.shape[1]))
+    _fold_in(likelihood, float(alpha), u, first, n_t, weights)
     return weights / weights.sum()
 
 
 @njit(cache=True, nogil=True)
 def _fold_in(
-    likelihood: np.ndarray, alpha: float, u: np.ndarray, first: int
-) -> np.ndarray:
+    likelihood: np.ndarray,
+    alpha: float,
+    u: np.ndarray,
+    first: int,
+    n_t: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """From sweep `first` on, add n_t + alpha to `weights`. Both (T,) start at zero."""
     N, T = likelihood.shape
-    z, n_t = np.empty(N, np.int64), np.zeros(T)
-    running, weights = np.empty(T), np.zeros(T)
+    z, running = np.empty(N, np.int32), np.empty(T)
     for sweep in range(len(u)):  # sweep 0 adds the patches one by one
         for i in range(N):
             if sweep > 0:
@@ -53,7 +59,6 @@ def _fold_in(
         if sweep >= first:
             for t in range(T):
                 weights[t] += n_t[t] + alpha
-    return weights
 
 
 @njit(inline="always")
