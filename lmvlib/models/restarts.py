@@ -41,7 +41,8 @@ class Restartable(BaseEstimator):
         """
         check_integer("n_init", self.n_init, most=1000)
         name = "n_sweeps" if hasattr(self, "n_sweeps") else "max_iter"
-        if (n := self.n_init * getattr(self, name)) > MOST_STEPS:
+        steps = getattr(self, name)
+        if steps != "auto" and (n := self.n_init * steps) > MOST_STEPS:
             raise ValueError(f"n_init x {name} is {n:,}: the limit is {MOST_STEPS:,}")
         check_choice("warm_start", self.warm_start, (True, False))
         if self.warm_start and fitted:

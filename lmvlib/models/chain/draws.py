@@ -28,10 +28,10 @@ def sample_chains(
 ) -> dict[str, np.ndarray]:
     """Run chains of a GibbsLDA or LatentMixtureVocabulary, and keep their draws.
 
-    Each chain drops `model.n_sweeps` sweeps, then keeps one in every `thin`. A
-    vocabulary's chains share their starting words. `model` is left as it is. The
-    result suits ArviZ, and a mean over its first two axes is a posterior mean.
-    The limits are 1,000 chains, and 1,000,000 sweeps in all.
+    Each chain drops `model.n_sweeps` sweeps, or 50 if that is "auto", then keeps one
+    in every `thin`. A vocabulary's chains share their starting words. `model` is left
+    as it is. The result suits ArviZ, and a mean over its first two axes is a posterior
+    mean. The limits are 1,000 chains, and 1,000,000 sweeps in all.
 
     Returns
     -------
@@ -49,13 +49,15 @@ def sample_chains(
     check_integer("n_chains", n_chains, most=1000)
     check_integer("n_draws", n_draws, most=MOST_STEPS)
     check_integer("thin", thin, most=MOST_STEPS)
+    model, rng = clone(model), make_rng(random_state)
+    if model.n_sweeps == "auto":  # a short fit classifies well, but has not settled
+        model.n_sweeps = 50
     check_integer("n_sweeps", model.n_sweeps, most=MOST_STEPS)
     if (n := n_chains * (model.n_sweeps + n_draws * thin)) > MOST_STEPS:
         raise ValueError(
             f"n_chains x (n_sweeps + n_draws x thin) is {n:,}: the limit is "
             f"{MOST_STEPS:,}"
         )
-    model, rng = clone(model), make_rng(random_state)
     draws: dict[str, np.ndarray] = {}
     with one_blas_thread():
         data = model._read(X, y)

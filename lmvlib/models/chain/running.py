@@ -79,7 +79,7 @@ class GibbsEstimator(Restartable, ABC):
         "seed_": Array("", COUNTS),
     }
 
-    n_sweeps: int
+    n_sweeps: Any
     n_average: int = 1  # for a subclass that does not offer it as a parameter
     random_state: Any
     verbose: bool
@@ -96,20 +96,25 @@ class GibbsEstimator(Restartable, ABC):
     def _keep(self, chain: Any) -> None:
         """Set the fitted attributes from the state of a chain."""
 
+    def _sweeps(self, data: Any) -> int:
+        """The number of sweeps to run, which a subclass may choose from the data."""
+        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
+        return self.n_sweeps
+
     def _fit(self, X: Any, y: Any) -> Self:
         with unchanged_on_error(self):
             self._run(self._read(X, y), make_rng(self.random_state))
         return self
 
     def _run(self, data: Any, rng: np.random.Generator) -> None:
-        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
+        n_sweeps = self._sweeps(data)
         check_integer("n_average", self.n_average)
-        if self.n_average > self.n_sweeps:
-            raise ValueError(f"n_average must be at most n_sweeps={self.n_sweeps}")
+        if self.n_average > n_sweeps:
+            raise ValueError(f"n_average must be at most n_sweeps={n_sweeps}")
         chain, self.log_probability_ = self._best_run(
             data,
             lambda: partial(self._prepare(data, rng), rng),
-            lambda chain: chain.trace(self.n_sweeps, self.verbose, self.n_average),
+            lambda chain: chain.trace(n_sweeps, self.verbose, self.n_average),
             fitted=hasattr(self, "seed_"),
         )
         self._keep(chain)
@@ -138,7 +143,7 @@ class TopicEstimator(GibbsEstimator):
 
     def _run(self, data: Any, rng: np.random.Generator) -> None:
         super()._run(data, rng)
-        self.n_earlier_sweeps_ = len(self.log_probability_) - self.n_sweeps
+        self.n_earlier_sweeps_ = len(self.log_probability_) - self._sweeps(data)
 
     def _draw(
         self, chain: Any, data: Any, rng: np.random.Generator
@@ -151,6 +156,9 @@ class TopicEstimator(GibbsEstimator):
 
         It gets as many sweeps as the training images had, in all the warm fits.
         """
-        check_integer("n_sweeps", self.n_sweeps)  # set_params may have changed it
-        n_sweeps = self.n_earlier_sweeps_ + self.n_sweeps
+        if self.n_sweeps == "auto":
+            n_sweeps = len(self.log_probability_)
+        else:
+            check_integer("n_sweeps", self.n_sweeps)  # set_params may have changed it
+            n_sweeps = self.n_earlier_sweeps_ + self.n_sweeps
         return fold_in(likelihood, self.alpha, n_sweeps, self.seed_)

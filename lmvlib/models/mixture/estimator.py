@@ -86,7 +86,10 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         T: with C classes in `y`, topic t belongs to class t mod C. The default
         is one topic a class, or 10 topics if no image has a label.
     n_sweeps
-        Passes over the patches, in `fit` and again for a new image's topics.
+        Passes over the patches, in `fit` and again for a new image's topics. "auto"
+        is the paper's 50, or 20 where more do not raise the accuracy: if every patch
+        has a label, each class has one topic, the start is "per-class" and
+        `n_average` is 1.
     alpha, beta
         Symmetric Dirichlet priors on theta and on phi.
     init
@@ -165,7 +168,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         n_words: int = 1000,
         *,
         n_topics: int | None = None,
-        n_sweeps: int = 50,
+        n_sweeps: int | str = "auto",
         alpha: float = 0.5,
         beta: float = 0.1,
         init: str = "auto",
@@ -339,11 +342,19 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         self.descriptor_scale_ = measure_scale(bags)
         return bags, np.split(labels, n_patches.cumsum()[:-1])
 
+    def _sweeps(self, data: Any) -> int:
+        if self.n_sweeps != "auto":
+            return super()._sweeps(data)
+        labels, C = np.concatenate(data[1]), len(self.classes_)
+        topics_are_known = UNLABELLED not in labels and self.n_topics in (None, C)
+        good_start = self.init != "kmeans" and self.n_words >= C
+        return 20 if topics_are_known and good_start and self.n_average == 1 else 50
+
     def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
         C = len(self.classes_)
         T = (C or 10) if self.n_topics is None else self.n_topics
         check_topics(T, C, self.alpha, self.beta)
-        bags, by_image = data
+        (bags, by_image), n_sweeps = data, self._sweeps(data)
         self.unlabelled_weight_, topic_init = self._choose(bags, by_image, rng)
         if self.unlabelled_weight_ < 1:
             bags, by_image = thin_out(bags, by_image, self.unlabelled_weight_, rng)
@@ -377,7 +388,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
             if suggested is not None:
                 state.start_from_classes(suggested, rng)
             given = X, state, self.prior_, rng, self.covariance_type
-            return ScheduledSampler(*given, size=self.shortlist, n_sweeps=self.n_sweeps)
+            return ScheduledSampler(*given, size=self.shortlist, n_sweeps=n_sweeps)
 
         return start
 
@@ -416,7 +427,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
 
     def _resume(self, data: Any) -> tuple[ScheduledSampler, np.ndarray]:
         chain, trace = super()._resume(data)
-        return chain.lengthen(trace, self.n_sweeps)
+        return chain.lengthen(trace, self._sweeps(data))
 
     def _keep(self, chain: ScheduledSampler) -> None:
         self.phi_, self.theta_ = chain.mean["phi"], chain.mean["theta"]
@@ -457,7 +468,8 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
             yield m, likelihood * ((label == UNLABELLED) | (label == topic_class))
 
     def _check_settings(self) -> None:
-        check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
+        if self.n_sweeps != "auto":
+            check_integer("n_sweeps", self.n_sweeps, most=MOST_STEPS)
         check_choice("init", self.init, ("auto", "kmeans", "per-class"))
         check_choice(
             "topic_init", self.topic_init, ("auto", "neighbours", *TOPIC_INITS)

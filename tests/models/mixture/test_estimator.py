@@ -376,3 +376,31 @@ def test_bad_training_sets(bags, y, message):
 def test_use_before_fit(method):
     with pytest.raises(NotFittedError):
         getattr(vocabulary(), method)(BAGS)
+
+
+@pytest.mark.parametrize(
+    "y, settings, n_sweeps",
+    [
+        (Y, {}, 20),
+        (Y, {"init": "kmeans"}, 50),
+        (Y, {"n_topics": 4}, 50),
+        (Y, {"n_average": 30}, 50),
+        (np.where(np.arange(20) < 4, Y, -1), {}, 50),
+        (None, {}, 50),
+    ],
+)
+def test_the_default_sweeps_are_fewer_only_from_a_per_class_start(
+    y, settings, n_sweeps
+):
+    default = LatentMixtureVocabulary(8, shortlist=4, random_state=0, **settings)
+    named = clone(default).set_params(n_sweeps=n_sweeps).fit(BAGS, y)
+    default.fit(BAGS, y)
+    assert_array_equal(default.log_probability_, named.log_probability_)
+    assert_array_equal(default.predict_proba(BAGS), named.predict_proba(BAGS))
+
+
+def test_a_warm_start_adds_the_default_sweeps_again():
+    model = LatentMixtureVocabulary(8, shortlist=4, warm_start=True, random_state=0)
+    at_once = clone(model).set_params(n_sweeps=40).fit(BAGS, Y)
+    model.fit(BAGS, Y).fit(BAGS, Y)
+    assert_array_equal(model.predict_proba(BAGS), at_once.predict_proba(BAGS))
