@@ -20,9 +20,10 @@ from benchmarks import (
     kmeans,
     lda,
     mixture,
+    peer_classifier,
     segment,
     sift,
-    system,
+    startup,
     themes,
 )
 from benchmarks.measure import machine, run_and_release
@@ -49,13 +50,9 @@ def _on_birds(function: Callable[..., Any], **axes: Any) -> Job:
 
 
 JOBS = {
-    "fit": _on_birds(mixture.against_faiss, seed=range(3)),
-    "sweep": _on_birds(mixture.against_gaussian_mixture),
-    "scaling": _on_birds(mixture.scaling, times=[1, 3, 10]),
-    "streaming": _on_birds(mixture.streaming, n_images=[300, 3000]),
+    "fit": _on_birds(mixture.against_faiss, seed=0),
+    "sweeps": Job(mixture.validate, grid(threads=1, seed=range(3)), "birds"),
     "growth": Job(growth.tenfold, grid(threads=1), None),
-    "cores": _on_birds(system.cores),
-    "cluster": Job(system.cluster, grid(threads=ALL), None),
     "kmeans": _on_birds(kmeans.against_faiss, seed=range(3)),
     "sift": Job(
         sift.against_peers, grid(threads=1, sizes=[[16, 24, 36, 56], None]), None
@@ -63,7 +60,13 @@ JOBS = {
     "lda": Job(lda.against_peers, grid(threads=BOTH), "scenes"),
     "themes": Job(themes.against_sklearn, grid(threads=BOTH), "scenes"),
     "scenes": Job(themes.scenes, grid(threads=ALL), "scenes"),
-    "segment": Job(segment.one_image, grid(threads=BOTH), "voc2005"),
+    "segment": Job(segment.one_image, grid(threads=ALL), "voc2005"),
+    "peer": Job(
+        peer_classifier.validate,
+        grid(threads=1, cell=[5, 8, 11], n_words=[500, 1000, 2000]),
+        "birds",
+    ),
+    "classifier": _on_birds(classifier.against_peer, seed=range(3)),  # after "peer"
     "birds": Job(
         classifier.accuracy,
         grid(threads=1, data="birds", features="SIFT", seed=0),
@@ -82,7 +85,7 @@ JOBS = {
     "photographs": Job(
         classifier.memory, grid(threads=ALL, data="scenes", n_images=10_000), "scenes"
     ),
-    "startup": Job(system.startup, grid(threads=ALL), None),
+    "startup": Job(startup.first_result, grid(threads=ALL), None),
 }
 STEPS = "steps"  # its code stands in the chapter "Making it fast"
 
@@ -131,7 +134,7 @@ def main() -> None:
             record_steps() if name == STEPS else record(name)
         except FileNotFoundError as error:
             sys.exit(f"{name}: {error}")
-        except ImportError as error:  # torch is an extra, and the other jobs need none
+        except ImportError as error:  # torch or a peer, which other jobs do not need
             print(f"{name} is skipped, and keeps its records: {error}")
 
 

@@ -1,12 +1,15 @@
-"""`ImageClassifier` with its defaults: how accurate it is, and how much it holds."""
+"""`ImageClassifier` with its defaults: its accuracy, its time and its memory."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from benchmarks.measure import peak_gigabytes
+from benchmarks import peer_classifier
+from benchmarks.measure import peak_gigabytes, timed
 from lmvlib import DinoPatches, ImageClassifier
-from lmvlib.datasets import data_folder, load_folder
+from lmvlib.datasets import data_folder, load_folder, split_birds
+from lmvlib.study import records
 from lmvlib.study.bags import split
 
 
@@ -23,6 +26,38 @@ def accuracy(data: str, features: str, seed: int) -> dict[str, Any]:
         "color": model.features_.needs_color,
         "gigabytes": peak_gigabytes(),
     }
+
+
+def against_peer(seed: int) -> dict[str, Any]:
+    """Seconds from Birds' files to predictions, and test accuracy (%).
+
+    The peer runs twice, with the settings of the job "peer" that were the most
+    accurate and that do the least work.
+    """
+    train, test = split_birds()
+    tried = records.load("bench_peer")
+    peers = {
+        "tuned": tried.sort_values("accuracy").iloc[-1],
+        "quick": tried.sort_values(["n_words", "cell"]).iloc[0],
+    }
+
+    def ours() -> np.ndarray:
+        model = ImageClassifier(random_state=seed).fit(train.paths, train.target)
+        return model.predict(test.paths)
+
+    entrants = {"lmvlib": ours}
+    for name, row in peers.items():
+        settings = {key: int(row[key]) for key in ("cell", "n_words", "C")}
+        entrants[name] = partial(
+            peer_classifier.classify, train, test.paths, seed, **settings
+        )
+    few = train.subset(slice(None, None, 25))
+    ImageClassifier(40).fit(few.paths, few.target)  # loads the kernels
+    result = {}
+    for name, classify in entrants.items():
+        seconds, predicted = timed(classify)
+        result[name] = seconds, 100 * np.mean(predicted == test.target)
+    return result
 
 
 def memory(data: str, n_images: int) -> dict[str, Any]:

@@ -13,10 +13,10 @@ def picture() -> np.ndarray:
     return resize(photograph("astronaut"), (480, 640)).astype(np.float32)
 
 
-def birds(n_patches: int = 1500) -> tuple[list[np.ndarray], np.ndarray]:
+def birds() -> tuple[list[np.ndarray], np.ndarray]:
     """The bags and labels of the 300 training images."""
     train, _ = split_birds()
-    return DenseSIFT(n_patches).transform(train.paths), train.target
+    return DenseSIFT().transform(train.paths), train.target
 
 
 def scene_counts() -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,5 @@
 """KMeansVocabulary beside faiss."""
 
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,8 @@ from lmvlib import KMeansVocabulary
 
 def against_faiss(seed: int) -> dict[str, Any]:
     """Each library's defaults: seconds, and mean squared error on all of Birds."""
+    import faiss
+
     bags, _ = birds()
     X = np.concatenate(bags)
 
@@ -20,10 +21,8 @@ def against_faiss(seed: int) -> dict[str, Any]:
         return float(np.mean(pairwise_distances_argmin_min(X, centers)[1] ** 2))
 
     seconds, ours = timed(lambda: KMeansVocabulary(1000, random_state=seed).fit(bags))
-    result = {"lmvlib": (seconds, error(ours.centers_)), "faiss": None}
-    if find_spec("faiss"):
-        import faiss
-
-        peer = faiss.Kmeans(128, 1000, seed=seed)
-        result["faiss"] = timed(lambda: peer.train(X))[0], error(peer.centroids)
-    return result
+    peer = faiss.Kmeans(128, 1000, seed=seed)
+    return {
+        "lmvlib": (seconds, error(ours.centers_)),
+        "faiss": (timed(lambda: peer.train(X))[0], error(peer.centroids)),
+    }

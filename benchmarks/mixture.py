@@ -1,101 +1,47 @@
-"""LatentMixtureVocabulary beside faiss and scikit-learn, and as its input grows."""
+"""LatentMixtureVocabulary: its time beside faiss, and what more sweeps buy."""
 
-import warnings
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 from benchmarks.inputs import birds
 from benchmarks.measure import peak_gigabytes, timed
-from lmvlib import LatentMixtureVocabulary
-from lmvlib.models.chain.assignments import Assignments
-from lmvlib.models.mixture.full_covariance import pooled_prior
-from lmvlib.models.mixture.sampler import Sampler
-from lmvlib.models.mixture.starting_words import kmeans_start
+from lmvlib import DenseSIFT, LatentMixtureVocabulary
+from lmvlib.datasets import split_birds
+from lmvlib.study.settings import VOCABULARY
+from lmvlib.study.steps import hellinger_svm
 
 W = 1000
 
 
-def _fit(bags: list[np.ndarray], y: np.ndarray, seed: int = 0) -> float:
-    """Seconds for the paper's fit, start included, with the kernels loaded."""
-    few = [bag[:20] for bag in bags]
-    LatentMixtureVocabulary(20, n_sweeps=1).fit(few, y).transform(few)
-    model = LatentMixtureVocabulary(W, n_sweeps=50, init="kmeans", random_state=seed)
-    return timed(lambda: model.fit(bags, y))[0]
-
-
 def against_faiss(seed: int) -> dict[str, Any]:
-    """The Birds fit, and 50 iterations of k-means on all the same descriptors."""
+    """Seconds on Birds: the paper's fit, the default one, and 50 k-means steps."""
+    import faiss
+
     bags, y = birds()
-    result = {"lmvlib": _fit(bags, y, seed), "gigabytes": peak_gigabytes()}
-    X, seconds = np.concatenate(bags), None
-    if find_spec("faiss"):
-        import faiss
-
-        peer = faiss.Kmeans(128, W, niter=50, max_points_per_centroid=len(X), seed=seed)
-        seconds, _ = timed(lambda: peer.train(X))
-    return result | {"faiss": seconds, "descriptors": len(X)}
-
-
-def against_gaussian_mixture() -> dict[str, Any]:
-    """A sweep and an EM iteration, from one start, on a tenth of Birds in 48-d."""
-    bags, y = birds(150)
-    model = LatentMixtureVocabulary(W, n_sweeps=1, init="kmeans").fit(bags, y)
-    X = np.concatenate([model.project(bag) for bag in bags])
-    n_patches, rng = np.array([len(bag) for bag in bags]), np.random.default_rng(0)
-    sizes: dict[str, Any] = {"n_words": W, "n_topics": 6, "n_classes": 6}
-    w, labels = kmeans_start(X, W, rng), y.repeat(n_patches)
-    state = Assignments(w, n_patches, labels, **sizes, alpha=0.5, beta=0.1, rng=rng)
-    with threadpool_limits(1, user_api="blas"):  # as in fit
-        sampler = Sampler(X, state, pooled_prior(X, w, 150), rng)
-        means, covariances = sampler.posterior.expected()
-        refresh, _ = timed(lambda: sampler.refresh_shortlist(16), repeat=3)
-        sweeps = [timed(sampler.sweep)[0] for _ in range(20)]
-
-    def em(n_iter: int) -> float:
-        peer = GaussianMixture(
-            W,
-            max_iter=n_iter,
-            tol=0,
-            reg_covar=1e-4,
-            init_params="random_from_data",
-            weights_init=np.full(W, 1 / W),
-            means_init=means,
-            precisions_init=np.linalg.inv(covariances),
-        )
-        with warnings.catch_warnings(action="ignore"):  # it has not converged
-            return timed(lambda: peer.fit(X))[0]
-
-    return {
-        "sweep": np.mean(sweeps),
-        "refresh": refresh,
-        "scikit-learn": em(2) - em(1),  # leaves out its start and its last E-step
-        "descriptors": len(X),
-    }
-
-
-def scaling(times: int) -> dict[str, Any]:
-    """The fit, with the Birds images sampled `times` as densely."""
-    bags, y = birds(1500 * times)
-    return {
-        "fit": _fit(bags, y),
+    few = [bag[:20] for bag in bags]
+    LatentMixtureVocabulary(20, n_sweeps=1).fit(few, y)  # loads the kernels
+    paper = LatentMixtureVocabulary(W, random_state=seed, **VOCABULARY)
+    default = LatentMixtureVocabulary(W, random_state=seed)
+    result = {
+        "lmvlib": timed(lambda: paper.fit(bags, y))[0],
+        "default": timed(lambda: default.fit(bags, y))[0],
         "gigabytes": peak_gigabytes(),
-        "descriptors": sum(map(len, bags)),
     }
-
-
-def streaming(n_images: int) -> dict[str, Any]:
-    """`transform` on a generator that makes each bag afresh."""
-    bags, y = birds(150)
-    model = LatentMixtureVocabulary(W, n_sweeps=1, random_state=0).fit(bags, y)
     X = np.concatenate(bags)
-    stream = (X[m * 1500 % 40_000 :][:1500].copy() for m in range(n_images))
-    seconds, counts = timed(lambda: model.transform(stream))
-    return {
-        "transform": seconds,
-        "gigabytes": peak_gigabytes(),
-        "input_gigabytes": counts.sum() * X[0].nbytes / 1e9,
-    }
+    peer = faiss.Kmeans(128, W, niter=50, max_points_per_centroid=len(X), seed=seed)
+    return result | {"faiss": timed(lambda: peer.train(X))[0], "descriptors": len(X)}
+
+
+def validate(seed: int) -> dict[str, Any]:
+    """Accuracies (%) on Birds' validation images, after the default sweeps and 50."""
+    train, held_out = split_birds("validation")
+    bags, new_bags = (DenseSIFT().transform(part.paths) for part in (train, held_out))
+    result = {}
+    for name, n_sweeps in ("default", "auto"), ("fifty", 50):
+        model = LatentMixtureVocabulary(W, n_sweeps=n_sweeps, random_state=seed)
+        svm = hellinger_svm().fit(model.fit_transform(bags, train.target), train.target)
+        by_words = svm.score(model.transform(new_bags), held_out.target)
+        by_topics = model.score(new_bags, held_out.target)
+        result[name] = 100 * by_words, 100 * by_topics
+    return result

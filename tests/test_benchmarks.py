@@ -4,17 +4,23 @@ import numpy as np
 import pytest
 
 from benchmarks import __main__ as command
-from benchmarks import growth, lda, sift
+from benchmarks import growth, lda, vlfeat
 from lmvlib import GibbsLDA
 from lmvlib.study import records
 
 
-def test_a_missing_peer_is_reported_as_missing(monkeypatch):
-    monkeypatch.setattr(sift, "find_spec", lambda name: None)
-    monkeypatch.setattr(sift.ctypes.util, "find_library", lambda name: None)
-    result = sift.against_peers([16, 24])
-    assert result["VLFeat"] is None and result["OpenCV"] is None
-    assert result["lmvlib"][1] == pytest.approx(10_000, rel=0.02)
+def test_a_job_whose_peer_is_missing_keeps_its_records(tmp_path, monkeypatch, capsys):
+    old = tmp_path / "bench_sift" / "old.json"
+    old.parent.mkdir()
+    old.touch()
+    monkeypatch.setattr(records, "RESULTS", tmp_path)
+    monkeypatch.setattr(command, "commit", lambda pattern: "")
+    monkeypatch.setattr(vlfeat.ctypes.util, "find_library", lambda name: None)
+    monkeypatch.setattr(command, "_measure", lambda *_, **__: vlfeat.library())
+    monkeypatch.setattr("sys.argv", ["benchmarks", "sift"])
+    command.main()
+    assert "VLFeat is not installed" in capsys.readouterr().out
+    assert old.exists()
 
 
 def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
