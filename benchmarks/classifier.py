@@ -31,14 +31,14 @@ def accuracy(data: str, features: str, seed: int) -> dict[str, Any]:
 def against_peer(seed: int) -> dict[str, Any]:
     """Seconds from Birds' files to predictions, and test accuracy (%).
 
-    The peer runs twice, with the settings of the job "peer" that were the most
-    accurate and that do the least work.
+    The peer runs twice: with its most accurate settings, and with its tuned ones.
     """
     train, test = split_birds()
-    tried = records.load("bench_peer")
+    tried = records.load("bench_peer").sort_values(["n_words", "cell"])
+    # Tuning takes the least work that comes within a point of the best accuracy.
     peers = {
-        "tuned": tried.sort_values("accuracy").iloc[-1],
-        "quick": tried.sort_values(["n_words", "cell"]).iloc[0],
+        "most_accurate": tried.loc[tried.accuracy.idxmax()],
+        "tuned": tried[tried.accuracy >= tried.accuracy.max() - 1].iloc[0],
     }
 
     def ours() -> np.ndarray:
@@ -46,17 +46,19 @@ def against_peer(seed: int) -> dict[str, Any]:
         return model.predict(test.paths)
 
     entrants = {"lmvlib": ours}
+    settings = {"lmvlib": {"n_words": ImageClassifier().n_words}}
     for name, row in peers.items():
-        settings = {key: int(row[key]) for key in ("cell", "n_words", "C")}
+        settings[name] = {key: int(row[key]) for key in ("cell", "n_words", "C")}
         entrants[name] = partial(
-            peer_classifier.classify, train, test.paths, seed, **settings
+            peer_classifier.classify, train, test.paths, seed, **settings[name]
         )
     few = train.subset(slice(None, None, 25))
     ImageClassifier(40).fit(few.paths, few.target)  # loads the kernels
     result = {}
     for name, classify in entrants.items():
         seconds, predicted = timed(classify)
-        result[name] = seconds, 100 * np.mean(predicted == test.target)
+        accuracy = 100 * np.mean(predicted == test.target)
+        result[name] = {"seconds": seconds, "accuracy": accuracy} | settings[name]
     return result
 
 
