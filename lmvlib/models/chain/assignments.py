@@ -183,6 +183,6 @@ def _log_urn(counts: np.ndarray, prior: float) -> float:
     """Log probability of sequences with these rows of counts, under a Dirichlet."""
     mass = prior * counts.shape[1]
     rows = gammaln(mass) - gammaln(counts.sum(axis=1) + mass)
-    tally = np.bincount(counts.ravel())  # few distinct counts, so few gammas
+    tally = np.bincount(counts.ravel("K"))  # few distinct counts, so few gammas
     seen = np.flatnonzero(tally)
     return float(rows.sum() + tally[seen] @ (gammaln(seen + prior) - gammaln(prior)))

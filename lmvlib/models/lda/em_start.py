@@ -17,13 +17,15 @@ from numba import njit
 from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, linkage
 
+from lmvlib._support.simd import LANES, load, padded, splat, store, total
 from lmvlib._support.threads import blocks, one_blas_thread, thread_map
 from lmvlib.models.chain.assignments import Assignments
 
 f32 = np.float32
-N_BEFORE, N_AFTER = 30, 30  # iterations before the merging, and after it
+# Iterations before the merging, and after it. Topics that have settled merge badly.
+N_BEFORE, N_AFTER = 15, 45
 MOST_DOUBLED = 500  # merging compares all pairs, so more topics get no spare ones
-PSEUDO_COUNT = f32(0.05)  # EM could never raise a probability of 0
+PSEUDO_COUNT = f32(0.01)  # EM could never raise a probability of 0
 PIECE = 50_000  # non-zero counts handed to a thread at a time
 
 
@@ -75,14 +77,18 @@ class PLSA:
 
         `allowed` is (M, T), with 0 for the topics that an image's label forbids.
         """
-        theta = _normalise(n_mt + PSEUDO_COUNT, axis=1)
-        phi = _normalise(n_wt + PSEUDO_COUNT, axis=0)
+        # The kernel takes 16 topics at a time, so add some that no image is allowed.
+        T = allowed.shape[1]
+        spare = (0, 0), (0, padded(T) - T)
+        allowed = np.pad(allowed, spare)
+        theta = _normalise(np.pad(n_mt, spare) + PSEUDO_COUNT, axis=1)
+        phi = _normalise(np.pad(n_wt, spare) + PSEUDO_COUNT, axis=0)
         for _ in range(n_iter):
             n_mt = expected_counts(self.by_image, theta * allowed, phi)
             theta = _overshoot(theta, n_mt, axis=1)
             n_wt = expected_counts(self.by_word, phi, theta * allowed)
             phi = _overshoot(phi, n_wt, axis=0)
-        return n_mt, n_wt
+        return n_mt[:, :T], n_wt[:, :T]
 
 
 def expected_counts(
@@ -91,8 +97,11 @@ def expected_counts(
     """(R, T) how many of each row's patches are expected to have each topic.
 
     Entry (r, c) of `counts` is shared in proportion to rows[r] * columns[c]. Rows are
-    independent, so the result is the same for any number of threads.
+    independent, so the result is the same for any number of threads. T is a multiple
+    of 16.
     """
+    if rows.shape[1] % LANES:
+        raise ValueError(f"the number of topics must be a multiple of {LANES}")
     result = np.empty_like(rows)
 
     def fill(part: slice) -> None:
@@ -131,7 +140,7 @@ def _distances(counts: np.ndarray) -> np.ndarray:
 
 def _overshoot(old: np.ndarray, counts: np.ndarray, axis: int) -> np.ndarray:
     """The M-step, and half as far again in logarithms: EM's own steps are short."""
-    new = _normalise(counts + PSEUDO_COUNT, axis)
+    new = counts + PSEUDO_COUNT  # normalising it would only scale the result
     new *= np.sqrt(new / old)
     return _normalise(new, axis)
 
@@ -140,7 +149,7 @@ def _normalise(weights: np.ndarray, axis: int) -> np.ndarray:
     return weights / weights.sum(axis=axis, keepdims=True)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
+@njit(cache=True, nogil=True, error_model="numpy")
 def _share(
     starts: np.ndarray,
     indices: np.ndarray,
@@ -151,18 +160,21 @@ def _share(
 ) -> None:
     """`expected_counts` on the arrays of a CSR matrix."""
     T = rows.shape[1]
+    ratios = np.empty(len(columns), f32)
     for r in range(len(rows)):
-        result[r] = 0
-        for j in range(starts[r], starts[r + 1]):
-            c = indices[j]
-            total = f32(0)
-            for t in range(T):
-                total += rows[r, t] * columns[c, t]
-            ratio = counts[j] / total
-            for t in range(T):
-                result[r, t] += ratio * columns[c, t]
-        for t in range(T):
-            result[r, t] *= rows[r, t]
+        cs, ns = indices[starts[r] : starts[r + 1]], counts[starts[r] : starts[r + 1]]
+        # Divide each count by the total weight of its topics.
+        for j in range(len(cs)):
+            sums = splat(0)
+            for t in range(0, T, LANES):
+                sums += load(rows, r * T + t) * load(columns, cs[j] * T + t)
+            ratios[j] = ns[j] / total(sums)
+        # A topic's share of a count is that ratio times its own weight.
+        for t in range(0, T, LANES):
+            sums = splat(0)
+            for j in range(len(cs)):
+                sums += splat(ratios[j]) * load(columns, cs[j] * T + t)
+            store(result, r * T + t, sums * load(rows, r * T + t))
 
 
 @njit(cache=True, nogil=True)
@@ -183,12 +195,12 @@ def _draw_topics(
     i = 0
     for m in range(len(theta)):
         for j in range(starts[m], starts[m + 1]):
-            w, total = words[j], 0.0
+            w, weight = words[j], 0.0
             for t in range(len(running)):
-                total += theta[m, t] * phi[w, t]
-                running[t] = total
+                weight += theta[m, t] * phi[w, t]
+                running[t] = weight
             for _ in range(counts[j]):
-                z[i] = np.searchsorted(running, u[i] * total, side="right")
+                z[i] = np.searchsorted(running, u[i] * weight, side="right")
                 n_mt[m, z[i]] += 1
                 n_wt[w, z[i]] += 1
                 i += 1

@@ -71,9 +71,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
     n_topics
         T: with C classes in `y`, topic t belongs to class t mod C.
     n_sweeps
-        Passes over the words, in `fit` and again for each new image.
+        Passes over the words, in `fit` and again for each new image. "auto" is the
+        paper's 50. But `fit` stops at 10 where EM's start leaves little to gain: with
+        no labels, `n_average=1`, and ten patches for each entry of theta and phi.
     alpha, beta
-        Symmetric Dirichlet priors on theta and on phi.
+        Symmetric Dirichlet priors on theta and on phi. The defaults suit images. With
+        thousands of words and short documents, as in text, try 0.1 and 0.03.
     topic_init
         "em" draws the first topics from a quick fit by EM; see `em_start.py`. If
         only some images have labels, each of the others starts in the class that
@@ -118,7 +121,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         self,
         n_topics: int = 40,
         *,
-        n_sweeps: int = 50,
+        n_sweeps: int | str = "auto",
         alpha: float = 0.5,
         beta: float = 0.1,
         topic_init: str = "em",
@@ -255,6 +258,21 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
             return TopicSampler(state, rng)
 
         return start
+
+    def _sweeps(self, data: Data) -> int:
+        if self.n_sweeps != "auto":
+            return super()._sweeps(data)
+        counts, _ = data
+        enough_patches = counts.sum() >= 10 * self.n_topics * sum(counts.shape)
+        good_start = self.topic_init == "em" and len(self.classes_) == 0
+        return 10 if enough_patches and good_start and self.n_average == 1 else 50
+
+    def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
+        if self.n_sweeps != "auto":
+            return super()._proportions(likelihood)
+        # A new image has no start from EM, so a short fit does not shorten its chain.
+        n_sweeps = max(len(self.log_probability_), 50)
+        return fold_in(likelihood, self.alpha, n_sweeps, self.seed_)
 
     def _weight(
         self, counts: sparse.csr_array, labels: np.ndarray, rng: np.random.Generator

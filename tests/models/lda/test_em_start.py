@@ -42,11 +42,31 @@ def test_the_random_start_does_not():
 def test_expected_counts_are_sums_of_posteriors():
     rng = np.random.default_rng(0)
     counts = rng.poisson(0.7, (9, 6))
-    theta, phi = rng.random((9, 19), np.float32), rng.random((6, 19), np.float32)
+    theta, phi = rng.random((9, 32), np.float32), rng.random((6, 32), np.float32)
     posterior = theta[:, None] * phi
     posterior /= posterior.sum(axis=2, keepdims=True)
     found = em_start.expected_counts(sparse.csr_array(counts, dtype="f4"), theta, phi)
     assert_allclose(found, np.einsum("mw,mwt->mt", counts, posterior), rtol=1e-5)
+    with pytest.raises(ValueError, match="multiple of 16"):
+        em_start.expected_counts(sparse.csr_array(counts), theta[:, :19], phi[:, :19])
+
+
+@pytest.mark.parametrize(
+    "settings, y, n_sweeps",
+    [
+        ({}, None, 10),
+        ({"n_topics": 10}, None, 50),  # 30,000 patches for 3,250 entries
+        ({"topic_init": "random"}, None, 50),
+        ({"n_average": 20}, None, 50),
+        ({}, np.arange(300) % 2, 50),
+    ],
+)
+def test_only_a_good_start_shortens_the_fit_and_never_transform(settings, y, n_sweeps):
+    counts = corpus(TOPICS["bars"], 0)
+    model = GibbsLDA(9, random_state=0).set_params(**settings).fit(counts, y)
+    assert len(model.log_probability_) == n_sweeps
+    theta = model.transform(counts[:3])
+    assert_array_equal(theta, model.set_params(n_sweeps=50).transform(counts[:3]))
 
 
 def test_em_reaches_the_likelihood_of_scikit_learns_factorisation():
