@@ -36,7 +36,6 @@ from tools.chapters import chapters, execute
 from tools.recording import commit, keep
 
 ALL = joblib.cpu_count()
-BOTH = sorted({1, min(2, ALL)})
 
 
 class Job(NamedTuple):
@@ -57,9 +56,8 @@ JOBS = {
     "sift": Job(
         sift.against_peers, grid(threads=1, sizes=[[16, 24, 36, 56], None]), None
     ),
-    "lda": Job(lda.against_peers, grid(threads=BOTH), "scenes"),
-    "themes": Job(themes.against_sklearn, grid(threads=BOTH), "scenes"),
-    "scenes": Job(themes.scenes, grid(threads=ALL), "scenes"),
+    "lda": Job(lda.against_tomotopy, grid(threads=ALL, corpus=list(lda.RACES)), None),
+    "themes": Job(themes.against_sklearn, grid(threads=ALL), None),
     "segment": Job(segment.one_image, grid(threads=ALL), "voc2005"),
     "peer": Job(
         peer_classifier.validate,

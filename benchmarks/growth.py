@@ -35,9 +35,8 @@ def _words(model: Any, n: int) -> Work:
 
 
 def _lda(n: int) -> Work:
-    return partial(
-        lmvlib.GibbsLDA(topic_init="random", random_state=0).fit, _counts(n, 200, 500)
-    )
+    model = lmvlib.GibbsLDA(n_sweeps=50, random_state=0)  # "auto" depends on the size
+    return partial(model.fit, _counts(n, 200, 500))
 
 
 def _themes(wide: bool, n: int) -> Work:

@@ -3,9 +3,9 @@
 import numpy as np
 from skimage.transform import resize
 
-from lmvlib import DenseSIFT, KMeansVocabulary, PatchFeatures
-from lmvlib.datasets import photograph, split_birds, split_scenes
-from lmvlib.study.storage import cached
+from lmvlib import DenseSIFT
+from lmvlib.datasets import photograph, split_birds
+from lmvlib.study import records
 
 
 def picture() -> np.ndarray:
@@ -19,14 +19,10 @@ def birds() -> tuple[list[np.ndarray], np.ndarray]:
     return DenseSIFT().transform(train.paths), train.target
 
 
-def scene_counts() -> tuple[np.ndarray, np.ndarray]:
-    """(1300, 174) counts of grid SIFT words in the training images, and labels."""
-    train, _ = split_scenes(0)
-    features = PatchFeatures("grid", "sift")
+def scene_counts() -> dict[str, np.ndarray]:
+    """The recorded SIFT words of the scenes' first split.
 
-    def count() -> np.ndarray:
-        bags = features.transform(train.paths)
-        return KMeansVocabulary(174, random_state=0).fit_transform(bags)
-
-    key = "benchmark", train.paths, features.get_params()
-    return cached(key, count), train.target
+    `train` is (1300, 174) and `test` (650, 174), with labels `y_train` and `y_test`.
+    """
+    found = records.load("scenes_counts").query("descriptor == 'sift'").iloc[0]
+    return {key: np.array(found[key]) for key in ("train", "test", "y_train", "y_test")}

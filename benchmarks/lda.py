@@ -1,77 +1,148 @@
-"""GibbsLDA beside tomotopy and lda."""
+"""GibbsLDA beside tomotopy: the time to the same held-out likelihood."""
 
-import logging
-from importlib.util import find_spec
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
-from scipy.special import gammaln
+from scipy import sparse
 
 from benchmarks.inputs import scene_counts
 from benchmarks.measure import timed
 from lmvlib import GibbsLDA
 
-T, SWEEPS, ALPHA, BETA = 40, 50, 0.5, 0.1
+Counts = sparse.csr_array
 SEEDS = range(5)
+STEP, MOST_SWEEPS = 25, 400  # the peer is scored after every STEP sweeps
+
+# For each corpus: our settings, and the peer's alpha, beta, and sweeps between its
+# updates of alpha (0 for none). These priors did best on a fifth of the training
+# scenes, and on another draw of the text.
+RACES: dict[str, tuple[dict[str, Any], list[tuple[float, float, int]]]] = {
+    "scenes": ({"n_topics": 40}, [(0.2, 0.1, 0), (0.2, 0.1, 10)]),
+    "text": (
+        {"n_topics": 100, "alpha": 0.1, "beta": 0.03},
+        [(0.1, 0.03, 0), (0.1, 0.06, 0), (0.1, 0.03, 10)],
+    ),
+}
 
 
-def log_joint(n_tw: np.ndarray, n_mt: np.ndarray) -> float:
-    """log p(w, z) for each patch: the one evaluator for all three libraries."""
-    total = 0.0
-    for n, prior in ((n_tw, BETA), (n_mt, ALPHA)):
-        mass = prior * n.shape[1]
-        total += (gammaln(n + prior) - gammaln(prior)).sum()
-        total += (gammaln(mass) - gammaln(n.sum(axis=1) + mass)).sum()
-    return float(total / n_mt.sum())
+def text() -> tuple[Counts, Counts]:
+    """4,000 and 400 documents of about 120 words, drawn from LDA with 100 topics.
+
+    The 20,000 words follow Zipf's law, and a document has only a few topics.
+    """
+    rng, M, W, T = np.random.default_rng(0), 4400, 20_000, 100
+    of_words, of_topics = 1 / (np.arange(W) + 10), 1 / (np.arange(T) + 20)
+    phi = rng.dirichlet(500 * of_words / of_words.sum(), T)
+    theta = rng.dirichlet(3 * of_topics / of_topics.sum(), M)
+    n_mt = rng.multinomial(rng.poisson(rng.gamma(4, 30, M)) + 2, theta)
+    m = np.concatenate([np.arange(M).repeat(n) for n in n_mt.T])
+    w = np.concatenate([rng.choice(W, n.sum(), p=p) for n, p in zip(n_mt.T, phi)])
+    counts = Counts((np.ones(len(w), int), (m, w)), (M, W))
+    return counts[:4000], counts[4000:]
 
 
-def _ours(counts: np.ndarray, seed: int) -> tuple[float, float]:
-    model = GibbsLDA(T, n_sweeps=SWEEPS, alpha=ALPHA, beta=BETA, random_state=seed)
-    model.set_params(topic_init="random")  # as the peers start
-    seconds, _ = timed(lambda: model.fit(counts))
-    n_mt = model.theta_ * (counts.sum(axis=1, keepdims=True) + T * ALPHA) - ALPHA
-    n_tw = model.phi_ * (n_mt.sum(axis=0)[:, None] + counts.shape[1] * BETA) - BETA
-    return seconds, log_joint(np.rint(n_tw), np.rint(n_mt))
+def completion(phi: np.ndarray, alpha: Any, counts: Counts) -> float:
+    """The log likelihood a patch of half of each image, given its other half."""
+    seen = np.random.default_rng(0).binomial(counts.data, 0.5)
+    hidden, total = counts.data - seen, 0.0
+    for row in map(slice, counts.indptr[:-1], counts.indptr[1:]):
+        likelihood = np.ascontiguousarray(phi.T[counts.indices[row]])
+        theta = _proportions(likelihood, seen[row], alpha * np.ones(len(phi)))
+        total += hidden[row] @ np.log(likelihood @ theta)
+    return total / hidden.sum()
 
 
-def _tomotopy(counts: np.ndarray, seed: int) -> tuple[float, float]:
-    import tomotopy
-
-    model = tomotopy.LDAModel(k=T, alpha=ALPHA, eta=BETA, seed=seed)
-    model.optim_interval = 0  # keep alpha fixed, as the others do
-    names = np.arange(counts.shape[1]).astype(str)
-    for row in counts:  # its input is prepared off the clock
-        model.add_doc(np.repeat(names, row).tolist())
-    seconds, _ = timed(lambda: model.train(SWEEPS, workers=numba.get_num_threads()))
-    n_tw, n_mt = np.zeros((T, counts.shape[1])), np.zeros((len(counts), T))
-    for m, document in enumerate(model.docs):
-        z, w = np.array(document.topics), np.array(document.words)
-        np.add.at(n_tw, (z, w), 1)
-        np.add.at(n_mt[m], z, 1)
-    return seconds, log_joint(n_tw, n_mt)
+@numba.njit
+def _proportions(likelihood: np.ndarray, n: np.ndarray, alpha: np.ndarray) -> Any:
+    """An image's (T,) theta, by `fold_in`'s rule with expected counts for draws."""
+    shares, n_t = np.zeros_like(likelihood), np.zeros_like(alpha)
+    for _ in range(25):
+        for j in np.flatnonzero(n):
+            weights = likelihood[j] * (n_t - shares[j] + alpha)
+            weights /= weights.sum()
+            n_t += n[j] * (weights - shares[j])
+            shares[j] = weights
+    return (n_t + alpha) / (n_t + alpha).sum()
 
 
-def _lda(counts: np.ndarray, seed: int) -> tuple[float, float]:
-    import lda
+class Peer:
+    """A tomotopy model. Its documents are prepared off the clock."""
 
-    logging.disable(logging.INFO)
-    model = lda.LDA(T, SWEEPS, ALPHA, BETA, random_state=seed, refresh=SWEEPS)
-    seconds, _ = timed(lambda: model.fit(counts))
-    return seconds, log_joint(model.nzw_, model.ndz_)
+    def __init__(
+        self, counts: Counts, T: int, alpha: float, beta: float, every: int, seed: int
+    ) -> None:
+        import tomotopy
+
+        self.model = tomotopy.LDAModel(k=T, alpha=alpha, eta=beta, seed=seed)
+        self.model.optim_interval, self.seconds = every, 0.0
+        self.scheme = tomotopy.ParallelScheme.PARTITION
+        for row in map(slice, counts.indptr[:-1], counts.indptr[1:]):
+            words = np.repeat(counts.indices[row], counts.data[row])
+            self.model.add_doc(words.astype(str).tolist())
+
+    def advance(self, n_sweeps: int, test: Counts) -> tuple[float, float]:
+        """Sweep, and return the seconds so far and the held-out likelihood."""
+        model, workers = self.model, numba.get_num_threads()
+        train = partial(model.train, n_sweeps, workers=workers, parallel=self.scheme)
+        self.seconds += timed(train)[0]
+        phi = np.full((model.k, test.shape[1]), model.eta)
+        used = np.array(list(model.used_vocabs), int)
+        for t in range(model.k):
+            phi[t, used] = model.get_topic_word_dist(t, normalize=False)
+        phi /= phi.sum(axis=1, keepdims=True)
+        return self.seconds, completion(phi, model.alpha, test)
 
 
-def against_peers() -> dict[str, Any]:
-    """Each library's (seconds, log-likelihood) for each seed; None if it is missing."""
-    counts, _ = scene_counts()
-    GibbsLDA(T, n_sweeps=1).fit(counts)  # load the compiled kernels
-    runs: dict[str, Any] = {"lmvlib": [], "tomotopy": None, "lda": None}
-    if find_spec("tomotopy"):
-        runs["tomotopy"] = []
-    for seed in SEEDS:  # in turn, so that a slow spell of the machine hits both
-        runs["lmvlib"].append(_ours(counts, seed))
-        if runs["tomotopy"] is not None:
-            runs["tomotopy"].append(_tomotopy(counts, seed))
-    if find_spec("lda") and numba.get_num_threads() == 1:  # it has only one thread
-        runs["lda"] = [_lda(counts, 0)]
-    return runs | {"patches": counts.sum()}
+def _ours(train: Counts, test: Counts, **settings: Any) -> np.ndarray:
+    """(n_seeds, 2) each fit's seconds and held-out likelihood."""
+    runs = []
+    for seed in SEEDS:
+        model = GibbsLDA(random_state=seed, **settings)
+        seconds, _ = timed(partial(model.fit, train))
+        runs.append((seconds, completion(model.phi_, model.alpha, test)))
+    return np.array(runs)
+
+
+def _chase(
+    peers: list[Peer], test: Counts, goal: float, most_seconds: float
+) -> tuple[float, list[list[float]]]:
+    """When the peers' mean likelihood reaches `goal`, or infinity; and its curve."""
+    curve = []
+    for _ in range(MOST_SWEEPS // STEP):
+        seconds, score = np.mean([peer.advance(STEP, test) for peer in peers], axis=0)
+        curve.append([seconds, score])
+        if score >= goal:
+            times, scores = np.transpose(curve[-2:])
+            return float(np.interp(goal, scores, times)), curve
+        if seconds > most_seconds:
+            break
+    return np.inf, curve
+
+
+def against_tomotopy(corpus: str) -> dict[str, Any]:
+    """Our fits, and the seconds in which the peer's best setting does as well."""
+    scenes = scene_counts()
+    train, test = Counts(scenes["train"]), Counts(scenes["test"])
+    GibbsLDA(n_sweeps=1).fit(train)  # load the compiled kernels
+    if corpus == "text":
+        train, test = text()
+    settings, peer_settings = RACES[corpus]
+    T, ours = settings["n_topics"], _ours(train, test, **settings)
+
+    best, curves = np.inf, []
+    for setting in peer_settings:
+        peers = [Peer(train, T, *setting, seed) for seed in SEEDS]
+        seconds, curve = _chase(peers, test, ours[:, 1].mean(), most_seconds=best)
+        best = min(best, seconds)
+        curves.append({"setting": list(setting), "curve": curve})
+    result = {"lmvlib": ours, "curves": curves, "patches": train.sum()}
+    result["tomotopy"] = best if np.isfinite(best) else None
+
+    if corpus == "scenes":  # do the two samplers agree, given the same task?
+        same = _ours(train, test, topic_init="random", n_sweeps=200)
+        peers = [Peer(train, T, 0.5, 0.1, 0, seed) for seed in SEEDS]
+        result["lmvlib_200"] = same
+        result["tomotopy_200"] = np.array([peer.advance(200, test) for peer in peers])
+    return result

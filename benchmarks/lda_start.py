@@ -3,17 +3,15 @@
 Run `python -m benchmarks.lda_start`. It needs no data, and about two minutes.
 """
 
-import json
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.inputs import scene_counts
 from benchmarks.measure import timed
 from lmvlib import GibbsLDA
 
-RECORDS = Path(__file__).parents[1] / "book" / "results" / "scenes_counts"
 SEEDS = range(5)
 SHORT, LONG = "random start, 50 sweeps", "random start, 500 sweeps"
 FITS: dict[str, dict[str, Any]] = {
@@ -21,16 +19,6 @@ FITS: dict[str, dict[str, Any]] = {
     SHORT: {"topic_init": "random", "n_sweeps": 50},
     LONG: {"topic_init": "random", "n_sweeps": 500},
 }
-
-
-def sift_counts() -> tuple[np.ndarray, np.ndarray]:
-    """The (1300, 174) training and (650, 174) test counts of the first split."""
-    for path in sorted(RECORDS.glob("*.json")):
-        record = json.loads(path.read_text(encoding="utf-8"))
-        settings, result = record["settings"], record["result"]
-        if settings["descriptor"] == "sift" and settings["n_train"] == 100:
-            return np.array(result["train"]), np.array(result["test"])
-    raise FileNotFoundError(f"{RECORDS} has no record of the SIFT counts")
 
 
 def completion(model: GibbsLDA, counts: np.ndarray) -> float:
@@ -43,7 +31,8 @@ def completion(model: GibbsLDA, counts: np.ndarray) -> float:
 
 def main() -> None:
     """Print each fit's held-out likelihood and time, as means over the seeds."""
-    train, test = sift_counts()
+    scenes = scene_counts()
+    train, test = scenes["train"], scenes["test"]
     GibbsLDA(n_sweeps=1).fit(train)  # load the compiled kernels
     seconds: dict[str, list[float]] = {name: [] for name in FITS}
     scores: dict[str, list[float]] = {name: [] for name in FITS}

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from benchmarks import __main__ as command
 from benchmarks import growth, lda, vlfeat
-from lmvlib import GibbsLDA
 from lmvlib.study import records
 
 
@@ -29,12 +29,16 @@ def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
     assert growth.tenfold()["megabytes"] == [pytest.approx([2, 20], rel=0.1)]
 
 
-def test_the_common_evaluator_is_the_joint_probability():
-    counts = np.random.default_rng(0).poisson(3, (6, 9))
-    model = GibbsLDA(lda.T, n_sweeps=lda.SWEEPS, topic_init="random", random_state=0)
-    model.fit(counts)
-    expected = model.log_probability_[-1] / counts.sum()
-    assert lda._ours(counts, 0)[1] == pytest.approx(expected)
+def test_the_common_score_counts_only_seen_patches_for_theta():
+    """If no two topics share a word, each seen patch's topic is certain."""
+    phi, alpha = np.kron(np.eye(2), [0.25, 0.75]), np.array([0.2, 0.7])
+    counts = np.random.default_rng(1).poisson(9, (5, 4)) + 1
+    seen = np.random.default_rng(0).binomial(counts, 0.5)
+    theta = seen @ (phi > 0).T + alpha
+    theta /= theta.sum(axis=1, keepdims=True)
+    expected = np.average(np.log(theta @ phi), weights=counts - seen)
+    found = lda.completion(phi, alpha, sparse.csr_array(counts))
+    assert found == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("job", ["fit", "steps"])
