@@ -2,19 +2,25 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from benchmarks import __main__ as command
-from benchmarks import growth, lda, sift
-from lmvlib import GibbsLDA
+from benchmarks import growth, lda, vlfeat
 from lmvlib.study import records
 
 
-def test_a_missing_peer_is_reported_as_missing(monkeypatch):
-    monkeypatch.setattr(sift, "find_spec", lambda name: None)
-    monkeypatch.setattr(sift.ctypes.util, "find_library", lambda name: None)
-    result = sift.against_peers([16, 24])
-    assert result["VLFeat"] is None and result["OpenCV"] is None
-    assert result["lmvlib"][1] == pytest.approx(10_000, rel=0.02)
+def test_a_job_whose_peer_is_missing_keeps_its_records(tmp_path, monkeypatch, capsys):
+    old = tmp_path / "bench_sift" / "old.json"
+    old.parent.mkdir()
+    old.touch()
+    monkeypatch.setattr(records, "RESULTS", tmp_path)
+    monkeypatch.setattr(command, "commit", lambda pattern: "")
+    monkeypatch.setattr(vlfeat.ctypes.util, "find_library", lambda name: None)
+    monkeypatch.setattr(command, "_measure", lambda *_, **__: vlfeat.library())
+    monkeypatch.setattr("sys.argv", ["benchmarks", "sift"])
+    command.main()
+    assert "VLFeat is not installed" in capsys.readouterr().out
+    assert old.exists()
 
 
 def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
@@ -23,12 +29,16 @@ def test_growth_measures_the_memory_of_the_work_at_each_size(monkeypatch):
     assert growth.tenfold()["megabytes"] == [pytest.approx([2, 20], rel=0.1)]
 
 
-def test_the_common_evaluator_is_the_joint_probability():
-    counts = np.random.default_rng(0).poisson(3, (6, 9))
-    model = GibbsLDA(lda.T, n_sweeps=lda.SWEEPS, topic_init="random", random_state=0)
-    model.fit(counts)
-    expected = model.log_probability_[-1] / counts.sum()
-    assert lda._ours(counts, 0)[1] == pytest.approx(expected)
+def test_the_common_score_counts_only_seen_patches_for_theta():
+    """If no two topics share a word, each seen patch's topic is certain."""
+    phi, alpha = np.kron(np.eye(2), [0.25, 0.75]), np.array([0.2, 0.7])
+    counts = np.random.default_rng(1).poisson(9, (5, 4)) + 1
+    seen = np.random.default_rng(0).binomial(counts, 0.5)
+    theta = seen @ (phi > 0).T + alpha
+    theta /= theta.sum(axis=1, keepdims=True)
+    expected = np.average(np.log(theta @ phi), weights=counts - seen)
+    found = lda.completion(phi, alpha, sparse.csr_array(counts))
+    assert found == pytest.approx(expected)
 
 
 def test_without_the_data_old_records_are_kept(tmp_path, monkeypatch):

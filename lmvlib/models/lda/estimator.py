@@ -72,9 +72,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
     n_topics
         T: with C classes in `y`, topic t belongs to class t mod C.
     n_sweeps
-        Passes over the words, in `fit` and again for each new image.
+        Passes over the words, in `fit` and again for each new image. "auto" is the
+        paper's 50. But `fit` stops at 10 where EM's start leaves little to gain: with
+        no labels, `n_average=1`, and ten patches for each entry of theta and phi.
     alpha, beta
-        Symmetric Dirichlet priors on theta and on phi.
+        Symmetric Dirichlet priors on theta and on phi. The defaults suit images. With
+        thousands of words and short documents, as in text, try 0.1 and 0.03.
     topic_init
         "em" draws the first topics from a quick fit by EM; see `em_start.py`. If
         only some images have labels, each of the others starts in the class that
@@ -126,7 +129,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         self,
         n_topics: int = 40,
         *,
-        n_sweeps: int = 50,
+        n_sweeps: int | str = "auto",
         alpha: float = 0.5,
         beta: float = 0.1,
         topic_init: str = "em",
@@ -247,13 +250,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         by_em = self.topic_init == "em"
         start_labels = suggested_classes(counts, labels) if by_em else labels
         n_patches = counts.sum(axis=1)
-        w = np.repeat(counts.indices.astype(np.int32), counts.data)  # one a patch
 
         def start(rng: np.random.Generator) -> TopicSampler:
             state = Assignments(
-                w,
+                np.repeat(counts.indices.astype(np.int32), counts.data),  # the words
                 n_patches,
-                np.repeat(labels, n_patches),
+                np.repeat(labels.astype(np.int32), n_patches),
                 n_words=counts.shape[1],
                 n_topics=self.n_topics,
                 n_classes=len(self.classes_),
@@ -267,6 +269,21 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
             return TopicSampler(state, rng, self.sweep)
 
         return start
+
+    def _sweeps(self, data: Data) -> int:
+        if self.n_sweeps != "auto":
+            return super()._sweeps(data)
+        counts, _ = data
+        enough_patches = counts.sum() >= 10 * self.n_topics * sum(counts.shape)
+        good_start = self.topic_init == "em" and len(self.classes_) == 0
+        return 10 if enough_patches and good_start and self.n_average == 1 else 50
+
+    def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
+        if self.n_sweeps != "auto":
+            return super()._proportions(likelihood)
+        # A new image has no start from EM, so a short fit does not shorten its chain.
+        n_sweeps = max(len(self.log_probability_), 50)
+        return fold_in(likelihood, self.alpha, n_sweeps, self.seed_)
 
     def _weight(
         self, counts: sparse.csr_array, labels: np.ndarray, rng: np.random.Generator
