@@ -101,8 +101,9 @@ faiss = fit.faiss.astype(float).median()  # NaN if it was missing
 table(
     {"job": job, "time": time}
     for job, time in {
-        "`lmvlib`: the paper's model, 50 passes": f"{fit.lmvlib.median():.0f} s",
-        "the faiss library: k-means, 50 passes": f"{faiss:.0f} s",
+        "`lmvlib`, as in the paper: 50 sweeps": f"{fit.lmvlib.median():.0f} s",
+        "`lmvlib`, with its defaults": f"{fit.default.median():.0f} s",
+        "the faiss library: k-means, 50 iterations": f"{faiss:.0f} s",
         "*published*, on the hardware of its day": (
             f"*{published('lj/fit_hours'):.0f} hours*"
         ),

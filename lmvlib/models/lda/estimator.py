@@ -74,7 +74,8 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
     n_sweeps
         Passes over the words, in `fit` and again for each new image. "auto" is the
         paper's 50. But `fit` stops at 10 where EM's start leaves little to gain: with
-        no labels, `n_average=1`, and ten patches for each entry of theta and phi.
+        no labels, no `sweep` of your own, `n_average=1`, and ten patches for each
+        entry of theta and phi.
     alpha, beta
         Symmetric Dirichlet priors on theta and on phi. The defaults suit images. With
         thousands of words and short documents, as in text, try 0.1 and 0.03.
@@ -102,7 +103,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         Numba. `fit` then calls it for every sweep, at any size. It redraws the
         topics `z` of the patches with words `w` and images `m`, and keeps the counts
         in step, all in place. It cannot see labels, `transform` does not use it, and
-        `save` cannot store it.
+        `save` cannot store it. With `topic_init="random"` it does all the work.
     verbose
         Show a progress bar.
 
@@ -276,7 +277,8 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
         counts, _ = data
         enough_patches = counts.sum() >= 10 * self.n_topics * sum(counts.shape)
         good_start = self.topic_init == "em" and len(self.classes_) == 0
-        return 10 if enough_patches and good_start and self.n_average == 1 else 50
+        plain_fit = self.n_average == 1 and self.sweep is None
+        return 10 if enough_patches and good_start and plain_fit else 50
 
     def _proportions(self, likelihood: np.ndarray) -> np.ndarray:
         if self.n_sweeps != "auto":
