@@ -130,11 +130,10 @@ def test_ctrl_c_inside_a_kernel_is_a_keyboard_interrupt(model, X, fitted, monkey
     monkeypatch.setattr(numba, "get_num_threads", lambda: 1)
     with monkeypatch.context() as patch:
         patch.setattr(numba.core.serialize, "_unpickled_memo", Interrupted())
-        assigns = fitted and isinstance(model, LatentMixtureVocabulary)
-        if assigns or isinstance(model, KMeansVocabulary):  # kernels return nothing
-            use()
-        else:
+        if isinstance(model, ThemeModel | PatchFeatures):
             pytest.raises(KeyboardInterrupt, use)
+        else:  # their kernels hand back no array here, so nothing can wrap a signal
+            use()
 
 
 def test_ctrl_c_drops_the_work_that_threads_have_not_begun(ctrl_c, monkeypatch):
