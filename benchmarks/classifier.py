@@ -52,7 +52,7 @@ def against_peer(seed: int) -> dict[str, Any]:
         entrants[name] = partial(
             peer_classifier.classify, train, test.paths, seed, **settings[name]
         )
-    few = train.subset(slice(None, None, 25))
+    few = train.subset(np.arange(0, len(train), 25))
     ImageClassifier(40).fit(few.paths, few.target)  # loads the kernels
     result = {}
     for name, classify in entrants.items():
