@@ -15,7 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 Value = TypeVar("Value")
 PACKAGES = (
     *("numpy", "numba", "scikit-learn"),
-    *("faiss-cpu", "tomotopy", "lda", "opencv-python-headless"),
+    *("faiss-cpu", "tomotopy", "opencv-python-headless"),
 )
 
 

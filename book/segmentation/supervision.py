@@ -127,7 +127,8 @@ listing(score_maps)
 #
 # Larlus and Jurie do not give their split. {ref}`Our copy of Graz-02 <ref-data>` has 206 of their
 # 300 bicycle images with masks. We train on those with odd file numbers and test on the others. The
-# copy also has cars and people, and each kind of object gets a model of its own.
+# copy, which is part of PASCAL and so is `voc2005` in the code, also has cars and people, and each
+# kind of object gets a model of its own.
 
 # %% tags=["remove-input"]
 listing(fit_segmenter)
