@@ -95,6 +95,7 @@ def describe(paths, sift):
     return cached((paths, sift), compute)
 
 
+# %%
 def encode(sets, sift, words):
     """Learn from the first set. Give each image's words, or vector."""
 
@@ -115,6 +116,7 @@ def encode(sets, sift, words):
     return cached((paths, sift, words), compute)
 
 
+# %%
 def kernel(sets, method, features, seed, n_words, n_levels=1, D=64):
     """Dot products of all the images with the training images."""
     if method == FISHER:
@@ -165,6 +167,7 @@ def cross_validate(data, every, **setting):
     return {"accuracy": 100 * scores[C], "C": C, "dimension": dimension}
 
 
+# %%
 TINY = dict(data="butterflies", every=4, n_words=4)
 TINY |= dict(features=dict(n_patches=20, color="opponent"))
 
@@ -273,6 +276,7 @@ def score_encoding(data, every, C, timed=True, **setting):
     return result
 
 
+# %%
 # The data set, the set that its settings come from, and descriptors.
 COLUMNS = {
     "Birds, grey": ("birds", "birds", {}),

@@ -96,6 +96,7 @@ def classify_tokens(data, held_out, method, option, Cs, seed, every=1):
     return {"right": 100 * np.array(right), "size": X.mean()}
 
 
+# %%
 CS = [0.1, 1, 10, 100]
 OPTIONS = {
     "mean token": ["none", "unit length", "standardised"],
@@ -203,6 +204,7 @@ def by_topics(seen, y, given, new, seed, n_words):
     return lambda **more: model.set_params(**more).predict_proba(new)
 
 
+# %%
 def by_regression(seen, y, new, C):
     """Likewise for the logistic regression."""
     model = LogisticRegression(C=C, max_iter=1000)
@@ -229,6 +231,7 @@ def score_small_maps(maps, masks, pictured):
     }
 
 
+# %%
 def segment_tokens(
     data, held_out, given, model, variants, seed, n=None
 ):
@@ -251,6 +254,7 @@ def segment_tokens(
     return by_key(rows) | {"files": files}
 
 
+# %%
 WIDTHS = [0.1, 0.17, 0.3]
 FINE = {"method": "multi-document", "document_sizes": [11, 22]}
 COARSE = {"method": "multi-document", "document_sizes": [22, 44, 88]}

@@ -278,6 +278,7 @@ def find_words(n_images, sizes, n_patches, words, root=True, codes=0):
     return list(map(describe, train)), list(map(describe, test))
 
 
+# %%
 def known_topics(path, words, kind):
     """Each patch's topic: 1 for figure, 0 for ground, -1 if unknown."""
     x, y = words.frames[:, :2].astype(int).T
@@ -321,6 +322,7 @@ def walk(data, model, shares, training, seed, n_images=None):
     return by_key(rows) | {"counts": fitted.word_counts_.sum(axis=0)}
 
 
+# %%
 W = BASE["words"][1]
 STEPS = {
     "1. words from image labels": {},
@@ -595,6 +597,7 @@ def sharpen(data, name, given, seed, n_images=None, **settings):
     }
 
 
+# %%
 SHARP = DATA | dict(name=OBJECTS)
 if QUICK:
     SHARP |= dict(n_words=30, max_descriptors=10_000)

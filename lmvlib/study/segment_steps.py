@@ -91,7 +91,8 @@ def fit_segmenter(
     present = [True] * len(train)
 
     method, n_words = words
-    sift = DenseSIFT(**SIFT | dict(n_patches=n_patches, sizes=sizes))
+    sift = DenseSIFT(**SIFT)
+    sift.set_params(n_patches=n_patches, sizes=sizes)
     model = Segmenter(features=sift, random_state=seed, **SEGMENTER)
     model.set_params(n_words=n_words, **settings)
     if method == "k-means":  # otherwise the words are learnt
@@ -158,7 +159,8 @@ def score_variants(
     pictured: bool = False,
 ) -> dict[str, Any]:
     """Segment the test images once for each change of settings."""
-    words, masks = fitted.describe(test), list(map(voc_mask, test))
+    words = fitted.describe(test)
+    masks: list = [voc_mask(path) for path in test]
     rows = []
     for variant in variants:
         changed = copy(fitted).set_params(**variant)
