@@ -157,15 +157,66 @@ bicycles, turns a 640 × 480 file into its map in
 {duration(segment["whole"])}, at the best of ten runs.""")
 
 # %% [markdown]
+# (speed-counts)=
+# ## From counts to topics
+#
+# A user waits for a good model, so each race here ends at the same held-out
+# likelihood. One function scores every model: it infers an image's topic
+# proportions from half of its patches, and predicts the other half.
+#
+# - **Scenes.** `GibbsLDA()` finds 40 topics in the SIFT words of 1,300 scenes,
+#   and 650 more are held out.
+# - **Text.** We draw 4,000 documents of about 120 words from LDA, with 20,000
+#   words and 100 topics, and hold out 400 more. The default priors are too large
+#   for such counts, so we pass `alpha=0.1` and `beta=0.03`.
+# - **tomotopy** sweeps until its mean over five seeds reaches ours. We chose its
+#   priors and its parallel scheme on other data. It runs with and without its
+#   optimisation of $\alpha$, and the faster counts.
+# - **Themes.** `ThemeModel` with one category runs until it matches 20 iterations
+#   of scikit-learn's batch `LatentDirichletAllocation` on the scenes, with one seed.
+
+# %% tags=["remove-input"]
+(scenes, text), [em] = rows("bench_lda", "corpus"), rows("bench_themes")
+races = []
+for r in scenes, text:
+    seconds, scores = np.transpose(r["lmvlib"])
+    job = r["corpus"], spread(scores, 3)
+    races.append((*job, seconds.mean(), "tomotopy", r["tomotopy"]))
+(seconds, score, _), theirs = em["lmvlib"], em["scikit-learn"][0]
+races.append(
+    ("themes", f"{score:.3f}", seconds, "scikit-learn", theirs)
+)
+listed(
+    ["job", "nats a patch", "our time", "peer", "its time", "ratio"],
+    [(*r, duration(a), p, duration(b), b / a) for *r, a, p, b in races],
+    caption="The time to the same held-out likelihood, on two cores.",
+)
+lead = text["tomotopy"] / np.mean(text["lmvlib"], axis=0)[0]
+claim("on text the two are about level", 0.8 < lead < 1.25)
+claim("our EM matches its peer", score >= em["scikit-learn"][1])
+a, b = (
+    np.array(scenes[f"{k}_200"])[:, 1] for k in ("lmvlib", "tomotopy")
+)
+claim("less than seeds differ", abs(a.mean() - b.mean()) < a.std())
+say(f"""On text the two are about level. On the scenes most of our lead comes
+from {{ref}}`the start by EM <lib-lda>`. With a random start, the same priors and
+200 sweeps, ours scores {spread(a, 4)} and tomotopy {spread(b, 4)}, so the
+samplers differ by less than their seeds do. With the scenes' 13 categories, a
+default `ThemeModel` fit takes {em["default"]:.1f} s, or
+{em["uncalibrated"]:.1f} s with `calibrate=False`; {{cite:t}}`feifei2005` report
+under {published("fp/fit_minutes"):.0f} minutes.""")
+
+# %% [markdown]
 # (speed-growth)=
-# ### Ten times the input
+# ## Ten times the input
 #
 # Does a trial on a few images tell you what the whole collection will
 # cost? Each estimator runs here on random input of a usual size, and then
 # on ten times as much, with one thread. The sparse counts grow from
 # 2,000 × 5,000 to 20,000 × 50,000, with 50 patches a row. The last line
 # segments one ever larger image with `PatchFeatures`. Memory is the peak
-# that `tracemalloc` sees, without the input.
+# that `tracemalloc` sees, without the input. The usual size is timed at the best
+# of three runs, and the larger one once.
 
 # %% tags=["remove-input"]
 [growth] = rows("bench_growth")
@@ -186,22 +237,16 @@ listed(
     ),
     caption="Time and memory, and their factors for ten times the input.",
 )
-claim(
-    "only two times and LDA's memory grow over twelvefold",
-    np.flatnonzero(slower > 12).tolist() == [0, 6],
-    np.flatnonzero(larger > 12).tolist() == [4],
-)
+claim("one grows faster", np.flatnonzero(slower > 13).tolist() == [6])
+claim("memory grows in step", larger.max() < 12)
 
 # %% [markdown]
-# Most costs grow tenfold, or less where part of the cost is fixed. Three grow
-# more, though far from the 100 of a quadratic cost. `DenseSIFT` does the same
-# work for every image. Its excess is the system's time in handing it fresh
-# memory, and goes if the allocator is told to keep what is freed. The large sparse fit
-# spends most of its time moving columns of its themes, probably because they
-# no longer fit the processor's cache. And from a few hundred images
-# `GibbsLDA` keeps a second copy of the patches, to sweep them
-# {ref}`on several cores <lib-cores>`. {ref}`ref-limits` lists the sizes that
-# the library refuses.
+# Memory grows in step with the input, or less where part of the cost is fixed,
+# and so do most times. The sparse `ThemeModel` fit grows faster, though far from
+# the 100 of a quadratic cost. Its vocabulary grows too, so each block of rows
+# touches more distinct words, in a table that is ten times as large and probably
+# no longer fits the processor's cache. {ref}`ref-limits` lists the sizes that the
+# library refuses.
 
 # %% [markdown]
 # ## The first use
