@@ -1,7 +1,7 @@
 """GibbsLDA beside tomotopy: the time to the same held-out likelihood."""
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numba
 import numpy as np
@@ -11,7 +11,7 @@ from benchmarks.inputs import scene_counts
 from benchmarks.measure import timed
 from lmvlib import GibbsLDA
 
-Counts = sparse.csr_array
+Counts: TypeAlias = sparse.csr_array
 SEEDS = range(5)
 STEP, MOST_SWEEPS = 25, 400  # the peer is scored after every STEP sweeps
 
