@@ -36,6 +36,11 @@ async ([root, inside, names, firstNumber]) => {
     if (ratio < 0.995) wide.style.zoom = ratio;
   }
 
+  // A long cell may be split, or it would leave half a page blank before it.
+  for (const cell of all(".cell_input").filter((e) => e.offsetHeight > 400)) {
+    cell.style.breakInside = "auto";
+  }
+
   const words = (heading) => {
     const copy = heading.cloneNode(true);
     copy.querySelectorAll("mjx-math").forEach((e) => e.remove()); // its MathML stays

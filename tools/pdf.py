@@ -85,8 +85,8 @@ def write_pdf(site: Path, parts: Parts, title: str, author: str, file: Path) -> 
         tab.goto("about:blank")
         tab.set_content(f"""<body class="front"><h1>{html.escape(title)}</h1>
             <p>{html.escape(author)}</p><p>The site also has the code of each figure,
-            and interactive figures where this copy has one picture.</p><h2>Contents</h2>{contents}
-            """)
+            and interactive figures where this copy has one picture.</p>
+            <h2>Contents</h2>{contents}""")
         tab.add_style_tag(path=STYLE)
         front = _print(tab).pages
     for number, sheet in enumerate(front):

@@ -72,7 +72,8 @@ def try_features(data, n_words=500, every=1, **options):
 # %% tags=["hide-input"]
 def in_words(change):
     """A change of settings, as a cell of a table."""
-    return ", ".join(f"`{k}={v}`" for k, v in change.items()) or "none"
+    pairs = [f"{name}={value}" for name, value in change.items()]
+    return ", ".join(f"`{pair}`" for pair in pairs) or "none"
 
 
 def rank(search, changes, caption):

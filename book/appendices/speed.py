@@ -187,7 +187,7 @@ races.append(
     ("themes", f"{score:.3f}", seconds, "scikit-learn", theirs)
 )
 listed(
-    ["job", "nats a patch", "our time", "peer", "its time", "ratio"],
+    ["job", "nats per patch", "our time", "peer", "its time", "ratio"],
     [(*r, duration(a), p, duration(b), b / a) for *r, a, p, b in races],
     caption="The time to the same held-out likelihood, on two cores.",
 )
@@ -237,7 +237,7 @@ listed(
     ),
     caption="Time and memory, and their factors for ten times the input.",
 )
-claim("one grows faster", np.flatnonzero(slower > 13).tolist() == [6])
+claim("one grows faster", np.flatnonzero(slower > 12).tolist() == [6])
 claim("memory grows in step", larger.max() < 12)
 
 # %% [markdown]

@@ -45,8 +45,8 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def subset(self, indices: np.ndarray) -> "Dataset":
-        """The images picked by an array of positions or a boolean mask."""
+    def subset(self, indices: np.ndarray | slice) -> "Dataset":
+        """The images picked by an array of positions, a boolean mask or a slice."""
         indices = np.arange(len(self))[indices]
         paths = [self.paths[i] for i in indices]
         return Dataset(paths, self.target[indices], self.target_names)

@@ -37,7 +37,7 @@ OURS: dict[str, dict[str, Any]] = {
 }
 
 # The arguments of each estimator, as in `GibbsLDA(n_topics=4, **LDA)`.
-LDA = PAPER["chain"] | OURS["chain"] | {"use_labels": True}
+LDA: dict[str, Any] = PAPER["chain"] | OURS["chain"] | {"use_labels": True}
 VOCABULARY = PAPER["chain"] | OURS["chain"] | PAPER["words"] | OURS["words"]
 SIFT = PAPER["sift"] | OURS["sift"]
 FINE_SIFT = SIFT | {"n_patches": 10_000, "sizes": (12, 17, 24, 34)}  # to segment
