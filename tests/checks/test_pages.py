@@ -173,7 +173,7 @@ def test_the_first_result_of_a_search_opens_at_the_match(page, query, name, text
 
 
 def test_a_page_found_by_its_text_opens_at_the_word(page):
-    search(page, "Cholesky").filter(has_text="The Gibbs sampler").first.click()
+    search(page, "scatter").filter(has_text="The Gibbs sampler").first.click()
     matches = "[...document.querySelectorAll('article .highlighted')]"
     in_view = "(e) => Math.abs(e.getBoundingClientRect().top - innerHeight / 2) < 100"
     page.wait_for_function(f"scrollY > 0 && {matches}.some({in_view})")
