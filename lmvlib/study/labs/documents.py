@@ -114,9 +114,9 @@ PROBLEMS = [
     Documents(
         w=[1, 0],
         documents=[[0], [0]],
-        alpha=0.1,
-        b=[[0.05, 0.1], [0.1, 0.05]],
-        n_sweeps=8000,
+        alpha=0.02,
+        b=[[0.01, 0.01], [0.01, 0.01]],
+        n_sweeps=20_000,
     ),
     Documents(
         w=[1, 1],
@@ -130,14 +130,14 @@ PROBLEMS = [
         documents=[[0, 1], [2, 3]],
         alpha=8.0,
         b=[[0.1, 0.2], [0.05, 0.05]],
-        n_sweeps=3000,
+        n_sweeps=1500,
     ),
     Documents(
         w=[1, 1, 1, 1],
         documents=[[1, 0], [0, 1], [0, 1], [1, 0]],
         alpha=0.1,
         b=[[0.1, 0.1], [0.2, 0.4]],
-        n_sweeps=1200,
+        n_sweeps=2200,
     ),
     Documents(
         w=[0, 1, 0],

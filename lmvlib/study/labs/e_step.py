@@ -82,6 +82,7 @@ def _settle(
     return gamma
 
 
+@np.errstate(all="ignore")  # a mistaken update may divide by zero
 def _explain(
     gamma: np.ndarray, h: np.ndarray, theta: np.ndarray, beta: np.ndarray
 ) -> str:

@@ -96,8 +96,8 @@ FLAT = Topics(
 # The third has larger counts. In the last no two sizes are equal, some words are
 # unused, and some images are empty.
 PROBLEMS = [
-    Topics([0, 1], [0, 0], W=2, T=2, alpha=0.1, beta=0.05, n_sweeps=12_000),
-    Topics([0, 0], [0, 1], W=3, T=2, alpha=8.0, beta=0.05, n_sweeps=7000),
+    Topics([0, 1], [0, 0], W=2, T=2, alpha=0.02, beta=0.01, n_sweeps=20_000),
+    Topics([0, 0], [0, 1], W=10, T=2, alpha=8.0, beta=0.02, n_sweeps=9000),
     Topics([2, 2, 0, 2, 2], [0] * 5, W=4, T=2, alpha=0.1, beta=0.05, n_sweeps=1500),
     Topics([1, 0, 1, 2], [5, 0, 0, 5], W=5, T=3, alpha=0.4, beta=0.1, n_sweeps=2000),
 ]

@@ -9,10 +9,10 @@ A correct sweep has three properties.
 
 For the third we start every sweep from a fresh exact draw, so the results are
 independent, and the number of them in any *event*, or set of states, is binomial.
-We search many events on several tiny problems for the one that is furthest from its
-probability. Some event is always far by luck, so we then test that one alone, on new
-draws. A short round of this rejects a gross mistake quickly, and a long round finds a
-small bias. Each round accuses a correct sampler with a probability of at most
+In each of several tiny problems, we search many events for the one that is furthest
+from its probability. Some event is always far by luck, so we then test that one alone,
+on new draws. A short round of this rejects a gross mistake quickly, and a long round
+finds a small bias. Each round accuses a correct sampler with a probability of at most
 FALSE_ALARMS / 2, however many events it searched.
 """
 
@@ -28,6 +28,7 @@ from lmvlib.study.labs.problem import Problem, State
 
 FALSE_ALARMS = 1e-4
 ROUNDS = 0.1, 1.0  # as shares of each problem's `n_sweeps`
+LOOKS = 4  # the second test comes in parts, and ends at the first that is decisive
 SUSPICIOUS = 2.8  # standard errors; a nearer event is not worth the second test
 
 
@@ -46,10 +47,10 @@ def check_sampler(
             problem: _distances(problem, tally, problem.posterior)
             for problem, tally in tallies.items()
         }
-        suspect = max(problems, key=lambda problem: distances[problem].max())
-        if distances[suspect].max() > SUSPICIOUS:
-            event = list(_events(suspect))[distances[suspect].argmax()]
-            _confirm(sweep, suspect, event, tallies, rng)
+        for problem in sorted(problems, key=lambda one: -distances[one].max()):
+            if distances[problem].max() > SUSPICIOUS:
+                event = list(_events(problem))[distances[problem].argmax()]
+                _confirm(sweep, problem, event, tallies, rng)
     _draw(problems[-1], tallies[problems[-1]])
     print("Passed: the sweep keeps the counts, moves every patch,")
     print("and leaves the exact posterior invariant.")
@@ -60,9 +61,10 @@ def _sweep_each(
 ) -> Iterator[State]:
     """Yield the state after one sweep from each of `starts`, checking the arrays."""
     arguments = cache(problem.arguments)
+    example = arguments((0,) * len(problem.shape))
+    arrays = [name for name in example if isinstance(example[name], np.ndarray)]
     for start in starts:
         given = dict(arguments(start))
-        arrays = [name for name in given if isinstance(given[name], np.ndarray)]
         for name in arrays:
             given[name] = given[name].copy()
         call(sweep, *given.values(), rng)
@@ -81,7 +83,10 @@ def _out_of_step(problem: Problem, name: str) -> str:
     if name not in problem.changed:
         return f"Your function changed {name}, which it should only read."
     if not name.startswith("n_"):
-        return f"{name} holds a value that is not open to its patch."
+        return (
+            f"{name} holds a value that is not open to its patch. Did you store the "
+            "position of the patch's choice in its list, in place of the choice?"
+        )
     return (
         f"After your function, {name} does not agree with the patches' assignments. "
         "Take a patch out of the counts under its old value, store its new value, "
@@ -170,12 +175,18 @@ def _confirm(
     tallies: dict[Problem, np.ndarray],
     rng: np.random.Generator,
 ) -> None:
-    """Reject the sweep if `event` is off again, in twice as many new draws."""
-    members, n = _events(problem)[event], 2 * tallies[problem].sum()
-    tally = _tally(sweep, problem, n, rng)
-    seen, chance = tally[members].sum(), min(problem.posterior[members].sum(), 1)
-    tail = min(binom.cdf(seen, n, chance), binom.sf(seen - 1, n, chance))
-    if tail > FALSE_ALARMS / len(ROUNDS) / 2:  # an equal share for each of two tails
+    """Reject the sweep if `event` is off again, in up to twice as many new draws."""
+    members = _events(problem)[event]
+    chance = min(problem.posterior[members].sum(), 1)
+    tally = np.zeros_like(tallies[problem])
+    for _ in range(LOOKS):
+        tally += _tally(sweep, problem, 2 * tallies[problem].sum() // LOOKS, rng)
+        seen, n = tally[members].sum(), tally.sum()
+        tail = min(binom.cdf(seen, n, chance), binom.sf(seen - 1, n, chance))
+        # Each round, problem and look has an equal share, half for each tail.
+        if tail <= FALSE_ALARMS / (len(ROUNDS) * len(tallies) * LOOKS * 2):
+            break
+    else:
         return
     tallies = tallies | {problem: tallies[problem] + tally}
     _draw(problem, tallies[problem])

@@ -166,7 +166,7 @@ FLAT = Words([i % 3 for i in range(30)], [[-1.0] * 6] * 30, beta=200.0, n_sweeps
 # them together, so a change in either tips the balance. The second has larger counts.
 # The last has two topics, and densities that underflow.
 PROBLEMS = [
-    Words([1, 1], [[0, -3, -3], [-2.5, 0, -3]], beta=0.05, n_sweeps=12_000),
+    Words([1, 1], [[0, -3, -3], [-2.5, 0, -3]], beta=0.05, n_sweeps=24_000),
     Words(
         [0, 0, 0, 0],
         [[-2.5, -1, -1], [-2.5, 0, -2], [-2.5, -2, -3], [3, 4.5, 3.5]],
