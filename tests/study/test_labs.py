@@ -1,4 +1,7 @@
-"""The labs' checks. nbval shows that they accept the labs' own solutions."""
+"""The labs' checks. nbval shows that they accept the labs' own solutions.
+
+test_lab_solutions.py gives them many more solutions, right and wrong.
+"""
 
 import ast
 from dataclasses import replace
@@ -55,41 +58,17 @@ def test_a_download_holds_the_stub_and_its_check_says_so_plainly(name):
 PHI = "phi = (n_wt[word] + beta) / (n_t + W * beta)"
 LOOP = "for i in range(len(z)):"
 MISTAKES = [
-    ("sweep", " / (n_t + W * beta)", "", "denominator n_t"),
-    ("sweep", "alpha, beta, rng", "beta, alpha, rng", "were swapped"),
     ("sweep", "W = len(n_wt)", "W = 1", "only beta"),
-    ("sweep", "W = len(n_wt)", "W = n_wt.shape[1]", "T beta"),
-    ("sweep", "(n_t + W", "(n_t + (np.arange(len(n_t)) == old) + W", "left in n_t"),
-    ("sweep", "(n_mt[image] + alpha)", "(n_mt[image] + 1.2 * alpha)", "Compare your"),
-    ("sweep", "n_mt[image, new] += 1", "n_mt[image, old] += 1", "n_mt does not agree"),
     ("sweep", "z[i] = new", "z[i] = new - 6", "does not exist"),
     ("sweep", LOOP, f"m[:] = 0\n    {LOOP}", "changed m"),
     ("sweep", LOOP, "for i in []:", "No patch ever"),
-    ("sweep", LOOP, "for i in range(1, len(z)):", "patch 0 of 30"),
     ("sweep", LOOP, "for i in rng.permutation(len(z))[::2]:", "only about"),
     ("sweep", PHI, "phi = n_wt[word, 99]", "raised IndexError"),
-    ("word_step", "(n_wt[:, z[i]] + beta)", "1", "n_wt \\+ beta were missing"),
-    ("word_step", "n_wt[:, z[i]]", "n_wt.sum(axis=1)", "summed over the topics"),
-    ("word_step", "log_density - largest", "log_density", "not leave the posterior"),
-    ("document_sweep", " / theta.sum(axis=1, keepdims=True)", "", "n_d \\+ 2 alpha"),
-    ("document_sweep", " / total", "", "denominator of the word's"),
-    ("document_sweep", "own[entry // 2]", "entry // 2", "d holds a value"),
-    ("document_sweep", "own[entry // 2]", "d[i]", "did not try every"),
-    ("e_step", "np.exp(log_pi)", "gamma", "gamma stands in place of exp"),
-    ("e_step", "np.exp(log_pi)", "(gamma - 0.5)", "gamma - 1/2"),
-    ("e_step", "axis=1", "axis=0", "over the codewords"),
-    ("e_step", "1e-8", "1e-2", "stops too early"),
     ("e_step", "return gamma", "return", "NoneType"),
     ("e_step", "return gamma", "return gamma[None]", "has shape"),
-    ("e_step", "return gamma", "theta += 1; return gamma", "changed its argument"),
     ("elbo", " - q_z", "", r"E\[log q\(z\)\] is missing"),
     ("elbo", " - q_pi", " + q_pi", r"E\[log q\(pi\)\] has the wrong sign"),
-    ("elbo", " - log_B(theta)", "", r"log B\(theta\) is missing"),
-    ("normal_wishart_update", " + shift", "", "the last term, in"),
-    ("normal_wishart_update", "+ scatter", "+ scatter / n", "divided by n\\."),
-    ("normal_wishart_update", "np.outer", "np.dot", "an inner product"),
     ("normal_wishart_update", "nu + n", "nu + n - 1", "Your nu"),
-    ("normal_wishart_update", "return mu0,", "return mu0 * np.nan,", "n = 0.*NaN"),
 ]
 
 
@@ -129,18 +108,6 @@ def test_renaming_the_topics_is_invariant_but_is_no_sampler():
 
     with pytest.raises(AssertionError, match="always, or never, share"):
         labs.check_gibbs(sweep)
-
-
-def test_a_random_scan_passes():
-    labs.check_gibbs(
-        edited("sweep", LOOP, "for i in rng.integers(len(z), size=len(z)):")
-    )
-
-
-@pytest.mark.parametrize("name", ["e_step", "elbo", "normal_wishart_update"])
-def test_the_checks_of_values_accept_the_solution_for_any_seed(name):
-    for seed in range(20):
-        CHECKS[name](edited(name), seed)
 
 
 def rejections(monkeypatch, problems, believed, n_seeds):
@@ -185,7 +152,8 @@ def test_every_known_mistake_is_far_beyond_noise_in_some_problem(lab):
 def test_false_alarms_keep_to_their_bound(lab, monkeypatch):
     monkeypatch.setattr(invariance, "FALSE_ALARMS", 0.2)  # large enough to measure
     monkeypatch.setattr(invariance, "SUSPICIOUS", 0)
-    assert 0.1 < rejections(monkeypatch, lab.PROBLEMS, lambda same: same, 300) < 0.23
+    # The looks overlap, so the rate lies well below the bound that they share.
+    assert 0.04 < rejections(monkeypatch, lab.PROBLEMS, lambda same: same, 300) < 0.2
 
 
 @pytest.mark.parametrize(
@@ -206,5 +174,5 @@ def test_the_power_is_what_the_page_on_marking_says(lab, prior, monkeypatch):
 
         return rejections(monkeypatch, lab.PROBLEMS, believed, 100)
 
-    assert min(power(0.8), power(1.2)) > 0.95
+    assert min(power(0.9), power(1.1)) > 0.95
     assert power(1.03) < 0.5
