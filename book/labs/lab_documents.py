@@ -75,6 +75,9 @@ print(f"without it: {weights[:, 1].sum() / weights.sum():.3f}")
 # `divmod(index, 2)` give its row and column. The row is a position in `documents[i]`, and not yet a
 # document's number.
 #
+# The totals are not arguments: $n_d$ is a row sum of `n_dz`, and $n_z$ is a column sum of `n_wz`.
+# If `p` holds the weights divided by their sum, then `rng.choice(len(p), p=p)` draws the index.
+#
 # You may visit the patches in any order, or visit $N$ patches picked at random, and you may use
 # `rng` as you like.
 # ```
@@ -225,7 +228,7 @@ claim(
 # ```{exercise} How much should neighbours agree? (medium)
 # :label: lab-documents-alpha
 # Predict what the map looks like when $\alpha$ is very large. Then set `ALPHA` to 1000, and run the
-# cells of the last section again. Which of the maps above do you get, and why?
+# cells of "Segment an image" again. Which of the maps above do you get, and why?
 # ```
 #
 # ```{solution} lab-documents-alpha

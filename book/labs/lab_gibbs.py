@@ -87,6 +87,10 @@ print(f"p(topic 0) = {weights[0] / weights.sum():.2f}")
 # Fill in `sweep` below, with plain NumPy. For each patch, take it out of the counts, compute the
 # $T$ weights of {eq}`lab-gibbs-conditional`, draw its new topic, and put it back into the counts.
 #
+# To take a patch out, subtract 1 from its entry in each of the two tables. The totals $n_t$ are not
+# an argument, but they are the column sums of `n_wt`. The weights are only proportional to
+# probabilities, so divide them by their sum before you draw.
+#
 # You can read $W$ and $T$ from the shape of `n_wt`. If `p` holds probabilities that sum to 1, then
 # `rng.choice(len(p), p=p)` draws an index from them. You may visit the patches in any order, or
 # visit $N$ patches picked at random, and you may use `rng` as you like.

@@ -129,7 +129,8 @@ check_normal_wishart(normal_wishart_update)
 #
 # The densities arrive as logarithms, because in many dimensions they are too small for a float, and
 # `np.exp(-1000)` is exactly 0. Only the ratios within a patch's row matter, so subtract the row's
-# largest entry before you exponentiate it.
+# largest entry before you exponentiate it. If `p` holds the weights divided by their sum, then
+# `rng.choice(len(p), p=p)` draws the word.
 # ```
 
 
