@@ -125,10 +125,13 @@ claim("0.03 is best on average", damped.mean(axis=1).idxmax() == 0.03)
 MODEL_1 = dict(
     max_iter=[30, 100, 300],
     n_steps=[1, 20],
-    smoothing=[0.01, 0.1, 1, 10],
+    smoothing=[0.001, 0.01, 0.1, 1, 10],
     init=["images", "random"],
 )
-MODEL_2 = dict(smoothing=[0.1, 1, 10], max_iter=[30, 100])
+MODEL_2 = dict(
+    smoothing=[0.01, 0.1, 1, 10],
+    max_iter=[10, 30, 100, 300],
+)
 AXES = {
     ML: MODEL_1,
     FIXED: dict(precision=[100, 300, 1000, 3000]) | MODEL_1,

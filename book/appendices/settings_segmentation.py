@@ -12,7 +12,6 @@ from copy import copy
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, gaussian_filter
 from skimage.transform import resize
 
 from lmvlib import (
@@ -96,9 +95,10 @@ def validate_segmenter(
     return score_variants(fitted, variants, validation)
 
 
-SIZES = [[6, 9, 13, 20], [9, 13, 18, 26], [12, 17, 24, 34]]
-SIZES += [[17, 24, 34, 48]]
+SIZES = [[6, 9, 13, 20], [12, 17, 24, 34], [17, 24, 34, 48]]
+SIZES += [[24, 34, 48, 68], [34, 48, 68, 96]]
 WIDTHS = records.grid(method=METHODS, spread=[0.15, 0.25, 0.5, 1.0])
+WIDTHS += records.grid(method="patch", blur=[2, 4, 8, 16])
 CHANGES = {
     "none": {},
     "α = 0.1, in place of 0.5": {"alpha": 0.1},
@@ -447,19 +447,16 @@ defines.""")
 # ground patches. That keeps the number of misleading words, but makes the mistakes of neighbouring
 # patches independent.
 
+
 # %%
-BLURS = [0, 2, 4, 8, 16]  # in pixels of a 200 x 200 image
-
-
-def pixel_rate(frames, p, small, blur=0):
+def pixel_rate(frames, p, small):
     """Score patch values p against a mask of a quarter the size."""
     p = pixel_map(frames / 4, p, small.shape)
-    p = gaussian_filter(p, blur * np.sqrt(small.size) / 200)
     return equal_error_accuracy(small.ravel(), p.ravel())
 
 
 def diagnose(data, name, model, seed, n_images=None):
-    """Each validation image's scores, and its object's width."""
+    """Each validation image's scores, on patches and on pixels."""
     train, test = graz_images(name, "validation", n_images)
     fitted = fit_segmenter(train, MASKS, seed, **model)
     baseline = copy(fitted).set_params(method="patch")
@@ -475,13 +472,10 @@ def diagnose(data, name, model, seed, n_images=None):
         small = mask[2::4, 2::4]
         of_patches = partial(equal_error_accuracy, figure)
         of_pixels = partial(pixel_rate, words.frames, small=small)
-        width = 2 * distance_transform_edt(small).max()
         row = {
             "patches": [of_patches(alone), of_patches(joint)],
             "pixels": [of_pixels(alone), of_pixels(joint)],
             "shuffled": of_pixels(mixed),
-            "blurred": [of_pixels(alone, blur=blur) for blur in BLURS],
-            "width": width * 200 / np.sqrt(small.size),
         }
         rows.append(row)
     result = {k: np.round([row[k] for row in rows], 4) for k in rows[0]}
@@ -491,9 +485,9 @@ def diagnose(data, name, model, seed, n_images=None):
 why = records.run(
     "segment_why",
     diagnose,
-    records.grid(**DATA, model=[BASE, SMALL], name=OBJECTS, seed=0),
+    records.grid(**DATA, model=[BASE, SMALL], name="bikes", seed=0),
     check=FEW | dict(model=TINY, seed=0),
-    tolerance={"mean": 0.02, "width": 0.001},
+    tolerance={"mean": 0.02},
 )
 
 # %% tags=["hide-input"]

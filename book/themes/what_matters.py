@@ -365,6 +365,13 @@ models = records.run(
     vary(SIX, seed=SEEDS, **ALL_THE_REST),
     **checked(SIX),
 )
+SCARCE = [ML, FIXED, steps.FIXED_2, SVM, TEXTON]
+scarce = records.run(
+    "what_matters_scarce",
+    run_method,
+    vary(SCARCE, seed=SEEDS, n_train=10, **ALL_THE_REST),
+    **checked(SCARCE),
+)
 
 # %% tags=["hide-input"]
 rows, verdicts = [], []
@@ -402,7 +409,6 @@ claim(
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
 
 # %% tags=["remove-input"]
-scarce = tables.pick(images, n_train=10)
 mean = scarce.groupby("method").accuracy.mean()
 gain = tables.gain(scarce, "method", FIXED, TEXTON)
 say(f"""A fixed concentration also helps when training images are scarce.
@@ -511,10 +517,11 @@ def measure_bursts(data, method, options, seed, **setting):
 
 
 # %% tags=["hide-input"]
+BOTH_SIZES = [SIZE["n_train"], 10]
 bursts = records.run(
     "what_matters_bursts",
     measure_bursts,
-    vary([TEXTON], seed=SEEDS, **ALL_THE_REST),
+    vary([TEXTON], seed=SEEDS, n_train=BOTH_SIZES, **ALL_THE_REST),
     **checked([TEXTON], {"accuracy": 2, "excess": 0.2, "patches": 0}),
 )
 roots = bursts.pivot(index="seed", columns="descriptor").accuracy

@@ -313,6 +313,17 @@ for data, caption in CAPTIONS.items():
     rows += [table_row(data, n, "svm") for n in LABELS[data][1:]]
     tables.listed(heads, rows, caption=caption)
 
+# %% tags=["hide-input"]
+DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
+fewest = [run for run in settings if run["n_labels"] in (8, 66)]
+defaults = records.run(
+    "topics_defaults",
+    topic_accuracy,
+    [run | DEFAULTS for run in fewest],
+    check=SHORT | DEFAULTS | {"data": "birds", "n_labels": 66},
+    tolerance={"log_p": 0.03, "bayes": 14},
+)
+
 # %% [markdown]
 # ## Verdict
 #

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter
+from skimage.transform import resize
 from sklearn.metrics import jaccard_score, roc_curve
 
 from lmvlib import DenseSIFT, KMeansVocabulary, Segmenter
@@ -51,6 +53,7 @@ CHECK = FEW | {
     "variants": [
         {"pull": 8.0},
         {"prior_strength": None},
+        {"method": "patch", "blur": 4},
         *({"method": method} for method in METHODS),
     ],
     "seed": 0,
@@ -152,6 +155,13 @@ def by_key(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"maps": []} | lists
 
 
+def blurred(p: np.ndarray, width: float) -> np.ndarray:
+    """A map after a Gaussian filter, of `width` pixels in 200 x 200."""
+    small = p[2::4, 2::4]  # which is quicker to filter
+    sigma = width * np.sqrt(small.size) / 200
+    return resize(gaussian_filter(small, sigma), p.shape)
+
+
 def score_variants(
     fitted: Segmenter,
     variants: list[dict[str, Any]],
@@ -163,8 +173,12 @@ def score_variants(
     masks: list = [voc_mask(path) for path in test]
     rows = []
     for variant in variants:
-        changed = copy(fitted).set_params(**variant)
+        settings = dict(variant)
+        width = settings.pop("blur", None)
+        changed = copy(fitted).set_params(**settings)
         maps = list(map(changed.pixel_proba, words))
+        if width:
+            maps = [blurred(p, width) for p in maps]
         rows.append(summarise_maps(maps, masks, pictured))
     return by_key(rows) | {"counts": fitted.word_counts_.sum(axis=0)}
 
