@@ -5,8 +5,8 @@
 # This appendix repeats the classification of Birds and the segmentation of bicycles with the tokens
 # of DINOv2 in place of SIFT descriptors. It gives the code and the choice of settings, and
 # {ref}`the main text <next-dino>` explains the network and discusses the results. The page shows
-# {ref}`records <ref-records>`. To compute them you need the data, and torch, which `make deep`
-# installs.
+# {ref}`records <ref-records>`. To compute them you need the data, and the packages `torch` and
+# `transformers`.
 #
 # `DinoPatches` resizes an image to about `n_patches` cells, runs the smallest DINOv2, and scales
 # each token to unit length. No test image took part in choosing a setting. Whatever is not searched

@@ -8,8 +8,9 @@
 #
 # Both sides get the same input and the same number of threads, on an
 # otherwise idle virtual machine. Trust the ratios more than the seconds,
-# though both depend on the processor and vary from run to run. `make bench`
-# measures everything again on yours, with the code in `benchmarks/`. It needs
+# though both depend on the processor and vary from run to run. The book's
+# repository has the code in `benchmarks/`, and {ref}`a command <ref-rerun>`
+# that measures everything again on your machine. It needs
 # {ref}`Birds, Butterflies, the scenes and VOC <ref-data>`, and VLFeat comes
 # from your system (`libvlfeat-dev` on Debian).
 
@@ -274,8 +275,8 @@ every = pd.DataFrame(map(read, records.RESULTS.glob("*/*.json")))
 bench, runs = every[every.code.isna()], every[every.code.notna()]
 commits = ", ".join(f"`{c}`" for c in sorted(set(bench.commit)))
 say(f"""The book's experiments add up to {runs.seconds.sum() / 3600:.0f}
-hours on one core, and `make reproduce ALL=1` divides that among your cores
-or {{ref}}`a cluster <ref-cluster>`. The benchmarks took
+hours on one core, which {{ref}}`computing them again <ref-rerun>` divides
+among your cores or {{ref}}`a cluster <ref-cluster>`. The benchmarks took
 {bench.seconds.sum() / 60:.0f} minutes, at the commits {commits}.""")
 
 # %% [markdown]
