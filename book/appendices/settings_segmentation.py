@@ -53,6 +53,7 @@ from lmvlib.study.segment_steps import (
     fit_segmenter,
     graz_images,
     percentages,
+    rivals,
     score_variants,
     small_map,
     summarise_maps,
@@ -78,9 +79,10 @@ MASKS = SHARES["sup1"]
 # ## How the settings were chosen
 #
 # We trained on half of the training bicycles, with masks, and scored the other half. Our first
-# guesses came from a prototype that had seen the test images. All three methods get the same search
-# over the sizes of the patches and over the width of the Gaussian weight in {eq}`documents-pixel`,
-# which the library calls `spread`. The documents' other settings are then changed one at a time.
+# guesses came from a prototype that had seen the test images. The paper's three methods get the
+# same search over the sizes of the patches and over the width of the Gaussian weight in
+# {eq}`documents-pixel`, which the library calls `spread`. For the blurred patches we search the
+# width of the blur instead. The documents' other settings are then changed one at a time.
 
 # %% tags=["remove-input"]
 listing(score_variants)
@@ -97,8 +99,8 @@ def validate_segmenter(
 
 SIZES = [[6, 9, 13, 20], [12, 17, 24, 34], [17, 24, 34, 48]]
 SIZES += [[24, 34, 48, 68], [34, 48, 68, 96]]
-WIDTHS = records.grid(method=METHODS, spread=[0.15, 0.25, 0.5, 1.0])
-WIDTHS += records.grid(method="patch", blur=[2, 4, 8, 16])
+VARIANTS = records.grid(method=METHODS, spread=[0.15, 0.25, 0.5, 1.0])
+VARIANTS += records.grid(method="patch", blur=[2, 4, 8, 16])
 CHANGES = {
     "none": {},
     "α = 0.1, in place of 0.5": {"alpha": 0.1},
@@ -122,7 +124,7 @@ models = [BASE | {"sizes": sizes} for sizes in SIZES]
 search = records.run(
     "segment_search",
     validate_segmenter,
-    records.grid(**TUNE, model=models, variants=[WIDTHS]),
+    records.grid(**TUNE, model=models, variants=[VARIANTS]),
     check=CHECK,
     tolerance=TOLERANCE,
 )
@@ -136,27 +138,30 @@ changes = records.run(
 
 # %% tags=["hide-input"]
 NAMES = ["patch-based", "single-document", "multi-document"]
-found = 100 * np.array(list(search["mean"]))
-found = found.reshape(len(SIZES), len(METHODS), -1)
-best = found.max(axis=2)
+found = 100 * np.array(list(search["mean"]))  # sizes, variants
+best = found.reshape(len(SIZES), 4, -1).max(axis=2)
 listed(
-    ["patch sizes", *NAMES],
+    ["patch sizes", *NAMES, "blurred patches"],
     [[f"{s[0]} to {s[-1]}", *row] for s, row in zip(SIZES, best)],
     caption="""Scores on the validation bicycles, for one seed, at each
     method's best width.""",
 )
 claim(
-    "every method is best with the largest patches",
-    all(best.argmax(axis=0) == len(SIZES) - 1),
-    all(found[-1, :2].argmax(axis=1) == 1),
+    "17 to 48 is best for every method", all(best.argmax(axis=0) == 2)
 )
-say(f"""Every method is best with the largest patches that we tried, so
-still larger ones might be better. On the test images the baselines have
-those patches, and their best width, 0.25. The documents have the same
-width and the library's default patches, of 12 to 34, where they score
-{best[-1, 2] - found[2, 2, 1]:.2f} points below their best. Because the
-sizes differ, {{ref}}`ch-supervision` also runs the patch-based method on
-the documents' patches, and rests its verdict on that comparison.""")
+for sizes, scores, tops in zip(SIZES[:3], found, best):
+    used = [{"method": "multi-document"} | v for v in rivals(sizes)]
+    chosen = [scores[VARIANTS.index(variant)] for variant in used]
+    claim(
+        "each has its best width",
+        all(tops[[2, 0, 1, 3]] - chosen < 0.05),
+    )
+say("""Every method does best with patches of 17 to 48, in the middle of the
+range. {ref}`ch-supervision` compares the methods on the first three rows, and
+gives each its best width, or the default of 0.25 where the two tie. With the
+smallest patches the baselines prefer the largest width, at which the weight
+is already almost uniform over the patch. Table 4 uses 12 to 34, which is the
+library's default.""")
 
 scores = 100 * np.array(changes["mean"][0])
 listed(
@@ -178,23 +183,8 @@ claim(
 # symmetric prior expects half of each document to be figure, although most patches are ground. Our
 # {ref}`asymmetric prior <def-asymmetric-prior>` is $\alpha_z = \alpha + 8\, p(z)$, where $p(z)$ is
 # the topic's share in training. (The library's argument is `pull=8`.) We looked for it after the
-# published model had failed to win on the test images, but chose it on validation images alone.
-
-# %% tags=["hide-input"]
-masked = pick(records.load("segment_masks"), model=TUNED)
-plain, fixed, asymmetric = (
-    np.array(
-        [percentages(masked, "mean", variant, name=n) for n in OBJECTS]
-    ).mean(axis=1)
-    for variant in ({}, {"prior_strength": None}, ASYMMETRIC)
-)
-say(f"""On the test images of the three objects, over three seeds, the
-asymmetric prior gains {min(asymmetric - plain):.1f} to
-{max(asymmetric - plain):.1f} points. Fixing $\\phi$ changes no score by
-more than {abs(fixed - plain).max():.1f}, so adapting the topics to a new
-image makes no practical difference.""")
-
-# %% [markdown]
+# published model had failed to win on the test images, and no result of the main text uses it.
+#
 # (supervision-blind)=
 # ## A baseline that ignores the image
 #
@@ -413,7 +403,8 @@ listed(
     bicycles after five changes, and after all six. The last two rows give
     the mean ± standard deviation over three draws.""",
 )
-before = percentages(masked, "precision", name="bikes").mean()
+masked = records.load("segment_masks")
+before = percentages(masked, "precision", model=TUNED).mean()
 after = 100 * with_masks.precision.iloc[-1][0]
 claim(
     "five changes match five rows, and the precision never does",
@@ -442,10 +433,9 @@ defines.""")
 # ## Why good patches leave the documents little to do
 #
 # On validation images, we score the patches before the averaging of {eq}`documents-pixel`, and the
-# pixels after it. We add two controls to the patch-based method. The first blurs its map with a
-# Gaussian filter. The second shuffles the words among an image's figure patches, and among its
-# ground patches. That keeps the number of misleading words, but makes the mistakes of neighbouring
-# patches independent.
+# pixels after it. We add a control to the patch-based method, which shuffles the words among an
+# image's figure patches, and among its ground patches. That keeps the number of misleading words,
+# but makes the mistakes of neighbouring patches independent.
 
 
 # %%
@@ -491,39 +481,37 @@ why = records.run(
 )
 
 # %% tags=["hide-input"]
-patches, pixels, shuffled, blurred = (
+patches, pixels, shuffled = (
     100 * np.array([np.mean(images, axis=0) for images in why[key]]).T
-    for key in ("patches", "pixels", "shuffled", "blurred")
+    for key in ("patches", "pixels", "shuffled")
 )
-gains = [patches[1] - patches[0], pixels[1] - pixels[0]]
-gains += [blurred.max(axis=0) - pixels[0], shuffled - pixels[0]]
-titles = [
-    f"{run.name}, {run.model['sizes'][0]} to {run.model['sizes'][-1]}"
-    for run in why.itertuples()
-]
-heads = ["documents: patches", "documents: pixels", "blur", "shuffle"]
+on_patches, on_pixels = patches[1] - patches[0], pixels[1] - pixels[0]
+by_shuffle = shuffled - pixels[0]
+titles = [f"{m['sizes'][0]} to {m['sizes'][-1]}" for m in why.model]
 listed(
-    ["object, and patch sizes", *heads],
-    zip(titles, *gains),
-    caption="""Points gained over the patch-based method on validation
-    images, for one seed. The last three columns score pixels. The blur is
-    the best of five widths on these same images.""",
+    [
+        "patch sizes",
+        "documents: patches",
+        "documents: pixels",
+        "shuffle",
+    ],
+    zip(titles, on_patches, on_pixels, by_shuffle),
+    caption="""Points gained over the patch-based method on the validation
+    bicycles, for one seed. The last two columns score pixels.""",
 )
-on_patches, on_pixels, by_blur, by_shuffle = gains
 claim(
     "the gains compare as the paragraph below says",
-    on_patches[:3].min() > 3 * on_pixels[:3].max(),
-    on_pixels[:3].max() < on_pixels[3:].min(),
-    all(by_blur > on_pixels - 0.5),
+    on_patches[0] > 3 * on_pixels[0],
+    on_pixels[0] < on_pixels[1],
     all(by_shuffle > on_pixels + 3),
 )
 
 # %% [markdown]
 # The documents make the patches much more accurate, but little of that gain is left in the pixels,
-# which already average their patches. Smaller patches average over less, and leave more to gain. At
-# either size, the best blur comes within half a point of the documents, or beats them. Shuffling
-# gains far more than either, which shows that the remaining mistakes come in whole regions. Where
-# an entire bush looks like spokes, all the neighbours agree, and no pooling can help.
+# which already average their patches. Smaller patches average over less, and leave more to gain.
+# Shuffling gains far more than the documents do, which shows that the remaining mistakes come in
+# whole regions. Where an entire bush looks like spokes, all the neighbours agree, and no pooling
+# can help.
 #
 # (supervision-sharp)=
 # ## Sharper masks
@@ -613,8 +601,7 @@ listed(
     ["mask from", *OBJECTS, "mean"],
     [[way, *row, row.mean()] for way, row in zip(ways, ious)],
     caption="""IoU (%) over all test pixels, after training with masks, for
-    one seed. This experiment uses the original colour images, and the
-    others use grey copies.""",
+    one seed.""",
 )
 claim(
     "the refined map is the best on each object, by both measures",

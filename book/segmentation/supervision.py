@@ -35,17 +35,18 @@ from lmvlib.study.page import (
 )
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.segment_steps import (
-    ASYMMETRIC,
     CHECK,
     FALSE_RATES,
-    OBJECTS,
+    RIVALS,
     SHARES,
     TINY,
     TOLERANCE,
     TUNED,
+    WIDTHS,
     fit_segmenter,
     graz_images,
     percentages,
+    rivals,
     score_maps,
     score_variants,
 )
@@ -166,71 +167,54 @@ BASE, DATA, SEEDS = TUNED, dict(data="voc2005"), range(3)
 if QUICK:
     BASE = TUNED | dict(n_patches=1000, words=["learnt", 30])
     DATA, SEEDS = DATA | dict(n_images=12), range(1)
-LARGE = BASE | {"sizes": [17, 24, 34, 48]}
 KMEANS = BASE | {"words": ["k-means", BASE["words"][1]]}
-PATCH, SINGLE = {"method": "patch"}, {"method": "single-document"}
-TEST = DATA | dict(held_out="test", seed=SEEDS)
-MASKED = TEST | dict(name=OBJECTS, shares=[SHARES["sup1"]])
+MODELS = [BASE | {"sizes": list(sizes)} for sizes in WIDTHS]
 
-# For the appendix: ASYMMETRIC tries an asymmetric prior on theta and
-# other document sizes, and the last variant fixes phi.
-VARIANTS = {}, ASYMMETRIC, PATCH, {"prior_strength": None}
+
+def on_test_images(model, shares):
+    """The settings of each seed's run, with the four rival methods."""
+    return records.grid(
+        **DATA,
+        name="bikes",
+        held_out="test",
+        shares=[shares],
+        model=model,
+        variants=[rivals(model["sizes"])],
+        seed=SEEDS,
+    )
+
+
+settings = []
+for model in [*MODELS, KMEANS]:
+    settings += on_test_images(model, SHARES["sup1"])
 masked = records.run(
     "segment_masks",
     segment,
-    records.grid(**MASKED, model=BASE, variants=VARIANTS)
-    + records.grid(**MASKED, model=LARGE, variants=(PATCH, SINGLE))
-    + records.grid(**MASKED, model=KMEANS, variants=({},)),
+    settings,
     check=[CHECK, CHECK | {"model": TINY | {"words": ["k-means", 10]}}],
     tolerance=TOLERANCE,
 )
 
 # %% tags=["hide-input"]
-ROWS = {
-    "multi-document, 12 to 34": dict(model=BASE),
-    "patch-based, 12 to 34": dict(model=BASE, variant=PATCH),
-    "patch-based, 17 to 48": dict(model=LARGE, variant=PATCH),
-    "single-document, 17 to 48": dict(model=LARGE, variant=SINGLE),
-    "first row, with k-means words": dict(model=KMEANS),
-}
-rows, rates = [], []
-for method, run in ROWS.items():
+rows, gains = [], {}
+for model in MODELS:
+    smallest, *_, largest = model["sizes"]
     means = [
-        percentages(masked, "mean", name=n, **run) for n in OBJECTS
+        percentages(masked, "mean", m, model=model) for m in RIVALS
     ]
-    precision = percentages(masked, "precision", name="bikes", **run)
-    rows.append([method, *means, precision])
-    rates.append(percentages(masked, "rate", name="bikes", **run))
+    rows.append([f"{smallest} to {largest}", *means])
+    documents = percentages(masked, "rate", model=model)
+    for method in RIVALS[1:]:
+        baseline = percentages(masked, "rate", method, model=model)
+        gains[smallest, method] = paired_bootstrap(documents, baseline)
 listed(
-    ["method, and patch sizes", *OBJECTS, "precision, bikes"],
+    ["patch sizes", *RIVALS],
     rows,
     caption="""The comparison of Larlus and Jurie's Figure 9, after
     training with masks: the true-positive rate at equal error (%) on the
-    test images of three objects. The last column is instead the precision
-    (%) on the bicycles, where it equals the recall. Cells give the mean ±
-    standard deviation over three seeds.""",
+    test bicycles, as the mean ± standard deviation over three seeds. In
+    each row, all four methods have the same patches and words.""",
 )
-equal, larger, single, words = (
-    paired_bootstrap(rates[0], baseline) for baseline in rates[1:]
-)
-table = np.array([[cell.mean() for cell in row[1:]] for row in rows])
-claim(
-    "the documents do not beat single patches, and learnt words help",
-    judge(*equal) == "inconclusive",
-    judge(*larger) == judge(*single) == "fails",
-    all(table[0] < table[1]) and all(table[0] > table[4]),
-)
-say(f"""**With the same patches the claim is {judge(*equal)}.** On the
-bicycles, the multi-document score minus the patch-based one is
-{interval(*equal)} points. The brackets hold a 95%
-{{ref}}`bootstrap <def-bootstrap>` interval over the test images, and it
-includes zero. On cars and people, and in precision, the documents are no
-better. With their larger patches both baselines are slightly ahead: the
-same difference is {interval(*larger)} for the patch-based method and
-{interval(*single)} for the single-document one. That
-comparison is unequal, however, since we did not test the documents on
-those patches. The vocabulary matters more than any of this, for learnt
-words gain {interval(*words)} over k-means words.""")
 
 # %% [markdown]
 # Why do the documents help so little, when they cleaned up the horse in {ref}`ch-documents`? They
@@ -263,32 +247,30 @@ def draw_curves(curves, height):
 
 
 files = [] if QUICK else shown.files["masks"]
-documents = pick(masked, name="bikes", model=BASE).iloc[0]
-baselines = pick(masked, name="bikes", model=LARGE).iloc[0]
+run = pick(masked, model=BASE).iloc[0]
 maps = {
-    "one\ndocument": [np.divide(p, 100) for p in baselines.maps[1]],
-    "many\ndocuments": [np.divide(p, 100) for p in documents.maps[0]],
-    "mask": [np.greater(p, 50) for p in documents.maps[0]],
+    "one\ndocument": [np.divide(p, 100) for p in run.maps[2]],
+    "many\ndocuments": [np.divide(p, 100) for p in run.maps[0]],
+    "mask": [np.greater(p, 50) for p in run.maps[0]],
 }
 show(
     map_grid(maps, height=1.15, files=files),
     """**Maps of four test bicycles** (Larlus and Jurie's Figures 8, 9
-    and 12), picked before any result was seen. The first row uses the
-    larger patches. The last row is the second row, thresholded at one
+    and 12), picked before any result was seen. The last row is
+    the second row, thresholded at one
     half.""",
     alt="Rows of maps of four bicycles, with ever more definite blobs.",
     photo=True,
 )
 curves = {
-    "patch-based": baselines.example_roc[0],
-    "one document": baselines.example_roc[1],
-    "many documents": documents.example_roc[0],
+    "patch-based": run.example_roc[1],
+    "one document": run.example_roc[2],
+    "many documents": run.example_roc[0],
 }
 show(
     draw_curves(curves, height=2.1),
     """**ROC curves of the same bicycles** (Larlus and Jurie's Figure
-    9). The two baselines use the larger patches. The two kinds of error
-    are equally frequent on the dotted line. The images differ more than
+    9). The two kinds of error are equally frequent on the dotted line. The images differ more than
     the methods do.""",
     alt="Four plots, each of three ROC curves that lie close together.",
 )
@@ -302,13 +284,14 @@ show(
 # and with boxes. Each of our seeds draws afresh which images get which.
 
 # %%
-FILLED = {"inside_boxes": "figure"}  # for the second exercise
-WEAK = TEST | dict(name="bikes", variants=({}, ASYMMETRIC))
+FILLED = {"inside_boxes": "figure"}  # calls the whole box figure
+settings = on_test_images(BASE | FILLED, SHARES["sup4"])
+for shares in list(SHARES.values())[1:]:
+    settings += on_test_images(BASE, shares)
 weak = records.run(
     "segment_supervision",
     segment,
-    records.grid(**WEAK, shares=list(SHARES.values())[1:], model=BASE)
-    + records.grid(**WEAK, shares=[[0, 1]], model=BASE | FILLED),
+    settings,
     check=[
         CHECK | dict(shares=[0.25, 0.5], model=model)
         for model in (TINY, TINY | FILLED)

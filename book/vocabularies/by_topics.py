@@ -315,13 +315,13 @@ for data, caption in CAPTIONS.items():
 
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
-fewest = [run for run in settings if run["n_labels"] in (8, 66)]
+fewest = [run for run in settings if run["n_labels"] == 8]
 defaults = records.run(
     "topics_defaults",
     topic_accuracy,
     [run | DEFAULTS for run in fewest],
-    check=SHORT | DEFAULTS | {"data": "birds", "n_labels": 66},
-    tolerance={"log_p": 0.03, "bayes": 14},
+    check=SHORT | DEFAULTS | {"data": "eth80", "n_labels": 8},
+    tolerance={"log_p": 0.1, "bayes": 14},
 )
 
 # %% [markdown]

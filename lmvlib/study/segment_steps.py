@@ -40,6 +40,14 @@ TUNED: dict[str, Any] = {
     "n_patches": 10_000,
     "words": ["learnt", 500],
 }
+# Three ranges of patch sizes, and the widths that did best on validation images: of
+# equation 4's weight for the documents and for the baselines, and of the blur.
+WIDTHS: dict[tuple[int, ...], tuple[float, float, int]] = {
+    (6, 9, 13, 20): (0.5, 1.0, 8),
+    (12, 17, 24, 34): (0.25, 0.5, 4),
+    (17, 24, 34, 48): (0.25, 0.25, 4),
+}
+RIVALS = ["multi-document", "patch-based", "single-document", "blurred patches"]
 # Our asymmetric prior, with the documents that suit it.
 ASYMMETRIC = {"pull": 8.0, "document_sizes": [33, 66], "overlap": 3}
 
@@ -155,6 +163,17 @@ def by_key(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"maps": []} | lists
 
 
+def rivals(sizes: list[int]) -> list[dict[str, Any]]:
+    """The variants that RIVALS names, each at its best for these sizes."""
+    for_documents, for_baselines, blur = WIDTHS[tuple(sizes)]
+    return [
+        {"spread": for_documents},
+        {"method": "patch", "spread": for_baselines},
+        {"method": "single-document", "spread": for_baselines},
+        {"method": "patch", "blur": blur},
+    ]
+
+
 def blurred(p: np.ndarray, width: float) -> np.ndarray:
     """A map after a Gaussian filter, of `width` pixels in 200 x 200."""
     small = p[2::4, 2::4]  # which is quicker to filter
@@ -186,10 +205,9 @@ def score_variants(
 def percentages(
     runs: pd.DataFrame,
     key: str,
-    variant: dict[str, Any] | None = None,
+    method: str = "multi-document",
     **settings: Any,
 ) -> np.ndarray:
-    """One result of one variant, in percent, with a row per seed."""
-    rows = pick(runs, **settings)
-    place = rows.variants.iloc[0].index(variant or {})
+    """One result of one of RIVALS, in percent, with a row per seed."""
+    rows, place = pick(runs, **settings), RIVALS.index(method)
     return 100 * np.array([values[place] for values in rows[key]])
