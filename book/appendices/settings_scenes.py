@@ -130,7 +130,7 @@ MODEL_1 = dict(
 )
 MODEL_2 = dict(
     smoothing=[0.01, 0.1, 1, 10],
-    max_iter=[10, 30, 100, 300],
+    max_iter=[3, 10, 30, 100, 300],
 )
 AXES = {
     ML: MODEL_1,
