@@ -6,25 +6,27 @@
 # {ref}`the topics on Birds <topics-table-1>`, of {ref}`small learnt vocabularies <words-table-2>`,
 # and of {ref}`both methods on PASCAL <boxes-table-2>`. For a replication this is not a success,
 # because it means that we ran a different experiment. This appendix asks what the difference could
-# be. We find two changes that each lower our learnt vocabularies by about the right amount, but
-# none that reproduces the published tables as a whole.
+# be. We vary three things that separate our experiment from theirs, and look for the *reading* of
+# the paper, that is, the set of choices, which best gives its published accuracies. **This fits to
+# published test scores on purpose.** A good fit is therefore no evidence by itself, and the reading
+# must be judged on other cells of the tables.
 #
-# ## Vector quantisation of the descriptors
+# ## What we vary
 #
-# In their section 5.2, the authors mention that they vector quantised their descriptors to save
-# memory. That is, they replaced each descriptor by the nearest entry, or *code*, of a fixed table,
-# so that one integer could stand for 128 numbers. This happens before the vocabulary is learnt, and
-# the codes should not be confused with the words.
+# - **The dimension.** The paper's descriptors have 128 entries, and it mentions no reduction. Our
+#   Gaussians see only the first 48 principal components.
+# - **The prior on the covariances.** The paper does not give its prior. Ours has the strength of
+#   150 descriptors.
+# - **Vector quantisation.** In their section 5.2, the authors mention that they vector quantised
+#   their descriptors to save memory. That is, they replaced each descriptor by the nearest entry,
+#   or *code*, of a fixed table, so that one integer could stand for 128 numbers. This happens
+#   before the vocabulary is learnt, and the codes should not be confused with the words. They do
+#   not say how many codes they had. We also try the mildest meaning of the phrase, which is to
+#   round each entry to one byte.
 #
-# We have reason to expect that this harms the learnt words, which
-# {ref}`owe much to their covariances <why-ablation>`. With 5,000 codes and 1,000 words, a word
-# begins with about five distinct points, and five points say little about a covariance in 48
-# dimensions ({ref}`published-rank`).
-#
-# The paper gives neither the number of codes nor the way in which they were found, so we must
-# guess. We take 5,000 centres from a short run of k-means on all the images of a data set. This
-# includes the test images, though not their labels. The number has to exceed the paper's 2,000
-# words, and we took it from a prototype that had been scored on the test images.
+# We learn the codes from the training images alone. Plain k-means would be slow with 100,000
+# centres, so we use two levels. A first k-means divides the descriptors into $\sqrt n$ branches,
+# and a second divides each branch into its share of the $n$ codes.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -34,8 +36,11 @@ from lmvlib.models.mixture.full_covariance import pooled_prior
 from lmvlib.models.mixture.projection import principal_axes, project
 from lmvlib.models.mixture.starting_words import kmeans_start
 from lmvlib.models.words.kmeans import kmeans
-from lmvlib.study import records
+from lmvlib.study import records, tables
 from lmvlib.study.bags import describe
+from lmvlib.study.claims import claim
+from lmvlib.study.metrics import match
+from lmvlib.study.page import interval, published, say
 from lmvlib.study.steps import (
     KMEANS,
     LEARNT,
@@ -45,6 +50,8 @@ from lmvlib.study.steps import (
     train_and_test,
 )
 from lmvlib.study.storage import cached
+from lmvlib.study.tables import pick
+from lmvlib.study.word_steps import fit_topics, score_rules
 
 
 # %%
@@ -76,6 +83,12 @@ def quantise(bags, n_train, codes):
     return np.split(coded, ends[:-1])
 
 
+# %% [markdown]
+# The dimension and the prior concern only the learnt words, whereas quantisation changes the input
+# of k-means too. Our prior is centred on the covariance within the initial words, which
+# quantisation would shrink, so we estimate it from the descriptors before they are quantised.
+
+
 # %%
 def prepare(bags, n_train, method, n_words, seed, reading):
     """The bags and the options that a reading gives to a method."""
@@ -104,6 +117,14 @@ def by_words(data, method, n_words, n_patches, reading, seed, every=1):
     accuracy = 100 * svm.score(counts[n:], test.target)
     return {"accuracy": accuracy} | stable_totals(words, counts[:n])
 
+
+# %% [markdown]
+# (gap-readings)=
+# ## Which reading fits Birds?
+#
+# We run each reading on Birds with 200 and with 1,000 words, which gives four cells of Table 2. We
+# fixed the list of readings beforehand, and also the rule for choosing among them: the smallest
+# root mean square (RMS) distance from the four published values.
 
 # %%
 READINGS = {
@@ -140,6 +161,185 @@ tried = records.run(
     check=CHECKS,
     tolerance=CLOSE,
 )
+table_2 = records.load("words_accuracy")
+CELLS = [(m, W) for m in (LEARNT, KMEANS) for W in (200, 1000)]
 
-# The reading to be chosen is the one with the smallest root mean
-# square distance from the four published cells.
+
+def accuracy(reading, method, n_words):
+    """A cell of Birds. If the reading leaves it alone, our own mean."""
+    if method == KMEANS:  # which sees only the quantisation
+        reading = {k: v for k, v in reading.items() if k == "codes"}
+    runs = pick(tried, reading=reading) if reading else table_2
+    cell = dict(data="birds", method=method, n_words=n_words)
+    return pick(runs, **cell).accuracy.mean()
+
+
+keys = [f"lj/words/birds/{W}/{method.lower()}" for method, W in CELLS]
+theirs = np.array([published(key) for key in keys])
+found, distance = {}, {}
+rows = [["*published*", *(f"*{value:.1f}*" for value in theirs), ""]]
+for name, reading in ({"our settings": {}} | READINGS).items():
+    found[name] = np.array([accuracy(reading, *cell) for cell in CELLS])
+    distance[name] = np.sqrt(np.mean((found[name] - theirs) ** 2))
+    rows.append([name, *found[name], distance[name]])
+heads = ["reading", "learnt, 200", "learnt, 1,000"]
+heads += ["k-means, 200", "k-means, 1,000", "RMS distance"]
+caption = """Test accuracy (%) on Birds under each reading, with 200 and with
+1,000 words. A cell that the reading changes is a single run, which may be off
+by a point or two. The others are the means of five seeds from Table 2."""
+tables.listed(heads, rows, caption=caption)
+wide, ours = found["128 dimensions"], found["our settings"]
+say(f"""**The best fit is the paper's own 128 dimensions, with nothing else
+changed.** It costs {ours[0] - wide[0]:.1f} points with 200 words but only
+{ours[1] - wide[1]:.1f} with 1,000, and that is the pattern of our excess over
+the paper, which is {ours[0] - theirs[0]:.1f} and {ours[1] - theirs[1]:.1f}
+points. The other readings that lower the small vocabulary by as much also
+lower the large one, which matched without them.""")
+coded = [found[f"{n:,} codes"] for n in CODES[1:]]
+leads = np.array([cells[:2] - cells[2:] for cells in coded])
+published_leads = theirs[:2] - theirs[2:]
+say(f"""With 5,000 to 100,000 codes, the learnt words lead k-means by only
+{leads.min():.1f} to {leads.max():.1f} points, where the paper reports
+{published_leads[0]:.1f} and {published_leads[1]:.1f}. A word that has few
+distinct codes cannot learn a useful covariance ({{ref}}`published-rank`).
+Rounding to bytes changes little. So either the authors' quantisation was finer
+than any table of codes that we tried, or they estimated their covariances in
+a way that it did not harm.""")
+others = [found[name] for name in READINGS if name != "128 dimensions"]
+as_low = [cells for cells in others if cells[0] < wide[0] + 3]
+claim(
+    "128 dimensions fit best, and only they spare the large vocabulary",
+    min(distance, key=distance.get) == "128 dimensions",
+    all(cells[1] < theirs[1] - 3 for cells in as_low),
+    np.all(leads < published_leads),
+    np.all(abs(found["bytes"] - ours) < 3),
+)
+
+# %% [markdown]
+# (gap-predictions)=
+# ## What the reading predicts
+#
+# If the dimension were the whole difference, then with 128 dimensions, and all else as in
+# {ref}`ch-topics` and {ref}`ch-words`, every cell of Butterflies in Table 2 and every cell of
+# Table 1 would match the published value within 3 points. None of those cells took part in the
+# choice. **We have not run the learnt words on them in 128 dimensions, so the reading is a
+# hypothesis.** We can already count the baselines' cells, which the dimension does not affect.
+
+# %% tags=["remove-input"]
+table_1, verdicts = records.load("topics_accuracy"), {}
+for W in 200, 500, 1000, 2000:
+    runs = pick(table_2, data="butterflies", method=KMEANS, n_words=W)
+    value = published(f"lj/words/butterflies/{W}/kmeans-bof")
+    verdicts["butterflies", W] = match(runs.accuracy, value)
+plain = pick(table_1, method="STD-LDA").query("n_labels > 0")
+for (data, n), runs in plain.groupby(["data", "n_labels"]):
+    for rule in "bayes", "svm":
+        if (n, rule) != (66, "bayes"):  # the paper prints a dash
+            value = published(
+                f"lj/topics/{data}/{n}/{rule}/std-lda/mean"
+            )
+            verdicts[data, n, rule] = match(runs[rule], value)
+on_birds = [v for cell, v in verdicts.items() if cell[0] == "birds"]
+say(f"""Of these {len(verdicts)} cells,
+{list(verdicts.values()).count("matches")} match. All {len(on_birds)} cells of
+STD-LDA on Birds are too high, so the dimension cannot explain all of
+Table 1.""")
+claim("STD-LDA on Birds is too high", set(on_birds) == {"higher"})
+
+# %% [markdown]
+# (birds-ruled-out)=
+# ## What does not explain the baseline
+#
+# We tried three changes to STD-LDA on Birds. The first is quantisation. The second is plain SIFT,
+# which the paper describes, in place of our RootSIFT. The third is the prior $\alpha = 50/T$ of
+# {cite:t}`griffiths2004`, whom the paper cites for its priors, and who use our $\beta = 0.1$. To
+# save time these runs have 200 words and 300 patches per image. That lowers every accuracy, so they
+# should be compared with each other and not with the paper.
+
+
+# %%
+def plain_topics(data, n_words, n_patches, change, seed, every=1):
+    """STD-LDA, with a label for every training image."""
+    train, test = train_and_test(data, seed, every)
+    features = {
+        "n_patches": n_patches,
+        "root": change.get("root", True),
+    }
+    bags = describe(train, features) + describe(test, features)
+    bags = quantise(bags, len(train), change.get("codes"))
+    y = np.concatenate([train.target, test.target])
+    known = np.arange(len(y)) < len(train)
+    labels = np.where(known, y, -1)
+    options = {"n_topics": 6, "alpha": change.get("alpha", 0.5)}
+    fit = fit_topics(bags, labels, "STD-LDA", n_words, seed, **options)
+    return score_rules(fit, y, known)
+
+
+# %% tags=["hide-input"]
+CHANGES = {
+    "5,000 codes": {"codes": 5000},
+    "plain SIFT": {"root": False},
+    r"$\alpha = 50/6$": {"alpha": 8.3},
+}
+REDUCED = dict(data="birds", n_words=200, n_patches=300, seed=range(3))
+changed = records.run(
+    "readings_baseline",
+    plain_topics,
+    records.grid(**REDUCED, change=[{}, *CHANGES.values()]),
+    check=TINY | {"change": {"root": False, "alpha": 8.3}},
+    tolerance={"log_p": 0.05},
+)
+rows = [["none", pick(changed, change={}).bayes, ""]]
+for name, change in CHANGES.items():
+    gain = tables.gain(changed, "change", change, {}, "bayes")
+    rows.append(
+        [name, pick(changed, change=change).bayes, interval(*gain)]
+    )
+    claim(f"{name} does not harm STD-LDA", gain[0] > 0)
+caption = """Accuracy (%) of STD-LDA with TOPIC-BAYES and 300 labels: mean ±
+standard deviation over three reduced runs. Brackets hold a 95% confidence
+interval over the seeds."""
+tables.listed(
+    ["change", "accuracy", "difference"], rows, caption=caption
+)
+
+# %% [markdown]
+# None of the changes lowers the mean accuracy. It is also unlikely that the paper's descriptors
+# were simply weaker than ours, since with 1,000 words our KMEANS-BOF matches theirs on Birds. We
+# have not tried other ways of giving the labels to the sampler.
+#
+# (gap-pascal)=
+# ## PASCAL
+#
+# On PASCAL, both methods lie 2 to 6 points above the published values. The cause cannot be only the
+# learnt vocabulary or our use of the boxes, because k-means uses neither and shows most of the same
+# excess. Nor is it the split, which is the official one, or the seed, which moves a result by about
+# half a point. The patch sizes can explain a part at most, since the worst that we
+# {ref}`tried <boxes-table-2>` lose about 2 points.
+#
+# We have not tested the effect of RootSIFT, of the square roots of the counts, or of our assumption
+# about the paper's measure. Note also that the classes come from different collections of
+# photographs, so any method can gain by recognising the collection, for example by the plain
+# backgrounds of many motorbikes.
+#
+# ## Conclusion
+#
+# On Birds, our reduction to 48 dimensions accounts for most of the excess of the small learnt
+# vocabulary, while a weak prior and coarse quantisation both fit the published table less well.
+# Each of these results rests on one seed, and we compared them knowing the published values. The
+# excess of STD-LDA on Birds, and that of both methods on PASCAL, remain unexplained.
+#
+# ## Exercises
+#
+# ```{exercise} Five points in 48 dimensions (easy)
+# :label: published-rank
+# A word has 900 patches, which quantisation has reduced to five distinct points. What is the rank
+# of their covariance? What then sets the width of the word in the other directions?
+# ```
+#
+# ```{solution} published-rank
+# :class: dropdown
+# The five offsets from the mean, weighted by their counts, sum to zero. They therefore span at most
+# four dimensions, however often each is repeated. In the other 44 directions the patches have no
+# scatter, and the width comes from the prior, which is the same for every word.
+# ```
