@@ -61,12 +61,12 @@ def sample_chains(
     draws: dict[str, np.ndarray] = {}
     with one_blas_thread():
         data = model._read(X, y)
+        size = model._draw_size(data)
+        check_size(n_chains=n_chains, n_draws=n_draws, numbers_in_a_draw=size)
         start = model._prepare(data, rng)
         verbose, model.verbose = model.verbose, False  # no bar for each draw
         for c, own in enumerate(rng.spawn(n_chains)):
             chain = start(own)
-            largest = max(value.size for value in chain.estimates().values())
-            check_size(n_chains=n_chains, n_draws=n_draws, numbers_in_a_draw=largest)
             chain.trace(model.n_sweeps, verbose)
             for sweep in chain.sweeps(n_draws * thin, verbose):
                 if (sweep + 1) % thin:

@@ -145,6 +145,10 @@ class TopicEstimator(GibbsEstimator):
         super()._run(data, rng)
         self.n_earlier_sweeps_ = len(self.log_probability_) - self._sweeps(data)
 
+    @abstractmethod
+    def _draw_size(self, data: Any) -> int:
+        """The numbers in phi or in theta, whichever has more, before any fit."""
+
     def _draw(
         self, chain: Any, data: Any, rng: np.random.Generator
     ) -> dict[str, np.ndarray]:

@@ -271,6 +271,10 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TopicEstimator
 
         return start
 
+    def _draw_size(self, data: Data) -> int:
+        counts, _ = data
+        return self.n_topics * max(counts.shape)
+
     def _sweeps(self, data: Data) -> int:
         if self.n_sweeps != "auto":
             return super()._sweeps(data)

@@ -351,9 +351,7 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
         return 20 if topics_are_known and good_start and self.n_average == 1 else 50
 
     def _prepare(self, data: Any, rng: np.random.Generator) -> Start:
-        C = len(self.classes_)
-        T = (C or 10) if self.n_topics is None else self.n_topics
-        check_topics(T, C, self.alpha, self.beta)
+        C, T = len(self.classes_), self._topics()
         (bags, by_image), n_sweeps = data, self._sweeps(data)
         self.unlabelled_weight_, topic_init = self._choose(bags, by_image, rng)
         if self.unlabelled_weight_ < 1:
@@ -391,6 +389,17 @@ class LatentMixtureVocabulary(RowPerImageMixin, TopicEstimator):
             return ScheduledSampler(*given, size=self.shortlist, n_sweeps=n_sweeps)
 
         return start
+
+    def _topics(self) -> int:
+        """T, the number of topics."""
+        C = len(self.classes_)
+        T = (C or 10) if self.n_topics is None else self.n_topics
+        check_topics(T, C, self.alpha, self.beta)
+        return T
+
+    def _draw_size(self, data: Any) -> int:
+        bags, _ = data
+        return self._topics() * max(self.n_words, len(bags))
 
     def _dimensions(self, bags: Arrays) -> int:
         """D, the dimension of the Gaussians."""
