@@ -313,14 +313,26 @@ for data, caption in CAPTIONS.items():
     rows += [table_row(data, n, "svm") for n in LABELS[data][1:]]
     tables.listed(heads, rows, caption=caption)
 
+# %% [markdown]
+# (topics-default-start)=
+# ### The library's initialisation
+#
+# With only 8 labels, a chain from random topics can end in a poor
+# {ref}`local mode <def-local-mode>`. By default the library therefore
+# {ref}`begins elsewhere <convergence-unlabelled>`. It links each image to those most like it,
+# spreads the labels along these links, and starts every image in the topic of the class that
+# reaches it. This is our addition, so it has no part in the verdict. We repeat that row of the
+# table with it, keeping the seeds and the labelled images.
+
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
-fewest = [run for run in settings if run["n_labels"] == 8]
+EIGHT = {"data": "eth80", "n_labels": 8, "method": "LDA-VOC"}
+FULL = {"features": ETH_FEATURES, "n_words": 1000}
 defaults = records.run(
     "topics_defaults",
     topic_accuracy,
-    [run | DEFAULTS for run in fewest],
-    check=SHORT | DEFAULTS | {"data": "eth80", "n_labels": 8},
+    records.grid(**EIGHT, **FULL, **DEFAULTS, seed=range(5)),
+    check=SHORT | EIGHT | DEFAULTS,
     tolerance={"log_p": 0.1, "bayes": 14},
 )
 
