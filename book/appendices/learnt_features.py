@@ -97,11 +97,11 @@ def classify_tokens(data, held_out, method, option, Cs, seed, every=1):
 
 
 # %%
-CS = [0.1, 1, 10, 100, 1000]
+CS = [0.1, 1, 10, 100]
 OPTIONS = {
     "mean token": ["none", "unit length", "standardised"],
-    KMEANS: [24, 60, 200, 600],
-    LEARNT: [24, 60, 200, 600],
+    KMEANS: [24, 60, 200],
+    LEARNT: [24, 60, 200],
 }
 CHOSEN = {
     "mean token": ("none", 100),
@@ -255,7 +255,7 @@ def segment_tokens(
 
 
 # %%
-WIDTHS = [0.1, 0.17, 0.3, 0.5]
+WIDTHS = [0.1, 0.17, 0.3]
 FINE = {"method": "multi-document", "document_sizes": [11, 22]}
 COARSE = {"method": "multi-document", "document_sizes": [22, 44, 88]}
 PATCH = {"method": "patch"}
@@ -273,14 +273,14 @@ tried = records.run(
     segment_tokens,
     records.grid(
         **TUNE,
-        model=records.grid(n_words=[4, 10, 30, 100, 300]),
+        model=records.grid(n_words=[10, 30, 100, 300]),
         variants=[
             [[w, m] for m in (FINE, COARSE, PATCH) for w in WIDTHS]
         ],
     )
     + records.grid(
         **TUNE,
-        model=records.grid(C=[1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10]),
+        model=records.grid(C=[1e-4, 0.001, 0.01, 0.1, 1, 10]),
         variants=[[[width, {}] for width in WIDTHS]],
     ),
     check=BIKE_CHECKS,
