@@ -27,7 +27,9 @@
     new MutationObserver(revealCurrentPage).observe(drawer, { attributeFilter: ["open"] });
 
     await window.MathJax?.startup?.promise; // typesetting moves the text
-    // Sphinx marks the matches 10 ms after the page is parsed.
-    if (!document.querySelector("#search-results")) setTimeout(revealFirstMatch, 50);
+    if (document.querySelector("#search-results")) return;
+    // Sphinx takes any page that loads its search code for the search page, and marks nothing.
+    SphinxHighlight.highlightSearchWords();
+    setTimeout(revealFirstMatch, 50); // the marks appear after 10 ms
   });
 })();

@@ -295,7 +295,7 @@ for name, change in CHANGES.items():
     rows.append(
         [name, pick(changed, change=change).bayes, interval(*gain)]
     )
-    claim(f"{name} does not harm STD-LDA", gain[0] > 0)
+    claim(f"{name} changes STD-LDA little", abs(gain[0]) < 3)
 caption = """Accuracy (%) of STD-LDA with TOPIC-BAYES and 300 labels: mean ±
 standard deviation over three reduced runs. Brackets hold a 95% confidence
 interval over the seeds."""
@@ -304,8 +304,8 @@ tables.listed(
 )
 
 # %% [markdown]
-# None of the changes lowers the mean accuracy. It is also unlikely that the paper's descriptors
-# were simply weaker than ours, since with 1,000 words our KMEANS-BOF matches theirs on Birds. We
+# No change moves the mean accuracy by as much as 3 points, whereas the excess to be explained is
+# about 10. It is also unlikely that the paper's descriptors were simply weaker than ours, since with 1,000 words our KMEANS-BOF matches theirs on Birds. We
 # have not tried other ways of giving the labels to the sampler.
 #
 # (gap-pascal)=

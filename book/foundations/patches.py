@@ -9,8 +9,6 @@
 # - What k-means assumes, and why one of this book's two papers replaces it.
 # ```
 #
-# ## From pixels to words
-#
 # Suppose that we want a computer to say whether a photograph shows a coast or a forest, an owl or
 # a duck. A classifier needs each photograph as a vector of numbers, and two photographs of the
 # same kind of thing should give similar vectors. The list of pixel values will not do. If the

@@ -639,7 +639,10 @@ print(f"bound {L:.3f}, log likelihood {log_p:.3f}")
 # ```
 # The choice of theme has no effect on the codewords, so $\log p(x) = \sum_n \log \beta_{1 x_n}$,
 # and the posterior of $\pi$ equals its prior. By symmetry, `e_step` keeps every responsibility at
-# $\frac12$, so by {eq}`vmp-bound` the gap is $\log B(\theta) - \log B(\theta + N/2) - N \log 2$.
+# $\frac12$, so by {eq}`vmp-bound` the gap is
+#
+# $$ \log B(\theta) - \log B(\theta + N/2) - N \log 2. $$
+#
 # Stirling's formula shows that this grows like $\frac12 \log N$. The factor $q(\pi)$ narrows as if
 # the themes had been observed, although the image has told us nothing about $\pi$.
 

@@ -21,8 +21,6 @@
 # proportions.** This chapter develops the model, following their section 2 up to equation 8.
 #
 # (theme-models-figure-2)=
-# ## The method in outline
-#
 # The method begins as a {ref}`bag of features <def-bag-of-features>` does. It cuts the training
 # images into patches, clusters their descriptors by k-means, and describes each image by how often
 # each visual word occurs in it. Fei-Fei and Perona call a visual word a *codeword* and the

@@ -129,7 +129,8 @@ def test_every_figure_of_photographs_has_their_credit_and_shows_or_offers_them()
 
 def opening_notebooks():
     toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
-    pages = [toc["root"], *(part["chapters"][0]["file"] for part in toc["parts"])]
+    parts = [part for part in toc["parts"] if "style" not in part]  # no appendices
+    pages = [toc["root"], *(part["chapters"][0]["file"] for part in parts)]
     return [page for page in pages if (ROOT / f"{page}.py").exists()]
 
 
@@ -168,6 +169,7 @@ def search(page, query):
 def test_the_first_result_of_a_search_opens_at_the_match(page, query, name, text):
     search(page, query).first.click()
     expect(page).to_have_url(re.compile(f"/{name}.html#"))
+    page.wait_for_load_state()
     expect(page.locator(":target")).to_be_in_viewport()
     expect(page.locator("tr:has(:target), :target").first).to_contain_text(text)
 

@@ -53,7 +53,7 @@ def full(name):
 
 @cache
 def ids(name):
-    return {tag["id"] for tag in student(name).select("[id]")}
+    return set(re.findall(r' id="([^"]+)"', (STUDENT / name).read_text("utf-8")))
 
 
 def words(text):
