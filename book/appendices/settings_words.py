@@ -335,15 +335,19 @@ caption = """Validation accuracy (%) of TOPIC-BAYES with 200 words: mean ±
 standard deviation over three seeds, which also choose the labelled images."""
 heads = ["data", "change", r"$\alpha$", *METHODS]
 tables.listed(heads, rows, caption=caption)
-both, baseline = scores.mean(axis=(1, 2)), scores[:, 1].mean(axis=1)
+both = scores.mean(axis=(1, 2))
+used = tried.index(("eth80", {"sizes": SIZES}, 0.5))
+best = both.argmax()
 claim(
-    "the settings of Table 1 are as good as any that were tried",
-    tried[both.argmax()][1] == {"sizes": SIZES},
-    baseline[both.argmax()] > baseline.max() - 1,
-    both[-3:].max() < both[-3] + 1.5,
+    "finer gradients do best on ETH-80, and alpha matters little",
+    tried[best][1] == {"sizes": SIZES, "resolution": 24},
+    np.ptp(both[-6:-3]) < 3 and np.ptp(both[-3:]) < 3,
 )
-
-# %% [markdown]
-# Averaged over the two models, the sizes that suit Birds, 24 to 96, turn out to be the best for
-# ETH-80 too. They are also within a point of the best for the baseline alone. No other value of
-# $\alpha$ gains more than the noise between seeds, so we keep 0.5.
+say(f"""Table 1 uses the descriptors that suit Birds, with sizes of 24 to 96,
+on both data sets. They did best when we ran this search on smaller, grey
+copies of the ETH-80 images. On the original files, which the table above
+uses, `resolution=24` scores {both[best] - both[used]:.1f} points more,
+averaged over the two models. Three such noisy seeds cannot establish that
+gain, and we have not repeated Table 1 with it, so our accuracies on ETH-80
+may be lower than they need be. No other value of $\\alpha$ gains more than
+the noise between seeds, so we keep 0.5.""")

@@ -75,7 +75,7 @@ show(
 # %% [markdown]
 # Section 5.5 of {cite:t}`larlus2009` tests the multi-document model on photographs. We repeat its
 # experiments here. **More supervision helps, as Larlus and Jurie report, but overlapping documents
-# have a clear advantage over single patches only when the patches are very small.**
+# beat single patches only when the patches are very small, and then a plain blur does as well.**
 
 # %%
 QUICK = False  # True computes small versions on your copy of the data
@@ -100,7 +100,7 @@ QUICK = False  # True computes small versions on your copy of the data
 # of 80% means marking 80% of that tenth and 20% of the rest, which is 8% of the image rightly and
 # 18% wrongly. The **precision** exposes this: it is the share of the marked pixels that really are
 # figure, here 8 in 26. Its usual partner, the **recall**, is another name for the true-positive
-# rate. We report the precision over all test pixels, at the threshold where it equals the recall.
+# rate. We compute the precision over all test pixels, at the threshold where it equals the recall.
 #
 # (def-iou)=
 # Both scores depend only on how the map ranks the pixels. To judge a finished mask, the standard
@@ -128,8 +128,7 @@ listing(score_maps)
 #
 # Larlus and Jurie do not give their split. {ref}`Our copy of Graz-02 <ref-data>` has 206 of their
 # 300 bicycle images with masks. We train on those with odd file numbers and test on the others. The
-# copy, which is part of PASCAL and so is `voc2005` in the code, also has cars and people, and each
-# kind of object gets a model of its own.
+# copy is part of PASCAL, and so it is `voc2005` in the code.
 
 # %% tags=["remove-input"]
 listing(fit_segmenter)
@@ -154,13 +153,15 @@ def segment(
 # ## Do overlapping documents help?
 #
 # Larlus and Jurie's first claim is that, with masks for all training images, the multi-document
-# method beats two baselines, the patch-based and the single-document methods. The size of the
-# patches turns out to matter, and we state it in pixels of an image that has been scaled to an area
-# of 200 × 200. The multi-document method uses patches of 12 to 34 pixels. The baselines did best on
-# {ref}`validation images <supervision-settings>` with 17 to 48, so we run them with those sizes,
-# and we also run the patch-based method with 12 to 34. In the code, `TUNED` holds the smaller sizes
-# and the number of words, and `SHARES["sup1"]` gives every image a mask. `CHECK`, `TINY` and
-# `TOLERANCE` serve only the book's tests.
+# method beats two baselines, the patch-based and the single-document methods. We add a third
+# baseline, which simply blurs the patch-based map with a Gaussian filter. The size of the patches
+# turns out to matter, so we compare the four methods at three ranges of sizes. We state these in
+# pixels of an image that has been scaled to an area of 200 × 200.
+#
+# In the code, `TUNED` holds the middle range and the number of words, and `SHARES["sup1"]` gives
+# every image a mask. `WIDTHS` lists the ranges, and `rivals` gives each method the width of
+# smoothing that suited it best on {ref}`validation images <supervision-settings>`. `CHECK`, `TINY`
+# and `TOLERANCE` serve only the book's tests.
 
 # %%
 BASE, DATA, SEEDS = TUNED, dict(data="voc2005"), range(3)
@@ -215,18 +216,40 @@ listed(
     test bicycles, as the mean ± standard deviation over three seeds. In
     each row, all four methods have the same patches and words.""",
 )
+verdicts = [judge(*gain) for gain in gains.values()]
+claim(
+    "the documents win only with the smallest patches, and not over a blur",
+    verdicts[:3] == ["holds", "holds", "inconclusive"],
+    verdicts[3:] == 3 * ["inconclusive"] + 3 * ["fails"],
+)
+say(f"""**With the best patches the claim fails, narrowly.** Every method does
+best with sizes of 17 to 48, here as on the validation images. At those sizes,
+the multi-document score minus the patch-based one is
+{interval(*gains[17, "patch-based"])} points, where the brackets hold a 95%
+{{ref}}`bootstrap <def-bootstrap>` interval over the test images. With sizes
+of 12 to 34 the same difference is inconclusive. **With the smallest patches
+the claim holds**, by {interval(*gains[6, "patch-based"])} points, but the
+plain blur does as well: the difference from it is
+{interval(*gains[6, "blurred patches"])}. Larlus and Jurie do not give their
+sizes.""")
+words = paired_bootstrap(
+    percentages(masked, "rate", model=BASE),
+    percentages(masked, "rate", model=KMEANS),
+)
+claim("words matter more", words[0] > max(g[0] for g in gains.values()))
+say(f"""The vocabulary matters more than any of this. With sizes of 12 to 34,
+learnt words gain {interval(*words)} points over k-means words.""")
 
 # %% [markdown]
 # Why do the documents help so little, when they cleaned up the horse in {ref}`ch-documents`? They
 # do make the individual patches more accurate, by pooling the evidence of neighbours. But
 # {eq}`documents-pixel` pools neighbours too, since a pixel averages all the patches that cover it,
-# and this averaging leaves little for the documents to add. With patches of half the size a pixel
-# averages over a smaller area, and the documents do win in
-# {ref}`one such run <gap-graz-documents>`, which also used a poorer vocabulary for all the methods.
-# Even then, {ref}`simply blurring the patch-based map <supervision-why>` does about as well.
+# and this averaging leaves little for the documents to add. With small patches a pixel averages over
+# a smaller area, so there is more to gain from further pooling, whether by documents or by a blur.
+# {ref}`An appendix <supervision-why>` measures these effects.
 #
 # (supervision-figure-8)=
-# The maps show that the documents push each region towards 0 or 1. That looks cleaner, but it
+# The maps, from patches of 12 to 34, show that the documents push each region towards 0 or 1. That looks cleaner, but it
 # hardly changes which regions are brightest, and so it hardly moves the ROC curves.
 
 

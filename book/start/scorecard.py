@@ -345,13 +345,17 @@ gains = [
 ]
 add_claim("Section 5.5.2", TABLE_4, said, gains, note)
 
-said = "Overlapping documents segment better than single patches."
-PATCH = {"method": "patch"}
-patches = percentages(bikes, "rate", PATCH, shares=SHARES["sup1"])
-gains = [paired_bootstrap(rates["sup1"], patches)]
-note = """Both methods have the same patches. We ran the single-document
-    baseline only on larger ones, so we do not count it."""
+said = "Overlapping documents beat single patches and one document."
+best = pick(graz, model=TUNED | {"sizes": [17, 24, 34, 48]})
+documents = percentages(best, "rate")
+gains = [
+    paired_bootstrap(documents, percentages(best, "rate", baseline))
+    for baseline in ("patch-based", "single-document")
+]
+note = """All have the patch sizes that suit them best. The documents lose by
+    about half a point, but they win with very small patches."""
 add_claim("Figure 9", "supervision-masks", said, gains, note)
+claim("they lose half a point", *(-0.7 < gain[0] < -0.3 for gain in gains))
 
 # %% [markdown]
 # ## The count

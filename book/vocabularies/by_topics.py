@@ -365,14 +365,11 @@ for (data, n, _), verdict in verdicts.items():
 # {ref}`ch-convergence`, the sampler can remain in a poor local mode when labels are scarce. We
 # {ref}`have not found out <gap-eth>` why the published runs escaped this.
 #
-# On Birds we are far *above* the paper, which means that our experiment differs from theirs. One
-# known difference is {ref}`vector quantisation <def-vector-quantisation>`. To save memory, Larlus
-# and Jurie replaced each descriptor by the nearest entry of a fixed list of vectors before they
-# fitted the model, and they do not say how many entries it had. When we do the same with 5,000
-# entries, in one run per setting, LDA-VOC falls to about the published accuracies. But it then
-# loses its advantage over STD-LDA, whereas the published results show a clear advantage. With
-# 20,000 entries, some of our advantage returns. Quantisation is therefore at best a part of the
-# explanation. The appendix {ref}`gap-birds` gives the evidence.
+# On Birds we are far *above* the paper, which means that our experiment differs from theirs. We
+# know of two differences. Our Gaussians have 48 dimensions where theirs have 128, and they applied
+# {ref}`vector quantisation <def-vector-quantisation>` to their descriptors to save memory, with a
+# number of codes that they do not give. Either change lowers the accuracy of learnt words. Neither
+# explains why STD-LDA is too high as well. The appendix {ref}`gap-birds` gives the evidence.
 #
 # (topics-rules-agree)=
 # ### Three further claims

@@ -273,10 +273,13 @@ table_2("butterflies", runs, caption)
 #
 # **With 1,000 words or more, every accuracy matches the published one** to within 3 points. With
 # fewer words our learnt vocabularies score well above the paper's, and so our gains are larger than
-# the published ones. Two differences could each account for this. Larlus and Jurie applied vector
-# quantisation to their descriptors before fitting, which we do not, and they may have used a weaker
-# prior on the covariances than ours. The appendix {ref}`gap-birds` examines both, and cannot decide
-# between them.
+# the published ones. The likeliest reason is that we reduce the descriptors to 48 dimensions,
+# while the paper keeps all 128. A Gaussian then has about seven times as many parameters to learn. Of ten
+# {ref}`readings of the paper <gap-readings>` that we tried on Birds, with one seed each, using 128
+# dimensions comes closest to the published accuracies. We chose it by those accuracies, and have
+# not tested it on Butterflies. Vector quantisation of the descriptors, which the paper mentions
+# without giving the number of codes, fits less well: it removes most of the gain at both sizes
+# that we tried.
 
 # %% tags=["remove-input"]
 accuracy = runs.groupby(["data", "method", "n_words"]).accuracy.mean()
@@ -307,7 +310,7 @@ library uses it by default when every image has a label.""")
 #
 # When you compare these tables with the paper, bear in mind that we chose the patch sizes and the
 # priors {ref}`by cross-validation <words-settings>`, in a search that began from values which had
-# been scored on test images. Moreover, our Gaussians have 48 dimensions where the paper's have 128.
+# been scored on test images.
 # The paper also seems to include the unlabelled test images in the fit. We leave them out, and
 # adding them makes {ref}`no clear difference <remarks-test-images>`. Finally, four of the 300
 # official test images of Birds also occur among the training images, which may make those four easy

@@ -205,14 +205,14 @@ show(
     fig,
     """**A poor local mode.** On the left, each mark is one chain. On the
     right, the images of each class are counted by their largest topic, in
-    the chain with the lowest log probability. Two classes share one topic,
-    while another class is split between two.""",
+    the chain with the lowest log probability. One topic is the largest for
+    many images of two different classes.""",
     alt="""A cluster of marks, and one far to its lower left. In the
     table of counts, two classes fall in one column.""",
 )
 claim(
-    "only random initialisation gives a very poor mode",
-    scores["random"][worst] < 70 < min(scores["images"]),
+    "the least probable chain is random, and is the least accurate",
+    scores["random"][worst] == min(scores["random"] + scores["images"]),
     levels["random"][worst] < levels["images"].min() - 0.03,
     len(set(confusion.argmax(axis=1))) < 4,
 )
@@ -222,18 +222,17 @@ claim(
 )
 
 # %% [markdown]
-# Whole-image initialisation avoids the very poor mode here, and the log probability exposes that
-# mode without needing any labels. Among the remaining chains, however, the one with the highest log
-# probability is not the most accurate.
+# The chain with by far the lowest log probability is also the least accurate, so the log
+# probability exposes a poor mode without needing any labels. Whole-image initialisation avoids
+# that mode here. Among the remaining chains, however, the one with the highest log probability is
+# not the most accurate.
 #
 # (convergence-truth)=
 # When a fit is inaccurate, is the fault in the model, or in the sampler's search for good states?
 # We can find out by cheating. We fit the full model to all 820 images, of which 8 are labelled, and
 # add a third initialisation that puts every image in the topic of its true class. If the posterior
 # favours the true classes, this chain will stay near them and have the highest log probability.
-# {ref}`An appendix <convergence-table-1>` has the code of this experiment. Like most of our runs on
-# ETH-80, it used {ref}`re-encoded copies <ref-rerun>` of the images, which had been converted to
-# grey and saved again.
+# {ref}`An appendix <convergence-table-1>` has the code of this experiment.
 
 # %% tags=["hide-input"]
 runs = records.load("convergence_table")
@@ -248,8 +247,8 @@ gains = [page.spread(level - levels[0], 3) for level in levels[1:]]
 tables.listed(
     ["initialisation", "accuracy (%)", "gain in log probability"],
     zip(ends, scores, ["–", *gains]),
-    caption=f"""The full model on re-encoded copies of the ETH-80
-    images, with 8 labelled images, 200 words and 200 patches per image.
+    caption=f"""The full model on ETH-80,
+    with 8 labelled images, 200 words and 200 patches per image.
     Accuracy is on the unlabelled images. The gain is the log probability
     per patch, minus that from random initialisation with the same seed.
     Cells give the mean ± standard
@@ -263,14 +262,15 @@ the three for {n_wins} of the {len(chosen)} seeds, and its mean accuracy exceeds
 {target:.1f}% that Larlus and Jurie report with 8 labels. So accurate states
 exist that are more probable than those which our search finds, although we
 have not shown that no other state is more probable still. Choosing between
-the random and the whole-image chain by their log probability does not help.
-The chosen chain scores {page.spread(chosen)}%, which on average is less than
-either initialisation scores alone.""")
+the random and the whole-image chain by their log probability gives
+{page.spread(chosen)}%, which is about what whole-image initialisation gives
+alone. Running {{ref}}`several chains <convergence-choice>` thus guards against
+a bad failure, but it does not find the accurate states.""")
 claim(
     "the search, and not the model, falls short",
     n_wins > len(chosen) / 2,
     scores[2].mean() > target > scores[:2].mean(axis=1).max(),
-    chosen.mean() < scores[:2].mean(axis=1).min(),
+    abs(chosen.mean() - scores[1].mean()) < 1,
 )
 
 # %% [markdown]
