@@ -362,6 +362,32 @@ behind sup1. This mild claim holds too, for the difference is only
 # {ref}`five of the six rows match <gap-graz>`. We chose those changes knowing the published values,
 # so they show what would suffice, and not what the authors did.
 #
+# (supervision-weak-baselines)=
+# One might hope that the documents would matter more when the supervision is weak. To find out, we
+# apply the three baselines to the same fitted topics. Those topics were trained with documents, so
+# we also try a baseline that never uses any: it calls every patch inside a box figure, and blurs
+# the patch-based map.
+
+# %% tags=["hide-input"]
+leads = []
+for name, runs in list(sup.items())[1:]:
+    for method in RIVALS[1:]:
+        baseline = percentages(runs, "rate", method)
+        leads.append(paired_bootstrap(rates[name], baseline))
+filled = pick(weak, model=BASE | FILLED)
+simplest = percentages(filled, "rate", "blurred patches")
+over_simplest = paired_bootstrap(rates["sup4"], simplest)
+claim(
+    "the documents beat no baseline under weak supervision",
+    "holds" not in [judge(*lead) for lead in [*leads, over_simplest]],
+)
+means = [mean for mean, _, _ in leads]
+say(f"""**The documents beat no baseline here either.** From sup2 to sup6,
+their lead lies between {min(means):+.1f} and {max(means):+.1f} points, and no
+interval lies above zero. With boxes alone, their lead over the baseline
+without any documents is {interval(*over_simplest)}.""")
+
+# %% [markdown]
 # (supervision-figure-10)=
 # The maps show what is lost with weaker supervision. The model is told less about what the ground
 # looks like, and takes more of it for figure.
@@ -560,8 +586,9 @@ subjects, and the model knows nothing of position.""")
 #
 # - Masks beat boxes, and boxes beat a mixture of boxes and labels, in the published order. A few
 #   masks are nearly enough if the other images have boxes.
-# - With patches of a good size, overlapping documents do not beat single patches, because a pixel
-#   already averages the patches that cover it. Better words gain far more.
+# - With patches of a good size, overlapping documents do not beat single patches under any of the
+#   six settings, because a pixel already averages the patches that cover it. With very small
+#   patches they do, but so does a blur. Better words gain far more.
 # - Always compare with a baseline that ignores the image. It scores far above chance on the animals
 #   and {ref}`on Graz-02 <supervision-blind>`, because objects tend to lie in the middle.
 #
