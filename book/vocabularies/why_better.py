@@ -346,12 +346,10 @@ def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
 # %% tags=["hide-input"]
 VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
 grid = dict(data=DATA, variant=VARIANTS, n_words=200, n_patches=1500)
-large = grid | dict(variant=["spherical", "full"], n_words=1000)
 runs = records.run(
     "why_ablation",
     ablate,
-    records.grid(**grid, seed=range(5))
-    + records.grid(**large, seed=range(3)),
+    records.grid(**grid, seed=range(5)),
     check=[
         TINY | {"variant": "full"},
         TINY | {"variant": "k-means, PCA", "n_patches": 200},
