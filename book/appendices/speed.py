@@ -121,6 +121,9 @@ listed(
     caption=f"""Birds in grey, on {race.threads[0]} cores: the mean ±
     standard deviation of {len(race)} seeds.""",
 )
+tried = records.load("bench_peer").accuracy
+say(f"""In that search, the peer's {len(tried)} settings had cross-validated
+accuracies from {tried.min():.1f}% to {tried.max():.1f}%.""")
 
 # %% [markdown]
 # Birds is described in grey because some of its training photographs are grey.
