@@ -373,22 +373,30 @@ scarce = records.run(
     **checked(SCARCE),
 )
 
+
 # %% tags=["hide-input"]
-rows, verdicts = [], []
-for method in SIX:
-    row = [LABELS[method]]
-    for descriptor in DESCRIPTORS:
-        runs = tables.pick(models, descriptor=descriptor)
-        row += [tables.pick(runs, method=method).accuracy, ""]
-        if method != TEXTON:
-            gain = tables.gain(runs, "method", method, TEXTON)
-            row[-1] = interval(*gain)
-            verdicts.append(judge(*gain))
-    rows.append(row)
-tables.listed(
-    ["method", "pixels", "gain with pixels", "SIFT", "gain with SIFT"],
-    rows,
-    caption=f"""Figure 11b of Fei-Fei and Perona, as a table: accuracy (%)
+def compare_with_textons(results, caption):
+    """Display each method's gains, and return their verdicts."""
+    rows, verdicts = [], []
+    for method in results.method.unique():
+        row = [LABELS[method]]
+        for descriptor in DESCRIPTORS:
+            runs = tables.pick(results, descriptor=descriptor)
+            row += [tables.pick(runs, method=method).accuracy, ""]
+            if method != TEXTON:
+                gain = tables.gain(runs, "method", method, TEXTON)
+                row[-1] = interval(*gain)
+                verdicts.append(judge(*gain))
+        rows.append(row)
+    heads = ["method", "pixels", "gain with pixels"]
+    heads += ["SIFT", "gain with SIFT"]
+    tables.listed(heads, rows, caption=caption)
+    return verdicts
+
+
+verdicts = compare_with_textons(
+    models,
+    f"""Figure 11b of Fei-Fei and Perona, as a table: accuracy (%)
     with {SIZE["n_train"]} training images per category, over {len(SEEDS)}
     seeds. The seeds reuse the same images, so the intervals understate the
     uncertainty about other collections of scenes.""",
@@ -408,18 +416,12 @@ claim(
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
 
-# %% tags=["remove-input"]
-mean = scarce.groupby("method").accuracy.mean()
-gain = tables.gain(scarce, "method", FIXED, TEXTON)
-say(f"""A fixed concentration also helps when training images are scarce.
-    In {{ref}}`the experiment on the number of images <what-matters-figure-10>`,
-    with pixels and 10 images per category, Model 1 with fixed $s$
-    scores {mean[FIXED]:.1f}%, against {mean[TEXTON]:.1f}% for the texton
-    model and {mean[SVM]:.1f}% for the SVM. That rests on {len(FEWER)} seeds,
-    so the size of the gain over the texton model is uncertain:
-    {interval(*gain)} points. With learnt $s$, Model 1 scores only {mean[ML]:.1f}%.""")
-claim(
-    "only a fixed s helps", mean.idxmax() == FIXED, mean.idxmin() == ML
+# %% tags=["hide-input"]
+verdicts = compare_with_textons(
+    scarce,
+    f"""The same comparison with only 10 training images per category, over
+    {len(SEEDS)} seeds. Every method keeps the settings that were chosen
+    for {SIZE["n_train"]} images.""",
 )
 
 # %% [markdown]
