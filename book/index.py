@@ -71,16 +71,15 @@ show(
 #
 # 1. **Learnt words classify better than k-means words**, on all three data sets and at every size
 #    that we tried. With 200 words, most of the gain comes from giving each word a covariance
-#    matrix, and less from the class labels. Larlus and Jurie first applied vector quantisation to
-#    their descriptors, and we do not. In runs of one seed, quantising to 5,000 codes removed most
-#    of the gain, and in a smaller run with 20,000 codes some of it returned.
+#    matrix, and less from the class labels. Both results use SIFT descriptors without vector
+#    quantisation, and Gaussians in 48 dimensions where Larlus and Jurie have 128.
 # 2. **The theme model matches its published accuracy, but does not beat a model without themes**
 #    when it is fitted by maximum likelihood to 100 images per category. The match needs one pass
 #    per E-step of the fitting algorithm. Regularised themes do gain a few points with pixel
 #    descriptors, with few training images, or when each category has its own.
-# 3. **Overlapping regions segment better than single patches only when the patches are very
-#    small**, and even then, in runs of one seed, blurring the single patches' result does about as
-#    well.
+# 3. **Overlapping regions segment bicycles better than single patches only when the patches are
+#    very small**, and even then, blurring the single patches' result does as well. With the best
+#    patches, or with boxes in place of masks, they gain nothing.
 # 4. **Larlus and Jurie's sampler has not converged after their 50 sweeps**, in our test with 200
 #    words. With very few labelled images it can also stay in a poor local mode, although more
 #    probable and more accurate states exist.

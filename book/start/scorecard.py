@@ -355,7 +355,9 @@ gains = [
 note = """All have the patch sizes that suit them best. The documents lose by
     about half a point, but they win with very small patches."""
 add_claim("Figure 9", "supervision-masks", said, gains, note)
-claim("they lose half a point", *(-0.7 < gain[0] < -0.3 for gain in gains))
+claim(
+    "they lose half a point", *(-0.7 < gain[0] < -0.3 for gain in gains)
+)
 
 # %% [markdown]
 # ## The count

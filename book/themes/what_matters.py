@@ -23,7 +23,7 @@ from lmvlib.study import page, plots, records, tables
 from lmvlib.study import scene_steps as steps
 from lmvlib.study.claims import claim
 from lmvlib.study.metrics import judge, paired_interval
-from lmvlib.study.page import interval, say, show, spread, subplots
+from lmvlib.study.page import interval, say, show, subplots
 from lmvlib.study.scene_steps import FIXED, LABELS, ML, SVM, TEXTON
 
 DETECTORS = ["grid", "random", "saliency", "dog"]
@@ -365,13 +365,6 @@ models = records.run(
     vary(SIX, seed=SEEDS, **ALL_THE_REST),
     **checked(SIX),
 )
-SCARCE = [ML, FIXED, steps.FIXED_2, SVM, TEXTON]
-scarce = records.run(
-    "what_matters_scarce",
-    run_method,
-    vary(SCARCE, seed=SEEDS, n_train=10, **ALL_THE_REST),
-    **checked(SCARCE),
-)
 
 
 # %% tags=["hide-input"]
@@ -403,28 +396,47 @@ verdicts = compare_with_textons(
 )
 claim(
     "the gains have the verdicts that the next paragraphs give",
-    verdicts[:4] == ["inconclusive", "fails", "fails", "fails"],
+    verdicts[:4] == 2 * ["inconclusive", "fails"],
     verdicts[4:] == ["holds", "inconclusive"] + ["holds"] * 4,
 )
 
 # %% [markdown]
 # **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
-# paper's claim is inconclusive with pixels and fails with SIFT, and Model 2 is less accurate than
-# the texton model with both descriptors. We cannot rule out that the authors' texton model was
-# weaker than ours, since they do not say how theirs was fitted.
+# paper's claim is inconclusive with pixels and fails with SIFT, and the same is true of Model 2,
+# which did best on validation images when we stopped EM after only 10 iterations. We cannot rule
+# out that the authors' texton model was weaker than ours, since they do not say how theirs was
+# fitted.
 #
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
+#
+# Regularisation usually matters most when data are few, so we repeat the comparison with a tenth of
+# the training images.
 
 # %% tags=["hide-input"]
+SCARCE = [ML, FIXED, steps.FIXED_2, SVM, TEXTON]
+scarce = records.run(
+    "what_matters_scarce",
+    run_method,
+    vary(SCARCE, seed=SEEDS, n_train=10, **ALL_THE_REST),
+    **checked(SCARCE),
+)
+
 verdicts = compare_with_textons(
     scarce,
     f"""The same comparison with only 10 training images per category, over
     {len(SEEDS)} seeds. Every method keeps the settings that were chosen
     for {SIZE["n_train"]} images.""",
 )
+claim(
+    "a learnt concentration loses, and a fixed one wins",
+    verdicts[:6] == 2 * ["fails"] + 4 * ["holds"],
+)
 
 # %% [markdown]
+# **With few images, the concentration decides whether themes help or harm.** Maximum likelihood now
+# loses to the texton model by a wide margin, whereas both models beat it when $s$ is fixed.
+#
 # ### Why the concentration matters
 #
 # Recall that a finite concentration has {ref}`two effects <theme-models-related>`. It lets an image
@@ -526,27 +538,36 @@ bursts = records.run(
     vary([TEXTON], seed=SEEDS, n_train=BOTH_SIZES, **ALL_THE_REST),
     **checked([TEXTON], {"accuracy": 2, "excess": 0.2, "patches": 0}),
 )
-roots = bursts.pivot(index="seed", columns="descriptor").accuracy
-best = models.pivot_table("accuracy", "descriptor", "method")
+excess = tables.pick(bursts, n_train=SIZE["n_train"]).excess.mean()
 say(f"""The bursts are real, for the test images' counts have about
-    {bursts.excess.mean():.0f} times the variance that the texton model
-    predicts, on average over the two descriptors. Given the square roots of the
-    counts, and tested on all the remaining images, the texton model scores
-    {spread(roots.pixels)}% with pixels and {spread(roots.sift)}% with SIFT.
-    With pixels, that is as good as the best theme model, which suggests that
-    discounting bursts is most of what the themes contribute. With SIFT,
-    square roots do not help, and Model 2 with fixed $s$ keeps its advantage.
-    We have not tried square roots with only 10 training images, where they
-    might also cancel the themes' gain.""")
+    {excess:.0f} times the variance that the texton model predicts, on
+    average over the two descriptors.""")
+rows, verdicts = [], []
+for results, method in (models, steps.FIXED_2), (scarce, FIXED):
+    n_train = results.n_train.iloc[0]
+    for d in DESCRIPTORS:
+        themed = tables.pick(results, method=method, descriptor=d)
+        roots = tables.pick(bursts, n_train=n_train, descriptor=d)
+        gain = paired_interval(themed.accuracy, roots.accuracy)
+        row = [n_train, LABELS[d], LABELS[method], roots.accuracy]
+        rows.append([*row, interval(*gain)])
+        verdicts.append(judge(*gain))
+tables.listed(
+    ["images", "descriptor", "themes", "square roots", "themes' gain"],
+    rows,
+    caption="""The accuracy (%) of the texton model on the square roots of the
+    counts, and the gain over it of the best theme model in each of the two
+    tables above.""",
+)
 claim(
     "square roots equal the themes with pixels, but not with SIFT",
-    roots.pixels.mean()
-    > best.drop(columns=SVM).loc["pixels"].max() - 0.5,
-    roots.sift.mean()
-    < best[TEXTON].sift
-    < best[steps.FIXED_2].sift - 1,
-    all(best.idxmax(axis=1) == SVM),
+    verdicts == 2 * ["inconclusive", "holds"],
 )
+
+# %% [markdown]
+# With pixels, square roots are as good as the best theme model, which suggests that discounting
+# bursts is most of what the themes contribute. With SIFT the themes keep an advantage of about two
+# points, so there they must be doing something more.
 
 # %% [markdown]
 # ## Summary
@@ -556,8 +577,8 @@ claim(
 # - Maximum likelihood learns a concentration that is too low for classification, and the paper's
 #   models show no clear advantage over the texton model.
 # - With a fixed concentration, themes help with pixels, with few training images, or when each
-#   category has its own. Square roots of the counts give the same gain with pixels, and with 100
-#   images per category an SVM beats every theme model.
+#   category has its own. Square roots of the counts give the same gain with pixels, but not with
+#   SIFT. With 100 images per category an SVM beats every theme model.
 #
 # ## Further reading
 #

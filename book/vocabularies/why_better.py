@@ -346,14 +346,15 @@ def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
 # %% tags=["hide-input"]
 VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
 grid = dict(data=DATA, variant=VARIANTS, n_words=200, n_patches=1500)
+ABLATION_CHECKS = [
+    TINY | {"variant": "full"},
+    TINY | {"variant": "k-means, PCA", "n_patches": 200},
+]
 runs = records.run(
     "why_ablation",
     ablate,
     records.grid(**grid, seed=range(5)),
-    check=[
-        TINY | {"variant": "full"},
-        TINY | {"variant": "k-means, PCA", "n_patches": 200},
-    ],
+    check=ABLATION_CHECKS,
     tolerance=CLOSE | {"accuracy": 5},
 )
 STEPS = [  # a description, and the variants before and after
@@ -402,6 +403,16 @@ claim(
     verdicts["full, free topics"] == {"inconclusive"},
     all(worth[name] < worth["full"] / 2 for name in labels_first),
     worth["diagonal"] > worth["full"] / 2,
+)
+
+# %% tags=["hide-input"]
+grid |= dict(variant=["spherical", "full"], n_words=1000)
+large = records.run(
+    "why_ablation",
+    ablate,
+    records.grid(**grid, seed=range(3)),
+    check=ABLATION_CHECKS,
+    tolerance=CLOSE | {"accuracy": 5},
 )
 
 # %% [markdown]
