@@ -305,8 +305,9 @@ tables.listed(
 
 # %% [markdown]
 # No change moves the mean accuracy by as much as 3 points, whereas the excess to be explained is
-# about 10. It is also unlikely that the paper's descriptors were simply weaker than ours, since with 1,000 words our KMEANS-BOF matches theirs on Birds. We
-# have not tried other ways of giving the labels to the sampler.
+# about 10. It is also unlikely that the paper's descriptors were simply weaker than ours, since
+# with 1,000 words our KMEANS-BOF matches theirs on Birds. We have not tried other ways of giving
+# the labels to the sampler.
 #
 # (gap-pascal)=
 # ## PASCAL

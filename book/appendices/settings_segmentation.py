@@ -367,16 +367,17 @@ listed(
 )
 losses = -np.diff(means, axis=0)
 claim(
-    "the documents win only after the patches are halved",
+    "the documents win after quantisation, and most with small patches",
     [judge(*gain) for gain in gains]
-    == 4 * ["inconclusive"] + ["holds"],
+    == 3 * ["inconclusive"] + 2 * ["holds"],
+    gains[-1][0] > 2 * gains[-2][0],
     losses[0].min() > 0 and losses[2].min() > 0,
 )
-say(f"""**The documents win only when the patches are small.** Halving
-the patches costs the patch-based method {losses[3, 2]:.1f} points, and
-the documents only {losses[3, 0]:.1f}. Poorer words lower all three
-methods alike: the documents lose {losses[0, 0]:.1f} points to plain
-SIFT, and {losses[2, 0]:.1f} to quantisation.""")
+say(f"""**The documents win when single patches are unreliable.** They first
+draw ahead with quantised descriptors, which cost the patch-based method
+{losses[2, 2]:.1f} points and the documents {losses[2, 0]:.1f}. Halving the
+patches costs the patch-based method another {losses[3, 2]:.1f} points, and
+the documents only {losses[3, 0]:.1f}. We did not try a blur in these runs.""")
 
 # %% [markdown]
 # (gap-graz-table)=
@@ -413,8 +414,8 @@ claim(
     after < before < theirs["sup1"] - 3,
 )
 say(f"""**After five changes, five of the six rows match.** The last row
-stays {five["sup6"].mean() - theirs["sup6"]:.0f} points high, but varies
-widely with the draw. The sixth change goes too far: when some images
+stays {five["sup6"].mean() - theirs["sup6"]:.0f} points high.
+The sixth change goes too far: when some images
 have only a label, a run can end worse than chance.""")
 say(f"""Could Table 4 hold a stricter measure instead, such as the
 precision? Our runs suggest that it does not. With masks the published value

@@ -74,8 +74,9 @@ show(
 
 # %% [markdown]
 # Section 5.5 of {cite:t}`larlus2009` tests the multi-document model on photographs. We repeat its
-# experiments here. **More supervision helps, as Larlus and Jurie report, but overlapping documents
-# beat single patches only when the patches are very small, and then a plain blur does as well.**
+# experiments here. **More supervision helps, as Larlus and Jurie report, but with good words,
+# overlapping documents beat single patches only when the patches are very small, and then a plain
+# blur does as well.**
 
 # %%
 QUICK = False  # True computes small versions on your copy of the data
@@ -244,13 +245,16 @@ learnt words gain {interval(*words)} points over k-means words.""")
 # Why do the documents help so little, when they cleaned up the horse in {ref}`ch-documents`? They
 # do make the individual patches more accurate, by pooling the evidence of neighbours. But
 # {eq}`documents-pixel` pools neighbours too, since a pixel averages all the patches that cover it,
-# and this averaging leaves little for the documents to add. With small patches a pixel averages over
-# a smaller area, so there is more to gain from further pooling, whether by documents or by a blur.
-# {ref}`An appendix <supervision-why>` measures these effects.
+# and this averaging leaves little for the documents to add. With small patches a pixel averages
+# over a smaller area, so there is more to gain from further pooling, whether by documents or by a
+# blur. {ref}`An appendix <supervision-why>` measures these effects. Poor words also leave more to
+# gain, and in {ref}`one run with small patches and quantised descriptors <gap-graz-documents>` the
+# documents win by several points.
 #
 # (supervision-figure-8)=
-# The maps, from patches of 12 to 34, show that the documents push each region towards 0 or 1. That looks cleaner, but it
-# hardly changes which regions are brightest, and so it hardly moves the ROC curves.
+# The maps, from patches of 12 to 34, show that the documents push each region towards 0 or 1. That
+# looks cleaner, but it hardly changes which regions are brightest, and so it hardly moves the ROC
+# curves.
 
 
 # %% tags=["hide-input"]

@@ -24,7 +24,12 @@ from lmvlib.datasets import load_eth80, split_birds
 from lmvlib.study import page, plots, records, tables
 from lmvlib.study.bags import describe, mean_image
 from lmvlib.study.claims import claim
-from lmvlib.study.metrics import judge, match, matched_accuracy
+from lmvlib.study.metrics import (
+    judge,
+    match,
+    matched_accuracy,
+    paired_interval,
+)
 from lmvlib.study.page import interval, published, say, show, subplots
 from lmvlib.study.photos import offer_photo
 from lmvlib.study.settings import LDA
@@ -321,8 +326,9 @@ for data, caption in CAPTIONS.items():
 # {ref}`local mode <def-local-mode>`. By default the library therefore
 # {ref}`begins elsewhere <convergence-unlabelled>`. It links each image to those most like it,
 # spreads the labels along these links, and starts every image in the topic of the class that
-# reaches it. This is our addition, so it has no part in the verdict. We repeat that row of the
-# table with it, keeping the seeds and the labelled images.
+# reaches it. If a short trial shows the topics drifting away from those classes, it fits the
+# labelled images alone instead. This is our addition, so it has no part in the verdict. We repeat
+# that row of the table with it, keeping the seeds and the labelled images.
 
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
@@ -334,6 +340,19 @@ defaults = records.run(
     records.grid(**EIGHT, **FULL, **DEFAULTS, seed=range(5)),
     check=SHORT | EIGHT | DEFAULTS,
     tolerance={"log_p": 0.1, "bayes": 14},
+)
+random = tables.pick(runs, **EIGHT)
+gain = paired_interval(defaults.bayes, random.bayes)
+say(f"""TOPIC-BAYES then scores {page.spread(defaults.bayes)}%, against
+{page.spread(random.bayes)}% from the paper's random topics. The gain is
+{interval(*gain)} points, with its 95% confidence interval in brackets. Five
+seeds are too few to establish it, and the mean is still below the published
+one.""")
+claim(
+    "the gain is not established, and does not close the gap",
+    judge(*gain) == "inconclusive",
+    defaults.bayes.mean()
+    < published("lj/topics/eth80/8/bayes/lda-voc/mean"),
 )
 
 # %% [markdown]
