@@ -66,8 +66,8 @@ show(
 #
 # ## What we found
 #
-# Of 59 published accuracies, 20 match ours within 3 points; ours is higher
-# for 33 and lower for 6. Of 18 claims, 10 hold, 6 are inconclusive and 2 fail.
+# Of 59 published accuracies, 21 match ours within 3 points; ours is higher
+# for 33 and lower for 5. Of 18 claims, 10 hold, 5 are inconclusive and 3 fail.
 #
 # 1. **Learnt words classify better than k-means words**, on all three data sets and at every size
 #    that we tried. With 200 words, most of the gain comes from giving each word a covariance
