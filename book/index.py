@@ -70,9 +70,10 @@ show(
 # for 33 and lower for 5. Of 18 claims, 10 hold, 5 are inconclusive and 3 fail.
 #
 # 1. **Learnt words classify better than k-means words**, on all three data sets and at every size
-#    that we tried. With 200 words, most of the gain comes from giving each word a covariance
-#    matrix, and less from the class labels. Both results use SIFT descriptors without vector
-#    quantisation, and Gaussians in 48 dimensions where Larlus and Jurie have 128.
+#    that we tried. On Birds and Butterflies, with 200 or 1,000 words, most of the gain comes from
+#    giving each word a covariance matrix, and less from the class labels. Both results use SIFT
+#    descriptors without vector quantisation, and Gaussians in 48 dimensions where Larlus and Jurie
+#    have 128.
 # 2. **The theme model matches its published accuracy, but does not beat a model without themes**
 #    when it is fitted by maximum likelihood to 100 images per category. The match needs one pass
 #    per E-step of the fitting algorithm. Regularised themes do gain a few points with pixel

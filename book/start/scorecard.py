@@ -462,7 +462,7 @@ show_rows("Larlus and Jurie")
 # | {ref}`Section 5.3.1 <topics-rules-agree>`: the two rules for classifying by topics do equally well. | **our test**: they do. |
 # | {ref}`Section 5.5.2 <supervision-table-4>`: a few masks are enough. | **our test**: they lose little against masks for all images. |
 # | {ref}`Section 6 <words-gain>`: fewer words are needed than with k-means. | **our test**: half as many learnt words can do better. |
-# | {ref}`Section 6 <why-ablation>`: the gain comes from words that suit the classes. | **our test**: with a small vocabulary, most of it comes from the covariances. |
+# | {ref}`Section 6 <why-ablation>`: the gain comes from words that suit the classes. | **our test**: most of it comes from the covariances. |
 # | {ref}`Figure 1 <generative-layers>`: the graphical model. | **illustration**: redrawn from the text. |
 # | {ref}`Figure 2 <documents-figure-2>`: bicycles and their masks. | **illustration**: our maps and masks. |
 # | {ref}`Figure 3 <documents-figure-3>`: overlapping documents. | **illustration**: redrawn from the text. |

@@ -12,8 +12,8 @@
 # covariances, they were fitted with the labels in view, and in our version they describe
 # descriptors that {ref}`principal component analysis <def-pca>` (PCA) has shortened.
 # {cite:t}`larlus2009` credit the labels, and show in their section 5.4 that some words become
-# specific to one class. We shall confirm this observation, but we shall also find that, with 200
-# words, most of the gain in accuracy comes from the covariances.
+# specific to one class. We shall confirm this observation, but we shall also find that
+# most of the gain in accuracy comes from the covariances.
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -405,6 +405,15 @@ claim(
     worth["diagonal"] > worth["full"] / 2,
 )
 
+# %% [markdown]
+# The credit that an ablation gives to a part can depend on the order of the steps, which is why the
+# last two rows add the labels first. Even then the labels are worth less than half as much as the
+# covariances. The explanation that Larlus and Jurie offer, class-specific words, therefore covers
+# the smaller part of the gain at this size.
+#
+# The total gain is smaller with the paper's usual 1,000 words, and might be divided differently. So
+# we repeat steps 3 and 4 at that size, taking the paper's model from {ref}`ch-words`.
+
 # %% tags=["hide-input"]
 grid |= dict(variant=["spherical", "full"], n_words=1000)
 large = records.run(
@@ -414,19 +423,30 @@ large = records.run(
     check=ABLATION_CHECKS,
     tolerance=CLOSE | {"accuracy": 5},
 )
+table_2 = records.load("words_accuracy").query("seed < 3")
+table_2 = tables.pick(table_2, method=LEARNT, n_words=1000)
+shapes, labels = [], []  # the two gains, on each data set
+for data in DATA:
+    part = tables.pick(large, data=data)
+    shapes.append(tables.gain(part, "variant", "full", "spherical"))
+    full = tables.pick(part, variant="full").accuracy
+    labelled = tables.pick(table_2, data=data).accuracy
+    labels.append(metrics.paired_interval(labelled, full))
+say(f"""**With 1,000 words, the covariances again do most of the work.** Over
+three seeds they are worth {interval(*shapes[0])} points on Birds and
+{interval(*shapes[1])} on Butterflies, whereas the labels are worth
+{interval(*labels[0])} and {interval(*labels[1])}.""")
+claim(
+    "with 1,000 words the covariances give twice what the labels do",
+    *(shape[0] > 2 * label[0] for shape, label in zip(shapes, labels)),
+)
 
 # %% [markdown]
-# The credit that an ablation gives to a part can depend on the order of the steps, which is why the
-# last two rows add the labels first. Even then the labels are worth less than half as much as the
-# covariances. The explanation that Larlus and Jurie offer, class-specific words, therefore covers
-# the smaller part of the gain at this size. We have not repeated the ablation with larger
-# vocabularies, where the total gain is smaller and may be divided differently.
-#
 # ## Summary
 #
 # - Many learnt words are specific to one class, but mostly on the training images.
-# - With 200 words, the covariances give most of the gain over k-means, and the labels a smaller
-#   part.
+# - With 200 words or with 1,000, the covariances give most of the gain over k-means, and the labels
+#   a smaller part.
 # - In keeping with this, {ref}`an appendix <app-words>` finds that the settings which need care are
 #   the dimension of the Gaussians and the prior on their covariances, while $\alpha$ and $\beta$
 #   matter little.
