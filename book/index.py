@@ -77,10 +77,10 @@ show(
 # 2. **The theme model matches its published accuracy, but does not beat a model without themes**
 #    when it is fitted by maximum likelihood to 100 images per category. The match needs one pass
 #    per E-step of the fitting algorithm. Regularised themes do gain a few points with pixel
-#    descriptors, with few training images, or when each category has its own.
+#    descriptors, with few training images, or when each category has its own themes.
 # 3. **With our learnt words, overlapping regions segment bicycles better than single patches only
 #    when the patches are very small**, and even then, blurring the single patches' result does as
-#    well. With the best patches, or with boxes in place of masks, they gain nothing.
+#    well. With larger patches they gain nothing, whether they learn from masks or from boxes.
 # 4. **Larlus and Jurie's sampler has not converged after their 50 sweeps**, in our test with 200
 #    words. With very few labelled images it can also stay in a poor local mode, although more
 #    probable and more accurate states exist.

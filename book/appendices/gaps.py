@@ -193,8 +193,8 @@ say(f"""**The best fit is the paper's own 128 dimensions, with nothing else
 changed.** It costs {ours[0] - wide[0]:.1f} points with 200 words but only
 {ours[1] - wide[1]:.1f} with 1,000, and that is the pattern of our excess over
 the paper, which is {ours[0] - theirs[0]:.1f} and {ours[1] - theirs[1]:.1f}
-points. The other readings that lower the small vocabulary by as much also
-lower the large one, which matched without them.""")
+points. Every other reading that costs as much with 200 words also
+spoils the match with 1,000.""")
 coded = [found[f"{n:,} codes"] for n in CODES[1:]]
 leads = np.array([cells[:2] - cells[2:] for cells in coded])
 published_leads = theirs[:2] - theirs[2:]
@@ -243,8 +243,13 @@ on_birds = [v for cell, v in verdicts.items() if cell[0] == "birds"]
 say(f"""Of these {len(verdicts)} cells,
 {list(verdicts.values()).count("matches")} match. All {len(on_birds)} cells of
 STD-LDA on Birds are too high, so the dimension cannot explain all of
-Table 1.""")
-claim("STD-LDA on Birds is too high", set(on_birds) == {"higher"})
+Table 1. The one other miss is k-means with 200 words on Butterflies.""")
+misses = [cell for cell, v in verdicts.items() if v != "matches"]
+claim(
+    "STD-LDA on Birds is too high, and one other cell misses",
+    set(on_birds) == {"higher"},
+    [c for c in misses if c[0] != "birds"] == [("butterflies", 200)],
+)
 
 # %% [markdown]
 # (birds-ruled-out)=
@@ -328,7 +333,7 @@ tables.listed(
 # On Birds, our reduction to 48 dimensions accounts for most of the excess of the small learnt
 # vocabulary, while a weak prior and coarse quantisation both fit the published table less well.
 # Each of these results rests on one seed, and we compared them knowing the published values. The
-# excess of STD-LDA on Birds, and that of both methods on PASCAL, remain unexplained.
+# excess of both topic models on Birds, and that of both methods on PASCAL, remain unexplained.
 #
 # ## Exercises
 #

@@ -146,6 +146,7 @@ listed(
     caption="""Scores on the validation bicycles, for one seed, at each
     method's best width.""",
 )
+claim("the documents lead at 17 to 48", best[2].argmax() == 2)
 claim(
     "17 to 48 is best for every method", all(best.argmax(axis=0) == 2)
 )
@@ -156,8 +157,9 @@ for sizes, scores, tops in zip(SIZES[:3], found, best):
         "each has its best width",
         all(tops[[2, 0, 1, 3]] - chosen < 0.05),
     )
-say("""Every method does best with patches of 17 to 48, in the middle of the
-range. {ref}`ch-supervision` compares the methods on the first three rows, and
+say("""Every method does best with patches of 17 to 48. On these images the
+documents are slightly ahead there, whereas on the test images they are
+slightly behind. {ref}`ch-supervision` compares the methods on the first three rows, and
 gives each its best width, or the default of 0.25 where the two tie. With the
 smallest patches the baselines prefer the largest width, at which the weight
 is already almost uniform over the patch. Table 4 uses 12 to 34, which is the
@@ -227,6 +229,7 @@ and {people:.1f} on the people.""")
 # 3. We use their default of 1,000 words.
 # 4. They applied {ref}`vector quantisation <def-vector-quantisation>` to their descriptors, to save
 #    memory. We replace each descriptor by the nearest of 5,000 centres, a number that is our guess.
+#    On Birds such codes {ref}`fit Table 2 poorly <gap-readings>`, so this step is doubtful.
 # 5. We halve the sizes of the patches, which they do not state. This is a guess too.
 # 6. We train $\phi$ with one document per image, as their section 4.2 suggests. This cannot affect
 #    training with masks, where no topic is sampled.
@@ -498,7 +501,8 @@ listed(
     ],
     zip(titles, on_patches, on_pixels, by_shuffle),
     caption="""Points gained over the patch-based method on the validation
-    bicycles, for one seed. The last two columns score pixels.""",
+    bicycles, for one seed and at the default width. The last two
+    columns score pixels.""",
 )
 claim(
     "the gains compare as the paragraph below says",

@@ -415,8 +415,8 @@ claim(
 # - A Fisher vector is the scaled gradient of an image's log likelihood under a Gaussian mixture. It
 #   records how the patches differ from each word, and is our best method for scenes.
 # - A spatial pyramid counts words in ever finer cells. It helps most when classes have a layout.
-# - Learnt words help with SIFT, and overlapping documents help only with very small patches. With a
-#   network's tokens, try k-means words or a linear classifier first.
+# - Learnt words help with SIFT, and overlapping documents help only with very small patches
+#   or poor words. With a network's tokens, try k-means words or a linear classifier first.
 #
 # ## Further reading
 #

@@ -238,7 +238,8 @@ words = paired_bootstrap(
     percentages(masked, "rate", model=KMEANS),
 )
 claim("words matter more", words[0] > max(g[0] for g in gains.values()))
-say(f"""The vocabulary matters more than any of this. With sizes of 12 to 34,
+say(f"""The vocabulary matters more than the choice of method.
+With sizes of 12 to 34,
 learnt words gain {interval(*words)} points over k-means words.""")
 
 # %% [markdown]
@@ -308,7 +309,8 @@ show(
 #
 # Larlus and Jurie define six settings of the supervision, sup1 to sup6, which give masks, boxes or
 # only a label to different shares of the training bicycles. `SHARES` lists the shares with masks
-# and with boxes. Each of our seeds draws afresh which images get which.
+# and with boxes. Each of our seeds draws afresh which images get which. All the runs in this
+# section use patches of 12 to 34, the library's default.
 
 # %%
 FILLED = {"inside_boxes": "figure"}  # calls the whole box figure

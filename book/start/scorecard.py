@@ -207,7 +207,9 @@ for data, why in ("eth80", "gap-eth"), ("birds", "gap-birds"):
             plain = by_topics(data, n, rule, "STD-LDA")
             over_lda.append(gain(by_topics(data, n, rule), plain))
 
-note = "The exception is ETH-80 with 8 labels."
+note = (
+    "We count only cases with labels. Any exception is ETH-80 with 8."
+)
 said = "Topics are more accurate with learnt words than with k-means."
 add_claim("Table 1", TABLE_1, said, over_lda, note)
 said = "Labelling some images makes the topics more accurate."
@@ -352,8 +354,8 @@ gains = [
     paired_bootstrap(documents, percentages(best, "rate", baseline))
     for baseline in ("patch-based", "single-document")
 ]
-note = """All have the patch sizes that suit them best. The documents lose by
-    about half a point, but they win with very small patches."""
+note = """At the patch sizes that suit all three methods best, the documents
+    lose by about half a point. They win with very small patches."""
 add_claim("Figure 9", "supervision-masks", said, gains, note)
 claim(
     "they lose half a point", *(-0.7 < gain[0] < -0.3 for gain in gains)

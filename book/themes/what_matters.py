@@ -402,10 +402,9 @@ claim(
 
 # %% [markdown]
 # **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
-# paper's claim is inconclusive with pixels and fails with SIFT, and the same is true of Model 2,
-# which did best on validation images when we stopped EM after only 10 iterations. We cannot rule
-# out that the authors' texton model was weaker than ours, since they do not say how theirs was
-# fitted.
+# paper's claim is inconclusive with pixels and fails with SIFT. The same is true of Model 2. (We
+# stop its EM after only 10 iterations, because validation chose that number.) We cannot rule out
+# that the authors' texton model was weaker than ours, since they do not say how theirs was fitted.
 #
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
@@ -576,9 +575,9 @@ claim(
 #   whereas more images and more themes soon stop helping.
 # - Maximum likelihood learns a concentration that is too low for classification, and the paper's
 #   models show no clear advantage over the texton model.
-# - With a fixed concentration, themes help with pixels, with few training images, or when each
-#   category has its own. Square roots of the counts give the same gain with pixels, but not with
-#   SIFT. With 100 images per category an SVM beats every theme model.
+# - With a fixed concentration, themes help in three cases: with pixels, with few training images,
+#   and when each category has its own themes. Square roots of the counts give the same gain with
+#   pixels, but not with SIFT. With 100 images per category an SVM beats every theme model.
 #
 # ## Further reading
 #

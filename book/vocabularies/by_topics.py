@@ -327,8 +327,9 @@ for data, caption in CAPTIONS.items():
 # {ref}`begins elsewhere <convergence-unlabelled>`. It links each image to those most like it,
 # spreads the labels along these links, and starts every image in the topic of the class that
 # reaches it. If a short trial shows the topics drifting away from those classes, it fits the
-# labelled images alone instead. This is our addition, so it has no part in the verdict. We repeat
-# that row of the table with it, keeping the seeds and the labelled images.
+# labelled images alone instead. This is our addition, so it has no part in the verdict. We run
+# LDA-VOC on ETH-80 with 8 labels again from this initialisation, keeping the seeds and the labelled
+# images.
 
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
@@ -387,8 +388,10 @@ for (data, n, _), verdict in verdicts.items():
 # On Birds we are far *above* the paper, which means that our experiment differs from theirs. We
 # know of two differences. Our Gaussians have 48 dimensions where theirs have 128, and they applied
 # {ref}`vector quantisation <def-vector-quantisation>` to their descriptors to save memory, with a
-# number of codes that they do not give. Either change lowers the accuracy of learnt words. Neither
-# explains why STD-LDA is too high as well. The appendix {ref}`gap-birds` gives the evidence.
+# number of codes that they do not give. When we classify by the counts of 1,000 learnt words, the
+# dimension hardly matters and quantisation costs several points. We have not measured their effect
+# on this table, however, and neither would explain why STD-LDA is too high as well. The appendix
+# {ref}`gap-birds` gives the evidence.
 #
 # (topics-rules-agree)=
 # ### Three further claims

@@ -274,12 +274,12 @@ table_2("butterflies", runs, caption)
 # **With 1,000 words or more, every accuracy matches the published one** to within 3 points. With
 # fewer words our learnt vocabularies score well above the paper's, and so our gains are larger than
 # the published ones. The likeliest reason is that we reduce the descriptors to 48 dimensions,
-# while the paper keeps all 128. A Gaussian then has about seven times as many parameters to learn.
-# Of ten {ref}`readings of the paper <gap-readings>` that we tried on Birds, with one seed each,
-# using 128 dimensions comes closest to the published accuracies. We chose it by those accuracies,
-# and have not tested it on Butterflies. Vector quantisation of the descriptors, which the paper
-# mentions without giving the number of codes, fits less well: it removes most of the gain at both
-# sizes that we tried.
+# while the paper keeps all 128. In 128 dimensions a Gaussian has about seven times as many
+# parameters to learn. We tried {ref}`ten changes to our experiment <gap-readings>` on Birds, with
+# one seed each, and using 128 dimensions comes closest to the published accuracies. We chose it by
+# those accuracies, and have not tested it on Butterflies. Vector quantisation of the descriptors,
+# which the paper mentions without giving the number of codes, fits less well: it removes most of
+# the gain at both sizes that we tried.
 
 # %% tags=["remove-input"]
 accuracy = runs.groupby(["data", "method", "n_words"]).accuracy.mean()

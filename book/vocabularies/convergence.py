@@ -259,8 +259,8 @@ chosen = np.where(levels[0] > levels[1], scores[0], scores[1])
 target = published("lj/topics/eth80/8/bayes/lda-voc/mean")
 say(f"""The chain from the true classes has the highest log probability of
 the three for {n_wins} of the {len(chosen)} seeds, and its mean accuracy exceeds the
-{target:.1f}% that Larlus and Jurie report with 8 labels. So accurate states
-exist that are more probable than those which our search finds, although we
+{target:.1f}% that Larlus and Jurie report with 8 labels. There are therefore accurate
+states that are more probable than those which our search finds, although we
 have not shown that no other state is more probable still. Choosing between
 the random and the whole-image chain by their log probability gives
 {page.spread(chosen)}%, which is about what whole-image initialisation gives

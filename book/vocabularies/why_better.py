@@ -435,7 +435,9 @@ for data in DATA:
 say(f"""**With 1,000 words, the covariances again do most of the work.** Over
 three seeds they are worth {interval(*shapes[0])} points on Birds and
 {interval(*shapes[1])} on Butterflies, whereas the labels are worth
-{interval(*labels[0])} and {interval(*labels[1])}.""")
+{interval(*labels[0])} and {interval(*labels[1])}. The covariances' gain is
+measured from spherical Gaussians, which can be worse than k-means, so the two
+steps may add up to more than the whole gain over k-means.""")
 claim(
     "with 1,000 words the covariances give twice what the labels do",
     *(shape[0] > 2 * label[0] for shape, label in zip(shapes, labels)),
