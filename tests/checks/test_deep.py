@@ -128,7 +128,9 @@ def test_a_pyramid_tells_left_from_right(tmp_path):
     assert reopened(model, tmp_path).predict(new).tolist() == [0, 1]
 
 
-def test_memory_follows_the_batch_and_not_the_images(tmp_path):
+def test_memory_follows_the_batch_and_not_the_images(tmp_path, monkeypatch):
+    # Two threads double the peak only if their reads happen to overlap.
+    monkeypatch.setattr("lmvlib._support.threads.thread_count", lambda: 1)
     Image.fromarray(CAT).save(path := tmp_path / "cat.png")
     dino = DinoPatches(24, batch_size=2)
     dino.transform([path])  # loads the network
