@@ -208,7 +208,7 @@ for data, why in ("eth80", "gap-eth"), ("birds", "gap-birds"):
             over_lda.append(gain(by_topics(data, n, rule), plain))
 
 note = (
-    "We count only cases with labels. Any exception is ETH-80 with 8."
+    "It is in doubt only on ETH-80 with 8 labels."
 )
 said = "Topics are more accurate with learnt words than with k-means."
 add_claim("Table 1", TABLE_1, said, over_lda, note)
