@@ -207,9 +207,7 @@ for data, why in ("eth80", "gap-eth"), ("birds", "gap-birds"):
             plain = by_topics(data, n, rule, "STD-LDA")
             over_lda.append(gain(by_topics(data, n, rule), plain))
 
-note = (
-    "It is in doubt only on ETH-80 with 8 labels."
-)
+note = "It is in doubt only on ETH-80 with 8 labels."
 said = "Topics are more accurate with learnt words than with k-means."
 add_claim("Table 1", TABLE_1, said, over_lda, note)
 said = "Labelling some images makes the topics more accurate."
