@@ -4,6 +4,7 @@ Sphinx writes the pages that were edited, but not those that quote an edited pag
 titles and numbers. So all are written when any title or number has changed.
 """
 
+from pathlib import Path
 from typing import Any
 
 
@@ -44,6 +45,26 @@ def undo_letters(app: Any, env: Any) -> list[str]:
     return []
 
 
+def keep_search_entries(app: Any) -> list[Any]:
+    """Keep the search's index entries for the pages that were not written again.
+
+    Sphinx reloads the words of the last build's search index, but not its entries.
+    """
+    builder = app.builder
+    path = Path(builder.outdir) / builder.searchindex_filename
+    if path.exists():
+        old = builder.indexer_format.loads(path.read_text(encoding="utf-8"))
+        entries = builder.indexer._index_entries
+        kept = app.env.found_docs - set(entries)
+        for name, places in old["indexentries"].items():
+            for number, anchor, is_main in places:
+                if (page := old["docnames"][number]) in kept:
+                    rank = "main" if is_main else ""
+                    entries.setdefault(page, []).append((name, anchor, rank))
+    return []
+
+
 def setup(app: Any) -> None:
     app.connect("env-get-updated", undo_letters, priority=400)
     app.connect("env-get-updated", pages_that_quote, priority=600)
+    app.connect("html-collect-pages", keep_search_entries)
