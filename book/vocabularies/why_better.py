@@ -345,18 +345,24 @@ def ablate(data, variant, n_words, n_patches, seed, every=1, **options):
 
 # %% tags=["hide-input"]
 VARIANTS = ["k-means", "k-means, PCA", "k-means by class", *GAUSSIAN]
-grid = dict(data=DATA, variant=VARIANTS, n_words=200, n_patches=1500)
-ABLATION_CHECKS = [
-    TINY | {"variant": "full"},
-    TINY | {"variant": "k-means, PCA", "n_patches": 200},
-]
-runs = records.run(
+grid = dict(data=DATA, n_patches=1500)
+settings = records.grid(
+    **grid, variant=VARIANTS, n_words=200, seed=range(5)
+)
+settings += records.grid(
+    **grid, variant=["spherical", "full"], n_words=1000, seed=range(3)
+)
+ablations = records.run(
     "why_ablation",
     ablate,
-    records.grid(**grid, seed=range(5)),
-    check=ABLATION_CHECKS,
+    settings,
+    check=[
+        TINY | {"variant": "full"},
+        TINY | {"variant": "k-means, PCA", "n_patches": 200},
+    ],
     tolerance=CLOSE | {"accuracy": 5},
 )
+runs = tables.pick(ablations, n_words=200)
 STEPS = [  # a description, and the variants before and after
     ("1. Apply PCA before k-means", "k-means", "k-means, PCA"),
     ("2. Fit spherical Gaussians instead", "k-means, PCA", "spherical"),
@@ -415,14 +421,7 @@ claim(
 # we repeat steps 3 and 4 at that size, taking the paper's model from {ref}`ch-words`.
 
 # %% tags=["hide-input"]
-grid |= dict(variant=["spherical", "full"], n_words=1000)
-large = records.run(
-    "why_ablation",
-    ablate,
-    records.grid(**grid, seed=range(3)),
-    check=ABLATION_CHECKS,
-    tolerance=CLOSE | {"accuracy": 5},
-)
+large = tables.pick(ablations, n_words=1000)
 table_2 = records.load("words_accuracy").query("seed < 3")
 table_2 = tables.pick(table_2, method=LEARNT, n_words=1000)
 shapes, labels = [], []  # the two gains, on each data set
