@@ -93,7 +93,7 @@ def quantise(bags, n_train, codes):
 def prepare(bags, n_train, method, n_words, seed, reading):
     """The bags and the options that a reading gives to a method."""
     coded = quantise(bags, n_train, reading.get("codes"))
-    if method in (KMEANS, "STD-LDA"):
+    if method == KMEANS:
         return coded, {}
     # The axes and the prior come from the unquantised descriptors.
     rng, train = np.random.default_rng(seed), bags[:n_train]
@@ -226,6 +226,20 @@ claim(
 # hypothesis.** We can already count the baselines' cells, which the dimension does not affect.
 
 # %% tags=["remove-input"]
+predicted = records.run(
+    "readings_butterflies",
+    by_words,
+    records.grid(
+        seed=range(3),
+        data="butterflies",
+        method=LEARNT,
+        n_words=[200, 500, 1000, 2000],
+        n_patches=1500,
+        reading=READINGS["128 dimensions"],
+    ),
+    check=TINY | dict(method=LEARNT, reading={"D": 128}),
+    tolerance=CLOSE | {"log_p": 0.1},
+)
 table_1, verdicts = records.load("topics_accuracy"), {}
 for W in 200, 500, 1000, 2000:
     runs = pick(table_2, data="butterflies", method=KMEANS, n_words=W)

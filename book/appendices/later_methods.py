@@ -199,7 +199,14 @@ CANDIDATES = {
         dict(method=FISHER, n_words=W, D=256 // W) for W in (8, 16)
     ],
     "long Fisher vector": [
-        dict(method=FISHER, n_words=64, D=D) for D in (64, 128)
+        dict(method=FISHER, n_words=W, D=D)
+        for W, D in [
+            (32, 64),
+            (64, 64),
+            (64, 128),
+            (128, 64),
+            (256, 64),
+        ]
     ],
     "spatial pyramid": [
         dict(method=PYRAMID, n_words=W, n_levels=n)

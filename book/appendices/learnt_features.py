@@ -97,11 +97,11 @@ def classify_tokens(data, held_out, method, option, Cs, seed, every=1):
 
 
 # %%
-CS = [0.1, 1, 10, 100]
+CS = [0.01, 0.1, 1, 10, 100, 1000, 10_000]
 OPTIONS = {
     "mean token": ["none", "unit length", "standardised"],
-    KMEANS: [24, 60, 200],
-    LEARNT: [24, 60, 200],
+    KMEANS: [24, 60, 200, 600],
+    LEARNT: [24, 60, 200, 600],
 }
 CHOSEN = {
     "mean token": ("none", 100),
@@ -119,7 +119,7 @@ BIRD_CHECKS = [
 searched, tested = [], []
 for method, (option, C) in CHOSEN.items():
     fixed = dict(data="birds", method=method)
-    tune = dict(option=OPTIONS[method], Cs=[CS], seed=range(2))
+    tune = dict(option=OPTIONS[method], Cs=[CS], seed=range(3))
     searched += records.grid(**fixed, **tune, held_out="validation")
     test = dict(option=option, Cs=[[C]], seed=range(3))
     tested += records.grid(**fixed, **test, held_out="test")
@@ -255,10 +255,13 @@ def segment_tokens(
 
 
 # %%
-WIDTHS = [0.1, 0.17, 0.3]
-FINE = {"method": "multi-document", "document_sizes": [11, 22]}
-COARSE = {"method": "multi-document", "document_sizes": [22, 44, 88]}
+WIDTHS = [0.1, 0.17, 0.3, 0.5, 1]
+SIZES = [[6, 11], [11, 22], [22, 44, 88], [44, 88, 176]]
+OVERLAPPING = records.grid(
+    method="multi-document", document_sizes=SIZES
+)
 PATCH = {"method": "patch"}
+FINE, COARSE = OVERLAPPING[1:3]
 TUNE = dict(data="voc2005", held_out="validation", seed=0)
 TINY = TUNE | dict(given="masks", n=3)
 BIKE_CHECKS = [
@@ -273,14 +276,14 @@ tried = records.run(
     segment_tokens,
     records.grid(
         **TUNE,
-        model=records.grid(n_words=[10, 30, 100, 300]),
+        model=records.grid(n_words=[3, 10, 30, 100, 300]),
         variants=[
-            [[w, m] for m in (FINE, COARSE, PATCH) for w in WIDTHS]
+            [[w, m] for m in [*OVERLAPPING, PATCH] for w in WIDTHS]
         ],
     )
     + records.grid(
         **TUNE,
-        model=records.grid(C=[1e-4, 0.001, 0.01, 0.1, 1, 10]),
+        model=records.grid(C=[10.0**k for k in range(-6, 3)]),
         variants=[[[width, {}] for width in WIDTHS]],
     ),
     check=BIKE_CHECKS,

@@ -334,15 +334,16 @@ for data, caption in CAPTIONS.items():
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
 EIGHT = {"data": "eth80", "n_labels": 8, "method": "LDA-VOC"}
-FULL = {"features": ETH_FEATURES, "n_words": 1000}
+learnt = [run for run in settings if run["method"] == "LDA-VOC"]
 defaults = records.run(
     "topics_defaults",
     topic_accuracy,
-    records.grid(**EIGHT, **FULL, **DEFAULTS, seed=range(5)),
+    [run | DEFAULTS for run in learnt],
     check=SHORT | EIGHT | DEFAULTS,
     tolerance={"log_p": 0.1, "bayes": 14},
 )
 random = tables.pick(runs, **EIGHT)
+defaults = tables.pick(defaults, **EIGHT)
 gain = paired_interval(defaults.bayes, random.bayes)
 say(f"""TOPIC-BAYES then scores {page.spread(defaults.bayes)}%, against
 {page.spread(random.bayes)}% from the paper's random topics. The gain is
@@ -393,6 +394,23 @@ for (data, n, _), verdict in verdicts.items():
 # on this table, however, and neither would explain why STD-LDA is too high as well. The appendix
 # {ref}`gap-birds` gives the evidence.
 #
+
+# %% tags=["hide-input"]
+N_SEEDS = {"eth80": 3, "birds": 1}  # these fits are slow
+wide = records.run(
+    "topics_dimensions",
+    topic_accuracy,
+    [
+        run | {"n_components": 128}
+        for run in learnt
+        if run["seed"] < N_SEEDS[run["data"]]
+        and (run["data"], run["n_labels"]) != ("birds", 0)
+    ],
+    check=SHORT | dict(data="birds", n_labels=198, n_components=128),
+    tolerance={"log_p": 0.1, "bayes": 14},
+)
+
+# %% [markdown]
 # (topics-rules-agree)=
 # ### Three further claims
 
