@@ -128,6 +128,14 @@ search = records.run(
     check=CHECK,
     tolerance=TOLERANCE,
 )
+WIDER = records.grid(method=METHODS[:2], spread=[2.0, 4.0])
+wider = records.run(
+    "segment_wider",
+    validate_segmenter,
+    records.grid(**TUNE, model=SMALL, variants=[WIDER]),
+    check=CHECK,
+    tolerance=TOLERANCE,
+)
 changes = records.run(
     "segment_settings",
     validate_segmenter,

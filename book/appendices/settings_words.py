@@ -104,6 +104,9 @@ changes = [
     *records.grid(sizes=[middle], resolution=4, blur=1.0),
     *records.grid(sizes=[middle], resolution=[8, 16], blur=0),
     *records.grid(sizes=[[34, 48, 68, 96]], resolution=[4, 8, 11, 16]),
+    *records.grid(
+        sizes=[[*SIZES, 136], SIZES[1:] + [136]], resolution=11
+    ),
 ]
 TINY = dict(data="butterflies", every=4, n_words=8, n_patches=100)
 search = records.run(
