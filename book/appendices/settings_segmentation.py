@@ -36,7 +36,6 @@ from lmvlib.study.metrics import (
 )
 from lmvlib.study.page import interval, listing, published, say
 from lmvlib.study.segment_steps import (
-    ASYMMETRIC,
     BOX,
     CHECK,
     EXAMPLES,
@@ -44,6 +43,7 @@ from lmvlib.study.segment_steps import (
     MASK,
     METHODS,
     OBJECTS,
+    RIVALS,
     SHARES,
     TINY,
     TOLERANCE,
@@ -101,6 +101,7 @@ SIZES = [[6, 9, 13, 20], [12, 17, 24, 34], [17, 24, 34, 48]]
 SIZES += [[24, 34, 48, 68], [34, 48, 68, 96]]
 VARIANTS = records.grid(method=METHODS, spread=[0.15, 0.25, 0.5, 1.0])
 VARIANTS += records.grid(method="patch", blur=[2, 4, 8, 16])
+ASYMMETRIC = {"pull": 8.0, "document_sizes": [33, 66], "overlap": 3}
 CHANGES = {
     "none": {},
     "α = 0.1, in place of 0.5": {"alpha": 0.1},
@@ -159,12 +160,12 @@ claim(
     "17 to 48 is best for every method", all(best.argmax(axis=0) == 2)
 )
 for sizes, scores, tops in zip(SIZES[:3], found, best):
-    used = [{"method": "multi-document"} | v for v in rivals(sizes)]
-    chosen = [scores[VARIANTS.index(variant)] for variant in used]
-    claim(
-        "each has its best width",
-        all(tops[[2, 0, 1, 3]] - chosen < 0.05),
-    )
+    top = dict(zip([*NAMES, "blurred patches"], tops))
+    for name, variant in zip(RIVALS, rivals(sizes)):
+        used = VARIANTS.index({"method": "multi-document"} | variant)
+        claim(
+            "each has its best width", top[name] - scores[used] < 0.05
+        )
 say("""Every method does best with patches of 17 to 48. On these images the
 documents are slightly ahead there, whereas on the test images they are
 slightly behind. {ref}`ch-supervision` compares the methods on the first three rows, and

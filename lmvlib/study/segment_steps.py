@@ -48,8 +48,6 @@ WIDTHS: dict[tuple[int, ...], tuple[float, float, int]] = {
     (17, 24, 34, 48): (0.25, 0.25, 4),
 }
 RIVALS = ["multi-document", "patch-based", "single-document", "blurred patches"]
-# Our asymmetric prior, with the documents that suit it.
-ASYMMETRIC = {"pull": 8.0, "document_sizes": [33, 66], "overlap": 3}
 
 # The small runs that check the records.
 FEW = dict(data="voc2005", name="bikes", n_images=12)
