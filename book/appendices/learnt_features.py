@@ -100,8 +100,8 @@ def classify_tokens(data, held_out, method, option, Cs, seed, every=1):
 CS = [0.01, 0.1, 1, 10, 100, 1000, 10_000]
 OPTIONS = {
     "mean token": ["none", "unit length", "standardised"],
-    KMEANS: [24, 60, 200, 600],
-    LEARNT: [24, 60, 200, 600],
+    KMEANS: [24, 60, 200, 600, 1500],
+    LEARNT: [24, 60, 200, 600, 1500],
 }
 CHOSEN = {
     "mean token": ("none", 100),
