@@ -105,8 +105,8 @@ OPTIONS = {
 }
 CHOSEN = {
     "mean token": ("none", 100),
-    KMEANS: (200, 1),
-    LEARNT: (200, 1),
+    KMEANS: (600, 0.1),
+    LEARNT: (600, 0.1),
 }
 FEW = dict(
     data="birds", held_out="validation", seed=0, every=25, Cs=[10]
@@ -276,7 +276,7 @@ tried = records.run(
     segment_tokens,
     records.grid(
         **TUNE,
-        model=records.grid(n_words=[3, 10, 30, 100, 300]),
+        model=records.grid(n_words=[2, 3, 10, 30, 100, 300]),
         variants=[
             [[w, m] for m in [*OVERLAPPING, PATCH] for w in WIDTHS]
         ],
