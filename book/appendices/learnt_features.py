@@ -52,8 +52,8 @@ def tokens(paths, n_patches=256):
 # ## Classification
 #
 # Each bird has about 256 tokens. The baseline has no vocabulary at all, and gives a linear SVM each
-# image's mean token, scaled in one of three ways. The two vocabularies get 24, 60 or 200 words.
-# Every method is tried with $C$ from 0.1 to 100.
+# image's mean token, scaled in one of three ways. The two vocabularies get 24 to 1,500 words.
+# Every method is tried with $C$ from 0.01 to 10,000.
 
 
 # %%
@@ -154,20 +154,20 @@ listed(
     ["method", "scaling or words", "C", "accuracy"],
     rows,
     caption="""Each method's best setting on Birds, and its validation accuracy
-    (%), as the mean of two seeds.""",
+    (%), as the mean of three seeds.""",
 )
 
 # %% [markdown]
 # (learnt-segment)=
 # ## Segmentation
 #
-# Each bicycle has about 784 tokens, from our grey copy of the photograph. We treat a token as a
+# Each bicycle has about 784 tokens. We treat a token as a
 # patch three cells wide, so that {eq}`documents-pixel` smooths the map. The baseline is a logistic
 # regression on single tokens. It cannot leave a patch's class undecided as the sampler does, so
 # when it is trained from boxes it calls the whole of each box figure.
 #
-# We tried 10 to 300 words with two sets of document sizes, the regression's $C$ from 0.0001 to 10,
-# and for every method three widths of the weight in {eq}`documents-pixel`.
+# We tried 2 to 300 words with four sets of document sizes, the regression's $C$ from $10^{-6}$ to
+# 100, and for every method five widths of the weight in {eq}`documents-pixel`.
 
 
 # %%
@@ -289,18 +289,20 @@ tried = records.run(
     check=BIKE_CHECKS,
     tolerance={"mean": 3},
 )
-BEST = [  # the supervision, the model and its variants
-    ("masks", {"n_words": 100}, [[0.3, FINE], [0.3, PATCH]]),
-    ("masks", {"C": 1}, [[0.17, {}]]),
-    ("boxes", {"n_words": 10}, [[0.3, COARSE], [0.3, PATCH]]),
-    ("boxes", {"C": 1e-4}, [[0.3, {}]]),
-]
+BEST = {  # for each supervision and method, a model and a variant
+    ("masks", "multi-document"): ({"n_words": 100}, [0.3, FINE]),
+    ("masks", "patch-based"): ({"n_words": 100}, [0.3, PATCH]),
+    ("masks", "regression"): ({"C": 1}, [0.17, {}]),
+    ("boxes", "multi-document"): ({"n_words": 3}, [0.3, COARSE]),
+    ("boxes", "patch-based"): ({"n_words": 100}, [0.3, PATCH]),
+    ("boxes", "regression"): ({"C": 1e-4}, [0.3, {}]),
+}
 tested = []
-for given, model, variants in BEST:
-    seeds = [0] if "C" in model else range(3)
+for (given, method), (model, variant) in BEST.items():
+    seeds = [0] if method == "regression" else range(3)
     fixed = dict(data="voc2005", held_out="test", given=given)
     tested += records.grid(
-        **fixed, model=model, variants=[variants], seed=seeds
+        **fixed, model=model, variants=[[variant]], seed=seeds
     )
 segmented = records.run(
     "learnt_segment",
@@ -311,21 +313,18 @@ segmented = records.run(
 )
 
 # %% tags=["hide-input"]
+search = tried.explode(["variants", "mean"])  # a row for each variant
 rows = []
-for given, model, variants in BEST:
-    [(setting, value)] = model.items()
-    runs = pick(tried, given=given)
-    rivals = runs[[setting in other for other in runs.model]]
-    run = pick(rivals, model=model).iloc[0]
-    score = run["mean"][run.variants.index(variants[0])]
-    best = max(max(means[:6]) for means in rivals["mean"])  # not PATCH
-    claim("each method has its best setting", score == best)
-    title = f"regression, C = {value}"
-    if setting == "n_words":
-        title = f"multi-document, {value} words"
-    rows.append([given, title, score])
+for (given, method), (model, variant) in BEST.items():
+    kind = variant[1].get("method")
+    runs = pick(search, given=given)
+    runs = runs[[v[1].get("method") == kind for v in runs.variants]]
+    [score] = pick(runs, model=model, variants=variant)["mean"]
+    claim("it has its best setting", score > runs["mean"].max() - 0.05)
+    [value] = model.values()
+    rows.append([given, method, f"{value:g}", str(variant[0]), score])
 listed(
-    ["supervision", "method", "score"],
+    ["supervision", "method", "words, or C", "width", "score"],
     rows,
     caption="""Each method's best setting on the bicycles, and its
     true-positive rate at equal error (%) on the validation images, for
@@ -333,5 +332,6 @@ listed(
 )
 
 # %% [markdown]
-# In both experiments several of the chosen settings lie at the end of the range that we tried, so a
-# wider search might raise any of these results a little.
+# Some scores level off towards the end of a range. We count settings within 0.05 points of the best
+# as tied, and take one that lies inside the range. With boxes, the multi-document model does best
+# with only three words, and then the size of its documents makes no difference.

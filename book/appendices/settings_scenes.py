@@ -78,6 +78,7 @@ DESCRIPTORS = ["pixels", "sift"]
 INITIAL = steps.OPTIONS | {  # where the search begins
     ML: steps.EM | dict(precision=None),
     steps.ML_2: steps.UNSHARED | dict(precision=None),
+    steps.FIXED_2: steps.UNSHARED | dict(precision=300),
     SVM: dict(power=0.5, C=3),
 }
 del INITIAL[steps.ML_20]
@@ -129,7 +130,7 @@ MODEL_1 = dict(
     init=["images", "random"],
 )
 MODEL_2 = dict(
-    smoothing=[0.001, 0.01, 0.1, 1, 10],
+    smoothing=[0.0001, 0.001, 0.01, 0.1, 1, 10],
     max_iter=[3, 10, 30, 100, 300],
 )
 AXES = {
