@@ -130,8 +130,8 @@ MODEL_1 = dict(
     init=["images", "random"],
 )
 MODEL_2 = dict(
-    smoothing=[0.0001, 0.001, 0.01, 0.1, 1, 10],
     max_iter=[3, 10, 30, 100, 300],
+    smoothing=[0.0001, 0.001, 0.01, 0.1, 1, 10],
 )
 AXES = {
     ML: MODEL_1,
