@@ -130,7 +130,7 @@ MODEL_1 = dict(
     init=["images", "random"],
 )
 MODEL_2 = dict(
-    max_iter=[3, 10, 30, 100, 300],
+    max_iter=[1, 3, 10, 30, 100, 300],
     smoothing=[0.0001, 0.001, 0.01, 0.1, 1, 10],
 )
 AXES = {
