@@ -331,11 +331,11 @@ tables.listed(
 # (gap-pascal)=
 # ## PASCAL
 #
-# On PASCAL, both methods lie 2 to 6 points above the published values. The cause cannot be only the
+# On PASCAL, both methods lie 2 to 7 points above the published values. The cause cannot be only the
 # learnt vocabulary or our use of the boxes, because k-means uses neither and shows most of the same
 # excess. Nor is it the split, which is the official one, or the seed, which moves a result by about
-# half a point. The patch sizes can explain a part at most, since the worst that we
-# {ref}`tried <boxes-table-2>` lose about 2 points.
+# half a point. The patch sizes are an unlikely cause too, since the four ranges that we
+# {ref}`tried <boxes-table-2>` differ by about a point.
 #
 # We have not tested the effect of RootSIFT, of the square roots of the counts, or of our assumption
 # about the paper's measure. Note also that the classes come from different collections of

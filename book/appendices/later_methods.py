@@ -252,9 +252,10 @@ listed(
 
 # %% [markdown]
 # Differences of a point or two here are noise. Both choices of descriptor lie at the edge of the
-# range that we tried, and the long Fisher vector's 64 words were never varied. Butterflies and the
-# grey Birds take the settings of the Birds in colour. The learnt words were not tuned again: they
-# take the $C$ of k-means and the priors of {ref}`ch-words`, and run for 30 sweeps.
+# range that we tried. So do the long Fisher vector's 256 words on Birds, although 64 words score
+# nearly as well. Butterflies and the grey Birds take the settings of the Birds in colour. The
+# learnt words were not tuned again: they take the $C$ of k-means and the priors of {ref}`ch-words`,
+# and run for 30 sweeps.
 #
 # ## The test
 #

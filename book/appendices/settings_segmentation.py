@@ -166,12 +166,14 @@ for sizes, scores, tops in zip(SIZES[:3], found, best):
         claim(
             "each has its best width", top[name] - scores[used] < 0.05
         )
+still = 100 * max(wider["mean"][0]) - best[0, :2].max()
+claim("a still wider weight gains nothing", still < 0.05)
 say("""Every method does best with patches of 17 to 48. On these images the
 documents are slightly ahead there, whereas on the test images they are
 slightly behind. {ref}`ch-supervision` compares the methods on the first three rows, and
 gives each its best width, or the default of 0.25 where the two tie. With the
-smallest patches the baselines prefer the largest width, at which the weight
-is already almost uniform over the patch. Table 4 uses 12 to 34, which is the
+smallest patches the baselines prefer a width of 1, at which the weight is
+already almost uniform over the patch; widths of 2 and 4 tie with it. Table 4 uses 12 to 34, which is the
 library's default.""")
 
 scores = 100 * np.array(changes["mean"][0])

@@ -24,10 +24,15 @@ from lmvlib.study.tables import listed, pick
 
 masked = pick(records.load("segment_masks"), name="bikes", model=TUNED)
 dino = records.load("learnt_segment")
-linear = np.array(["C" in model for model in dino.model])
+dino["method"] = [
+    variant.get("method", "regression")
+    for [(_, variant)] in dino.variants
+]
 examples = {
     "SIFT": masked.iloc[0],
-    "DINOv2": pick(dino[~linear], given="masks").iloc[0],
+    "DINOv2": pick(dino, method="multi-document", given="masks").iloc[
+        0
+    ],
 }
 maps = {
     name: [np.divide(p, 100) for p in run.maps[0]]
@@ -318,8 +323,8 @@ animals.""")
 #
 # ```{warning}
 # The comparison with SIFT is not a fair race. DINOv2's training images came largely from the web,
-# as Birds did, so it may have seen these very photographs. It also sees the birds in colour. The
-# comparisons between methods on the same tokens are fair.
+# as Birds did, so it may have seen these very photographs. It also sees the photographs in colour.
+# The comparisons between methods on the same tokens are fair.
 # ```
 #
 # We first repeat the classification of Birds. The usual baseline for a network needs no vocabulary
@@ -342,7 +347,7 @@ listed(
     rows,
     caption="""Test accuracy (%) on Birds, as the mean ± standard deviation
     over seeds. The SIFT results are those of {ref}`ch-words`, with 1,000
-    words and five seeds. DINOv2 has 200 words and three seeds.""",
+    words and five seeds. DINOv2 has 600 words and three seeds.""",
 )
 learning = paired_bootstrap(right[LEARNT], right[KMEANS])
 counting = paired_bootstrap(right[KMEANS], right["mean token"])
@@ -362,17 +367,18 @@ the background.""")
 # %% tags=["hide-input"]
 boxed = records.load("segment_supervision")
 boxed = pick(boxed, model=TUNED, shares=[0, 1])
-ROWS = {  # the runs, and which of their variants
-    "DINOv2, multi-document": (dino[~linear], 0),
-    "DINOv2, patch-based": (dino[~linear], 1),
-    "DINOv2, logistic regression": (dino[linear], 0),
+ROWS = {
+    "DINOv2, multi-document": "multi-document",
+    "DINOv2, patch-based": "patch",
+    "DINOv2, logistic regression": "regression",
 }
 cells = {"SIFT, multi-document": []} | {name: [] for name in ROWS}
 for key in "mean", "overlap":
     for given, with_sift in ("masks", masked), ("boxes", boxed):
         cells["SIFT, multi-document"] += [percentages(with_sift, key)]
-        for name, (runs, k) in ROWS.items():
-            cells[name] += [pick(runs, given=given)[key].str[k]]
+        for name, method in ROWS.items():
+            runs = pick(dino, method=method, given=given)
+            cells[name] += [runs[key].str[0]]
 heads = ["TPR, masks", "TPR, boxes", "IoU, masks", "IoU, boxes"]
 listed(
     ["method", *heads],
@@ -386,17 +392,21 @@ with_sift, documents, single, regression = np.array(
     [[cell.mean() for cell in row] for row in cells.values()]
 )
 claim(
-    "tokens help greatly, and documents add nothing to them",
+    "tokens help greatly, and the methods compare as the text says",
     min(documents[[1, 3]] - with_sift[[0, 2]]) > 0,
-    all(documents < single + 0.1),
-    all(regression[[0, 2]] > single[[0, 2]]),
-    all(abs(regression - single)[[1, 3]] < 1),
+    all(documents[:2] < single[:2] + 0.1),
+    all(regression[[0, 2]] > np.maximum(single, documents)[[0, 2]]),
+    np.ptp([documents[1], single[1], regression[1]]) < 0.5,
+    0.5 < documents[3] - regression[3] < 1.5,
 )
 
 # %% [markdown]
 # **The descriptors matter far more than the model.** The multi-document model does better with
-# tokens and boxes than with SIFT and masks. The overlapping documents add nothing to single
-# patches, and the logistic regression is the best method with masks and as good as any with boxes.
+# tokens and boxes than with SIFT and masks. With masks, the logistic regression is the best method
+# by both measures. With boxes, all three are within half a point in the true-positive rate, which
+# is the measure that we tuned them for, and the multi-document model leads the regression by about
+# a point of IoU. In neither case do the overlapping documents raise the true-positive rate of
+# single patches.
 #
 # ## Looking back at the two models
 #

@@ -608,9 +608,11 @@ paper numbers them without naming them."""
 table_2("voc2005", pascal, caption)
 for method, W in MODELS:
     mean, low, _ = gains["voc2005", W]
-    claim("PASCAL gains 2 to 3 points", low > 0, 2 < mean < 3)
-    least, most = (2, 3) if (method, W) == (KMEANS, 1000) else (3, 6.5)
-    claim("we are higher", least < excess["voc2005", W, method] < most)
+    claim("PASCAL gains 2 to 4 points", low > 0, 2 <= round(mean) <= 4)
+    points = excess["voc2005", W, method]
+    claim("we are 2 to 7 points higher", 2 <= round(points) <= 7)
+    only = (method, W) == (KMEANS, 1000)
+    claim("only 1,000 k-means words match", (points <= 3) == only)
 
 tried = [[8, 12, 17, 24, 34], [12, 17, 24, 34, 48], SIZES]
 tried += [[24, 34, 48, 68, 96]]
@@ -624,20 +626,21 @@ search = records.run(
     tolerance={"total": 0, "labels": 0, "margin": 0.3},
 )
 rates = search.accuracy.map(np.mean)
-say(f"""The objects in PASCAL can be much smaller than a bird, so we chose the
-patch sizes afresh, with k-means words on the official validation images.
-The four ranges that we tried scored from {rates.min():.1f}% to
-{rates.max():.1f}%, and the table uses the best, which has sides from
-{SIZES[0]} to {SIZES[-1]} pixels in an image of 200 × 200 pixels. The sides
-grow in proportion in a larger image.""")
-claim("those sizes do best", tried[rates.argmax()] == SIZES)
-claim("the worst lose about 2 points", 1.5 < np.ptp(rates) < 2.5)
+say(f"""The objects in PASCAL can be much smaller than a bird, so its patches
+are smaller too. Their sides are {SIZES[0]} to {SIZES[-1]} pixels in an image of
+200 × 200 pixels, and grow in proportion in a larger image. We chose them with
+k-means words on the official validation images, but from a grey, re-encoded
+copy. On the original files, the four ranges that we tried score from
+{rates.min():.1f}% to {rates.max():.1f}% in one run each, and ours is the lowest.
+Tuning again might therefore raise both methods a little.""")
+claim("our sizes validate worst", tried[rates.argmin()] == SIZES)
+claim("the sizes matter by about a point", round(np.ptp(rates)) == 1)
 
 # %% [markdown]
 # (boxes-verdict)=
-# **The claim holds on PASCAL too**, at every size. The gain is 2 to 3 points, and as in the paper
+# **The claim holds on PASCAL too**, at every size. The gain is 2 to 4 points, and as in the paper
 # it is smaller than on Birds and Butterflies, where k-means leaves more errors to remove. The
-# intervals cover only the seeds, since all the runs share one test set. **Both methods score 2 to 6
+# intervals cover only the seeds, since all the runs share one test set. **Both methods score 2 to 7
 # points above the published values**, so only k-means with 1,000 words is close enough to match. We
 # {ref}`have not found the reason <gap-pascal>`.
 #
