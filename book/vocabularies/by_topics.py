@@ -396,15 +396,16 @@ for (data, n, _), verdict in verdicts.items():
 #
 
 # %% tags=["hide-input"]
-N_SEEDS = {"eth80": 3, "birds": 1}  # these fits are slow
+# These fits are slow, so only the rows that vary most get three seeds.
+N_SEEDS = {("eth80", 0): 3, ("eth80", 8): 3, ("eth80", 176): 1}
+N_SEEDS |= {("birds", n): 1 for n in (66, 198, 300)}
 wide = records.run(
     "topics_dimensions",
     topic_accuracy,
     [
         run | {"n_components": 128}
         for run in learnt
-        if run["seed"] < N_SEEDS[run["data"]]
-        and (run["data"], run["n_labels"]) != ("birds", 0)
+        if run["seed"] < N_SEEDS.get((run["data"], run["n_labels"]), 0)
     ],
     check=SHORT | dict(data="birds", n_labels=198, n_components=128),
     tolerance={"log_p": 0.1, "bayes": 14},

@@ -37,8 +37,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     ML: EM | {"precision": None, "smoothing": 0.01},
     ML_20: EM | {"precision": None, "smoothing": 0.01, "n_steps": 20},
     FIXED: EM | {"precision": 300},
-    ML_2: UNSHARED | {"precision": None, "max_iter": 10, "smoothing": 0.01},
-    FIXED_2: UNSHARED | {"precision": 300},
+    ML_2: UNSHARED | {"precision": None, "max_iter": 1},
+    FIXED_2: UNSHARED | {"precision": 300, "smoothing": 0.001},
     TEXTON: {"n_themes": 1, "share_themes": False, "smoothing": 0.1},
     SVM: {"power": 0.5, "C": 1},
 }
