@@ -56,8 +56,8 @@ show(
 # positions, and in the end neural networks replaced SIFT. This chapter explains the three, and asks
 # whether *learnt words*, by which we mean the vocabulary of Larlus and Jurie, are still worth
 # having. **With SIFT, their counts remain an excellent short description of a bird or a butterfly.
-# With a network's descriptors every method that we compare improves, and the topic models have no
-# advantage over simple baselines.**
+# With a network's descriptors every method that we compare improves, and the topic models have
+# little or no advantage over simple baselines.**
 #
 # ## The Fisher vector
 #
@@ -240,18 +240,20 @@ SETS = {
     "Butterflies": "butterflies",
     "15 scenes": "scenes_more",
 }
+is_long = (runs.method == "Fisher vector") & (runs.dimension > 512)
 ROWS = {
-    "k-means words": ("k-means", 512),
-    "learnt words": ("the paper's model", 512),
-    "short Fisher vector": ("Fisher vector", 512),
-    "long Fisher vector": ("Fisher vector", 8192),
-    "pyramid of k-means words": ("pyramid", 10752),
+    "k-means words": pick(runs, method="k-means"),
+    "learnt words": pick(runs, method="the paper's model"),
+    "short Fisher vector": pick(runs[~is_long], method="Fisher vector"),
+    "long Fisher vector": runs[is_long],
+    "pyramid of k-means words": pick(runs, method="pyramid"),
 }
 rows, hits = [], {}
-for name, (method, length) in ROWS.items():
-    rows.append([name, f"{length:,}"])
+for name, of_method in ROWS.items():
+    lengths = sorted(set(of_method.dimension))
+    rows.append([name, " or ".join(f"{n:,}" for n in lengths)])
     for title, data in SETS.items():
-        own = pick(runs, data=data, method=method, dimension=length)
+        own = pick(of_method, data=data)
         rows[-1].append(own.accuracy)
         hits[name, title] = [
             [100 * int(r) for r in s] for s in own.right
@@ -261,8 +263,8 @@ listed(
     rows,
     caption="""Test accuracy (%) on one split, as the mean ± standard
     deviation over three seeds. The short Fisher vector has 8 words in 32
-    dimensions, and the long one has 64 words in 64 dimensions. The other
-    methods have 512 words.""",
+    dimensions. The long one has 64 dimensions, with 256 words for the animals
+    and 128 for the scenes. The other methods have 512 words.""",
 )
 
 
@@ -280,16 +282,16 @@ layout = gains("pyramid of k-means words", "k-means words")
 claim(
     "the methods compare as the two paragraphs below say",
     [judge(*gain) for gain in short] == ["holds", "holds", "fails"],
-    [judge(*gain) for gain in long] == 2 * ["inconclusive"] + ["fails"],
+    [judge(*gain) for gain in long]
+    == ["fails", "inconclusive", "fails"],
     layout[2][0] > max(layout[0][0], layout[1][0]),
 )
 say(f"""**On the animals, learnt words are the best short description.**
-They are far ahead of a Fisher vector of the same length, and level with
-one that is 16 times as long. Their accuracy minus that of the long
-vector is {interval(*long[0])}
-points on Birds and {interval(*long[1])} on Butterflies, with 95%
-bootstrap intervals over the test images. We never varied the long
-vector's number of words, so a better one may exist.""")
+They are far ahead of a Fisher vector of the same length. One that is 64
+times as long beats them on Birds, and is level with them on Butterflies.
+Their accuracy minus that of the long vector is {interval(*long[0])} and
+{interval(*long[1])} points, with 95% bootstrap intervals over the test
+images.""")
 say(f"""**On the scenes, Fisher vectors win by far.** Even the short one
 beats learnt words by {-short[2][0]:.1f} points, and the long one by
 {-long[2][0]:.1f}, without using any labels to learn its words. The
@@ -351,7 +353,7 @@ listed(
 )
 learning = paired_bootstrap(right[LEARNT], right[KMEANS])
 counting = paired_bootstrap(right[KMEANS], right["mean token"])
-claim("k-means words are best", learning[0] < 0 < counting[1])
+claim("learnt words gain nothing", learning[0] < 0 < counting[1])
 say(f"""**With tokens, learnt words no longer beat k-means words.** Their
 accuracy minus that of k-means words is {interval(*learning)} points,
 with a 95% bootstrap interval over the test images. So few errors are

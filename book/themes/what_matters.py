@@ -402,9 +402,10 @@ claim(
 
 # %% [markdown]
 # **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
-# paper's claim is inconclusive with pixels and fails with SIFT. The same is true of Model 2. (We
-# stop its EM after only 10 iterations, because validation chose that number.) We cannot rule out
-# that the authors' texton model was weaker than ours, since they do not say how theirs was fitted.
+# paper's claim is inconclusive with pixels and fails with SIFT. The same is true of Model 2.
+# (Validation stops its EM after a single iteration, because a longer fit only lowers its accuracy.)
+# We cannot rule out that the authors' texton model was weaker than ours, since they do not say how
+# theirs was fitted.
 #
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
