@@ -82,11 +82,13 @@ show(
 #    when the patches are very small**, and even then, blurring the single patches' result does as
 #    well. With larger patches they gain nothing, whether they learn from masks or from boxes.
 # 4. **Larlus and Jurie's sampler has not converged after their 50 sweeps**, in our test with 200
-#    words. With very few labelled images it can also stay in a poor local mode, although more
-#    probable and more accurate states exist.
-# 5. **With descriptors from the neural network DINOv2, simple baselines match or beat Larlus and
-#    Jurie's models**, on birds and on bicycles. Every method becomes much more accurate, although
-#    the network may have seen some of these photographs in its training.
+#    words on Birds. On ETH-80 with only 8 labelled images it can also stay in a poor local mode,
+#    although more probable and more accurate states exist.
+# 5. **With descriptors from the neural network DINOv2, Larlus and Jurie's models have little or no
+#    advantage over simple baselines.** On Birds, k-means words do as well as learnt words. On
+#    bicycles, a logistic regression is best when trained from masks, and at most about a point
+#    behind when trained from boxes. Every method becomes much more accurate, although the network
+#    may have seen some of these photographs in its training.
 #
 # The chapters explain all of these terms. {ref}`ch-summary` gives the evidence in two pages, and
 # {ref}`the scorecard <ch-scorecard>` has a verdict for every published result.
