@@ -82,8 +82,8 @@ show(
 #    when the patches are very small**, and even then, blurring the single patches' result does as
 #    well. With larger patches they gain nothing, whether they learn from masks or from boxes.
 # 4. **Larlus and Jurie's sampler has not converged after their 50 sweeps**, in our test with 200
-#    words on Birds. On ETH-80 with only 8 labelled images it can also stay in a poor local mode,
-#    although more probable and more accurate states exist.
+#    words on Birds. On ETH-80, with only 8 labelled images and our 48 dimensions, it can also stay
+#    in a poor local mode, although more probable and more accurate states exist.
 # 5. **With descriptors from the neural network DINOv2, Larlus and Jurie's models have little or no
 #    advantage over simple baselines.** On Birds, k-means words do as well as learnt words. On
 #    bicycles, a logistic regression is best when trained from masks, and at most about a point

@@ -324,9 +324,9 @@ say(f"""Over {len(SEEDS)} seeds, LDA-VOC scores
     {spread(full_size)}% and STD-LDA
     {spread(accuracies(large, "random", 8, "STD-LDA"))}%, so **ten objects do
     not close the gap** to the {goal:.1f}% published for LDA-VOC. Its runs
-    range from {full_size.min():.1f}% to {full_size.max():.1f}%, so the published
-    accuracy is within reach. What we cannot reproduce is the published runs'
-    consistency.""")
+    range from {full_size.min():.1f}% to {full_size.max():.1f}%, and so are
+    far less consistent than the published ones. {{ref}}`The dimension of the
+    Gaussians <topics-dimensions>` is a more promising explanation.""")
 claim(
     "the mean is lower than published, and the best run is not",
     match(full_size, goal) == "lower",

@@ -29,6 +29,8 @@
 # and a second divides each branch into its share of the $n$ codes.
 
 # %% tags=["hide-input"]
+from contextlib import suppress
+
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
@@ -222,10 +224,10 @@ claim(
 # If the dimension were the whole difference, then with 128 dimensions, and all else as in
 # {ref}`ch-topics` and {ref}`ch-words`, every cell of Butterflies in Table 2 and every cell of
 # Table 1 would match the published value within 3 points. None of those cells took part in the
-# choice. **We have not run the learnt words on them in 128 dimensions, so the reading is a
-# hypothesis.** We can already count the baselines' cells, which the dimension does not affect.
+# choice, and we committed this prediction before running any of them. {ref}`The runs of Table 1
+# <topics-dimensions>` are in the main text, and those of Butterflies follow.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 predicted = records.run(
     "readings_butterflies",
     by_words,
@@ -240,30 +242,96 @@ predicted = records.run(
     check=TINY | dict(method=LEARNT, reading={"D": 128}),
     tolerance=CLOSE | {"log_p": 0.1},
 )
-table_1, verdicts = records.load("topics_accuracy"), {}
-for W in 200, 500, 1000, 2000:
-    runs = pick(table_2, data="butterflies", method=KMEANS, n_words=W)
-    value = published(f"lj/words/butterflies/{W}/kmeans-bof")
-    verdicts["butterflies", W] = match(runs.accuracy, value)
-plain = pick(table_1, method="STD-LDA").query("n_labels > 0")
-for (data, n), runs in plain.groupby(["data", "n_labels"]):
-    for rule in "bayes", "svm":
-        if (n, rule) != (66, "bayes"):  # the paper prints a dash
-            value = published(
-                f"lj/topics/{data}/{n}/{rule}/std-lda/mean"
-            )
-            verdicts[data, n, rule] = match(runs[rule], value)
-on_birds = [v for cell, v in verdicts.items() if cell[0] == "birds"]
-say(f"""Of these {len(verdicts)} cells,
-{list(verdicts.values()).count("matches")} match. All {len(on_birds)} cells of
-STD-LDA on Birds are too high, so the dimension cannot explain all of
-Table 1. The one other miss is k-means with 200 words on Butterflies.""")
-misses = [cell for cell, v in verdicts.items() if v != "matches"]
-claim(
-    "STD-LDA on Birds is too high, and one other cell misses",
-    set(on_birds) == {"higher"},
-    [c for c in misses if c[0] != "birds"] == [("butterflies", 200)],
+rows, by_size = [], {}
+for W, new in predicted.groupby("n_words"):
+    old = pick(table_2, data="butterflies", method=LEARNT, n_words=W)
+    old = old[old.seed.isin(new.seed)]
+    goal = published(f"lj/words/butterflies/{W}/lda-voc-bof")
+    by_size[W] = new.accuracy.mean() - goal
+    rows.append([W, old.accuracy, new.accuracy, f"*{goal:.1f}*"])
+tables.listed(
+    ["words", "48 dimensions", "128 dimensions", "published"],
+    rows,
+    caption="""Test accuracy (%) of the learnt words on Butterflies: mean ±
+    standard deviation over the same three seeds.""",
 )
+claim(
+    "only 200 words miss, by 4 points",
+    round(by_size[200]) == 4,
+    all(abs(by_size[W]) <= 3 for W in (500, 1000, 2000)),
+)
+
+# %% [markdown]
+# We now count the cells that match, with the reading and with our own tuned settings. The baselines
+# have no Gaussians, so their cells are the same under both.
+
+
+# %% tags=["hide-input"]
+def word_verdicts(runs, method):
+    """A verdict for each of a method's cells of Butterflies."""
+    runs = pick(runs, data="butterflies", method=method)
+    key = "lj/words/butterflies/{}/" + method.lower()
+    return [
+        match(cell.accuracy, published(key.format(W)))
+        for W, cell in runs.groupby("n_words")
+    ]
+
+
+def topic_verdicts(runs, method, data):
+    """Likewise for Table 1, in which a dash is not a cell."""
+    verdicts = []
+    for n, cell in pick(runs, method=method, data=data).groupby(
+        "n_labels"
+    ):
+        for rule in "bayes", "svm":
+            key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}/mean"
+            with suppress(KeyError):
+                goal = published(key)
+                verdicts.append(
+                    match(cell[rule if n else "matched"], goal)
+                )
+    return verdicts
+
+
+table_1 = records.load("topics_accuracy")
+in_128 = records.load("topics_dimensions")
+# The verdicts with our settings, and with the reading.
+PARTS = {
+    "Butterflies, learnt words": [
+        word_verdicts(runs, LEARNT) for runs in (table_2, predicted)
+    ],
+    "Butterflies, k-means": 2 * [word_verdicts(table_2, KMEANS)],
+}
+for data, title in ("eth80", "ETH-80"), ("birds", "Birds"):
+    PARTS[f"{title}, LDA-VOC"] = [
+        topic_verdicts(runs, "LDA-VOC", data)
+        for runs in (table_1, in_128)
+    ]
+    plain = topic_verdicts(table_1, "STD-LDA", data)
+    PARTS[f"{title}, STD-LDA"] = [plain, plain]
+counts = {
+    part: [len(read), tuned.count("matches"), read.count("matches")]
+    for part, (tuned, read) in PARTS.items()
+}
+counts["all"] = np.sum(list(counts.values()), axis=0).tolist()
+tables.listed(
+    ["cells of", "how many", "our settings", "128 dimensions"],
+    [[part, *row] for part, row in counts.items()],
+    caption="""The predicted cells, and how many of them match the paper within
+    3 points. Our settings have five seeds, and the reading has one or three.""",
+)
+claim(
+    "15 of 28 cells match in place of 11, and none of the 11 on Birds",
+    counts["all"] == [28, 11, 15],
+    PARTS["Birds, LDA-VOC"][1] + PARTS["Birds, STD-LDA"][1]
+    == 11 * ["higher"],
+)
+
+# %% [markdown]
+# **The reading predicts 15 of the 28 cells**, where our own settings match 11. That is short of the
+# two thirds that we had set as our aim. Nearly all the misses lie in one place, for it matches 15
+# of the 17 cells of Butterflies and ETH-80, and none of the 11 of Birds. Five of those 11 belong to
+# STD-LDA, so no choice about the Gaussians could have repaired them.
 
 # %% [markdown]
 # (birds-ruled-out)=
@@ -344,10 +412,11 @@ tables.listed(
 #
 # ## Conclusion
 #
-# On Birds, our reduction to 48 dimensions accounts for most of the excess of the small learnt
-# vocabulary, while a weak prior and coarse quantisation both fit the published table less well.
-# Each of these results rests on one seed, and we compared them knowing the published values. The
-# excess of both topic models on Birds, and that of both methods on PASCAL, remain unexplained.
+# Our reduction to 48 dimensions accounts for most of the excess of the small learnt vocabularies.
+# We chose this reading on Birds, with one seed and knowing the published values, and it then
+# predicted most of the cells of Butterflies and ETH-80. A weak prior and coarse quantisation both
+# fit Birds less well. The excess of both topic models on Birds, and that of both methods on PASCAL,
+# remain unexplained.
 #
 # ## Exercises
 #

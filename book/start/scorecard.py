@@ -190,7 +190,7 @@ def by_topics(data, n_labels, rule, method="LDA-VOC"):
 
 
 over_lda, over_none = [], []
-for data, why in ("eth80", "gap-eth"), ("birds", "gap-birds"):
+for data, why in ("eth80", "topics-dimensions"), ("birds", "gap-birds"):
     ours = {}
     for n, rule, method in product(
         N_LABELS[data], ["bayes", "svm"], MODELS

@@ -328,8 +328,8 @@ for data, caption in CAPTIONS.items():
 # spreads the labels along these links, and starts every image in the topic of the class that
 # reaches it. If a short trial shows the topics drifting away from those classes, it fits the
 # labelled images alone instead. This is our addition, so it has no part in the verdict. We run
-# LDA-VOC on ETH-80 with 8 labels again from this initialisation, keeping the seeds and the labelled
-# images.
+# LDA-VOC again from this initialisation, keeping the seeds and the labelled images. With no labels
+# the library uses random topics too, so we leave that case out.
 
 # %% tags=["hide-input"]
 DEFAULTS = {"topic_init": "auto", "unlabelled_weight": "auto"}
@@ -338,24 +338,34 @@ learnt = [run for run in settings if run["method"] == "LDA-VOC"]
 defaults = records.run(
     "topics_defaults",
     topic_accuracy,
-    [run | DEFAULTS for run in learnt],
+    [
+        run | DEFAULTS
+        for run in learnt
+        if run["n_labels"] > 0
+        and (run["seed"] < 3 or run["n_labels"] == 8)
+    ],
     check=SHORT | EIGHT | DEFAULTS,
     tolerance={"log_p": 0.1, "bayes": 14},
 )
-random = tables.pick(runs, **EIGHT)
-defaults = tables.pick(defaults, **EIGHT)
-gain = paired_interval(defaults.bayes, random.bayes)
-say(f"""TOPIC-BAYES then scores {page.spread(defaults.bayes)}%, against
-{page.spread(random.bayes)}% from the paper's random topics. The gain is
-{interval(*gain)} points, with its 95% confidence interval in brackets. Five
-seeds are too few to establish it, and the mean is still below the published
-one.""")
-claim(
-    "the gain is not established, and does not close the gap",
-    judge(*gain) == "inconclusive",
-    defaults.bayes.mean()
-    < published("lj/topics/eth80/8/bayes/lda-voc/mean"),
+TITLES = {"eth80": "ETH-80", "birds": "Birds"}
+rows, by_default = [], {}
+for (data, n), new in defaults.groupby(
+    ["data", "n_labels"], sort=False
+):
+    old = tables.pick(runs, data=data, n_labels=n, method="LDA-VOC")
+    old = old[old.seed.isin(new.seed)]
+    gain = by_default[data, n] = paired_interval(new.bayes, old.bayes)
+    rows.append(
+        [TITLES[data], n, old.bayes, new.bayes, interval(*gain)]
+    )
+tables.listed(
+    ["data", "labels", "random topics", "library's default", "gain"],
+    rows,
+    caption="""Accuracy (%) of LDA-VOC with TOPIC-BAYES from the two
+    initialisations, with a 95% confidence interval for the gain. The row with
+    8 labels has five seeds, and the others have the first three.""",
 )
+# DEFAULTS
 
 # %% [markdown]
 # ## Verdict
@@ -383,17 +393,16 @@ for (data, n, _), verdict in verdicts.items():
 # %% [markdown]
 # **Our accuracy for LDA-VOC matches the published one only on ETH-80 with 176 labels.** With fewer
 # labels it is lower, and with 8 it also varies far more than the published runs do. As we saw in
-# {ref}`ch-convergence`, the sampler can remain in a poor local mode when labels are scarce. We
-# {ref}`have not found out <gap-eth>` why the published runs escaped this.
+# {ref}`ch-convergence`, the sampler can remain in a poor local mode when labels are scarce. On
+# Birds we are far *above* the paper, which means that our experiment differs from theirs.
 #
-# On Birds we are far *above* the paper, which means that our experiment differs from theirs. We
-# know of two differences. Our Gaussians have 48 dimensions where theirs have 128, and they applied
-# {ref}`vector quantisation <def-vector-quantisation>` to their descriptors to save memory, with a
-# number of codes that they do not give. When we classify by the counts of 1,000 learnt words, the
-# dimension hardly matters and quantisation costs several points. We have not measured their effect
-# on this table, however, and neither would explain why STD-LDA is too high as well. The appendix
-# {ref}`gap-birds` gives the evidence.
+# (topics-dimensions)=
+# ### In the paper's 128 dimensions
 #
+# One known difference is that our Gaussians have 48 dimensions where theirs have 128. Among
+# {ref}`ten changes that we tried <gap-readings>` on another of their experiments, removing this
+# difference fitted best. We then predicted that it would also make this table match, and ran
+# LDA-VOC again with nothing else changed.
 
 # %% tags=["hide-input"]
 # These fits are slow, so only the rows that vary most get three seeds.
@@ -410,8 +419,38 @@ wide = records.run(
     check=SHORT | dict(data="birds", n_labels=198, n_components=128),
     tolerance={"log_p": 0.1, "bayes": 14},
 )
+wide["bayes"] = wide.bayes.fillna(wide.matched)
+rows = []
+for data, n in N_SEEDS:
+    new = tables.pick(wide, data=data, n_labels=n)
+    old = tables.pick(runs, data=data, n_labels=n, method="LDA-VOC")
+    old = old[old.seed.isin(new.seed)]
+    goal = published(f"lj/topics/{data}/{n}/bayes/lda-voc/mean")
+    rows.append(
+        [TITLES[data], n, old.bayes, new.bayes, f"*{goal:.1f}*"]
+    )
+    if data == "eth80":
+        claim("ETH-80 matches", match(new.bayes, goal) == "matches")
+    else:
+        claim("Birds is far too high", new.bayes.mean() > goal + 14)
+    if len(new) > 1:
+        gain = paired_interval(new.bayes, old.bayes)
+        claim("the gain is unclear", judge(*gain) == "inconclusive")
+tables.listed(
+    ["data", "labels", "48 dimensions", "128 dimensions", "published"],
+    rows,
+    caption="""Accuracy (%) of LDA-VOC with TOPIC-BAYES. These fits are slow,
+    so the first two rows have three seeds and the others have one. Both of our
+    columns use the same seeds.""",
+)
 
 # %% [markdown]
+# **The prediction comes true on ETH-80, and fails on Birds.** In 128 dimensions every row of ETH-80
+# matches the paper. Our reduction to 48 may therefore be why we were lower there, although three
+# such noisy seeds do not establish a gain. Birds stays at least 14 points too high. Its baseline
+# STD-LDA, which has no Gaussians, is too high as well, so some other difference must be at work.
+# The appendix {ref}`gap-birds` lists the causes that we have ruled out.
+#
 # (topics-rules-agree)=
 # ### Three further claims
 

@@ -276,10 +276,11 @@ table_2("butterflies", runs, caption)
 # the published ones. The likeliest reason is that we reduce the descriptors to 48 dimensions,
 # while the paper keeps all 128. In 128 dimensions a Gaussian has about seven times as many
 # parameters to learn. We tried {ref}`ten changes to our experiment <gap-readings>` on Birds, with
-# one seed each, and using 128 dimensions comes closest to the published accuracies. We chose it by
-# those accuracies, and have not tested it on Butterflies. Vector quantisation of the descriptors,
-# which the paper mentions without giving the number of codes, fits less well: it removes most of
-# the gain at both sizes that we tried.
+# one seed each, and using 128 dimensions comes closest to the published accuracies. Since we chose
+# it by those accuracies, we {ref}`tested it on Butterflies <gap-predictions>`. There it matches the
+# paper at three of the four sizes, and with 200 words it is still 4 points too high. Vector
+# quantisation of the descriptors, which the paper mentions without giving the number of codes, fits
+# less well: it removes most of the gain at both sizes that we tried.
 
 # %% tags=["remove-input"]
 accuracy = runs.groupby(["data", "method", "n_words"]).accuracy.mean()
