@@ -173,8 +173,8 @@ documents are slightly ahead there, whereas on the test images they are
 slightly behind. {ref}`ch-supervision` compares the methods on the first three rows, and
 gives each its best width, or the default of 0.25 where the two tie. With the
 smallest patches the baselines prefer a width of 1, at which the weight is
-already almost uniform over the patch; widths of 2 and 4 tie with it. Table 4 uses 12 to 34, which is the
-library's default.""")
+already almost uniform over the patch; widths of 2 and 4 tie with it.
+Table 4 uses 12 to 34, which is the library's default.""")
 
 scores = 100 * np.array(changes["mean"][0])
 listed(
