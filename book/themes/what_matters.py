@@ -396,16 +396,20 @@ verdicts = compare_with_textons(
 )
 claim(
     "the gains have the verdicts that the next paragraphs give",
-    verdicts[:4] == 2 * ["inconclusive", "fails"],
+    verdicts[:4] == ["inconclusive", "fails", "holds", "holds"],
     verdicts[4:] == ["holds", "inconclusive"] + ["holds"] * 4,
 )
+for descriptor in DESCRIPTORS:
+    runs = tables.pick(models, descriptor=descriptor)
+    gain, _, _ = tables.gain(runs, "method", steps.ML_2, TEXTON)
+    claim("Model 2 gains under half a point", gain < 0.5)
 
 # %% [markdown]
 # **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
-# paper's claim is inconclusive with pixels and fails with SIFT. The same is true of Model 2.
-# (Validation stops its EM after a single iteration, because a longer fit only lowers its accuracy.)
-# We cannot rule out that the authors' texton model was weaker than ours, since they do not say how
-# theirs was fitted.
+# paper's claim is inconclusive with pixels and fails with SIFT. Model 2 gains less than half a
+# point, and it is hardly a maximum-likelihood fit at all: validation stops its EM after a single
+# iteration, because a longer fit only lowers its accuracy. We cannot rule out that the authors'
+# texton model was weaker than ours, since they do not say how theirs was fitted.
 #
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
@@ -429,13 +433,14 @@ verdicts = compare_with_textons(
     for {SIZE["n_train"]} images.""",
 )
 claim(
-    "a learnt concentration loses, and a fixed one wins",
-    verdicts[:6] == 2 * ["fails"] + 4 * ["holds"],
+    "a learnt concentration loses, and a fixed one mostly wins",
+    verdicts[:6] == 2 * ["fails"] + 3 * ["holds"] + ["inconclusive"],
 )
 
 # %% [markdown]
 # **With few images, the concentration decides whether themes help or harm.** Maximum likelihood now
-# loses to the texton model by a wide margin, whereas both models beat it when $s$ is fixed.
+# loses to the texton model by a wide margin, whereas both models beat it when $s$ is fixed. Only
+# Model 2's gain with SIFT is inconclusive.
 #
 # ### Why the concentration matters
 #
@@ -543,10 +548,13 @@ say(f"""The bursts are real, for the test images' counts have about
     {excess:.0f} times the variance that the texton model predicts, on
     average over the two descriptors.""")
 rows, verdicts = [], []
-for results, method in (models, steps.FIXED_2), (scarce, FIXED):
+for results in models, scarce:
     n_train = results.n_train.iloc[0]
     for d in DESCRIPTORS:
-        themed = tables.pick(results, method=method, descriptor=d)
+        runs = tables.pick(results, descriptor=d)
+        means = runs.groupby("method").accuracy.mean()
+        method = means.drop([SVM, TEXTON]).idxmax()
+        themed = tables.pick(runs, method=method)
         roots = tables.pick(bursts, n_train=n_train, descriptor=d)
         gain = paired_interval(themed.accuracy, roots.accuracy)
         row = [n_train, LABELS[d], LABELS[method], roots.accuracy]
@@ -574,8 +582,7 @@ claim(
 #
 # - Dense patches beat interest points, and SIFT beats pixels. A larger codebook keeps helping,
 #   whereas more images and more themes soon stop helping.
-# - Maximum likelihood learns a concentration that is too low for classification, and the paper's
-#   models show no clear advantage over the texton model.
+# - Maximum likelihood learns a concentration that is too low for classification, and the paper's models gain little or nothing over the texton model.
 # - With a fixed concentration, themes help in three cases: with pixels, with few training images,
 #   and when each category has its own themes. Square roots of the counts give the same gain with
 #   pixels, but not with SIFT. With 100 images per category an SVM beats every theme model.

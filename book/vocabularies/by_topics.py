@@ -365,7 +365,19 @@ tables.listed(
     initialisations, with a 95% confidence interval for the gain. The row with
     8 labels has five seeds, and the others have the first three.""",
 )
-# DEFAULTS
+clear = [
+    row for row, gain in by_default.items() if judge(*gain) == "holds"
+]
+claim(
+    "the default gains 4 points on Birds with few labels, and never loses",
+    clear == [("birds", 66), ("birds", 198)],
+    all(round(by_default[row][0]) == 4 for row in clear),
+    all(judge(*gain) != "fails" for gain in by_default.values()),
+)
+
+# %% [markdown]
+# The library's initialisation gains about 4 points on Birds with 66 or 198 labels. In the other
+# rows the difference is inconclusive, even on ETH-80 with 8 labels, where the seeds vary most.
 
 # %% [markdown]
 # ## Verdict
