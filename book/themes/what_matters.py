@@ -582,7 +582,8 @@ claim(
 #
 # - Dense patches beat interest points, and SIFT beats pixels. A larger codebook keeps helping,
 #   whereas more images and more themes soon stop helping.
-# - Maximum likelihood learns a concentration that is too low for classification, and the paper's models gain little or nothing over the texton model.
+# - Maximum likelihood learns a concentration that is too low for classification, and the paper's
+#   models gain little or nothing over the texton model.
 # - With a fixed concentration, themes help in three cases: with pixels, with few training images,
 #   and when each category has its own themes. Square roots of the counts give the same gain with
 #   pixels, but not with SIFT. With 100 images per category an SVM beats every theme model.
