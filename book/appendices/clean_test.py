@@ -10,7 +10,8 @@
 # We kept {ref}`two such sets <ref-data>` aside: two more categories of scene, and five more objects
 # of each ETH-80 class. For each set we **first committed the settings and numerical predictions**
 # to the repository (commits `868befa` and `068e49f`), and then scored it. None of the six predicted
-# accuracies for the scenes came true, and most of the ten for the objects did.
+# accuracies for the scenes came true, and seven of the ten for the objects did (nine, when we
+# scored them again on the original files).
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -242,7 +243,8 @@ old = run_objects("eth80", "old")
 # objects. At that width, about one prediction in five should miss by chance. We made the
 # predictions from grey, re-encoded copies of the images, and on such copies of the new objects
 # seven of the ten came true. The table below is a second scoring, on the original files, with the
-# predictions and the settings unchanged.
+# predictions and the settings unchanged. Its old objects are the originals too, so the intervals
+# are not centred on that column.
 
 # %%
 PREDICTED_ETH = {  # TOPIC-BAYES, for LDA-VOC and for STD-LDA

@@ -224,8 +224,10 @@ claim(
 # If the dimension were the whole difference, then with 128 dimensions, and all else as in
 # {ref}`ch-topics` and {ref}`ch-words`, every cell of Butterflies in Table 2 and every cell of
 # Table 1 would match the published value within 3 points. None of those cells took part in the
-# choice, and we committed this prediction before running any of them. {ref}`The runs of Table 1
-# <topics-dimensions>` are in the main text, and those of Butterflies follow.
+# choice, and we committed this prediction before running the learnt words on any of them in 128
+# dimensions. The 13 cells of the baselines were already known.
+# {ref}`The runs of Table 1 <topics-dimensions>` are in the main text, and those of Butterflies
+# follow.
 
 # %% tags=["hide-input"]
 predicted = records.run(
@@ -320,18 +322,23 @@ tables.listed(
     caption="""The predicted cells, and how many of them match the paper within
     3 points. Our settings have five seeds, and the reading has one or three.""",
 )
+learnt_cells = [
+    counts[part] for part in PARTS if part.endswith(("words", "VOC"))
+]
 claim(
     "15 of 28 cells match in place of 11, and none of the 11 on Birds",
     counts["all"] == [28, 11, 15],
+    np.sum(learnt_cells, axis=0).tolist() == [15, 4, 8],
     PARTS["Birds, LDA-VOC"][1] + PARTS["Birds, STD-LDA"][1]
     == 11 * ["higher"],
 )
 
 # %% [markdown]
-# **The reading predicts 15 of the 28 cells**, where our own settings match 11. That is short of the
-# two thirds that we had set as our aim. Nearly all the misses lie in one place, for it matches 15
-# of the 17 cells of Butterflies and ETH-80, and none of the 11 of Birds. Five of those 11 belong to
-# STD-LDA, so no choice about the Gaussians could have repaired them.
+# **With 128 dimensions, 15 of the 28 cells match**, against 11 with our own settings. Of the 15
+# cells that the dimension can change, 8 match, against 4. The reading is therefore an improvement,
+# but not a full account. Nearly all its misses lie in one place, for it matches 15 of the 17 cells
+# of Butterflies and ETH-80, and none of the 11 of Birds. Five of those 11 belong to STD-LDA, so no
+# choice about the Gaussians could have repaired them.
 
 # %% [markdown]
 # (birds-ruled-out)=

@@ -400,6 +400,7 @@ claim(
     all(regression[[0, 2]] > np.maximum(single, documents)[[0, 2]]),
     np.ptp([documents[1], single[1], regression[1]]) < 0.5,
     0.5 < documents[3] - regression[3] < 1.5,
+    documents[3] > single[3],
 )
 
 # %% [markdown]
@@ -408,7 +409,8 @@ claim(
 # by both measures. With boxes, all three are within half a point in the true-positive rate, which
 # is the measure that we tuned them for, and the multi-document model leads the regression by about
 # a point of IoU. In neither case do the overlapping documents raise the true-positive rate of
-# single patches.
+# single patches. With boxes they do have the higher IoU, but validation gave the two methods very
+# different numbers of words, so the documents may not be the cause.
 #
 # ## Looking back at the two models
 #
@@ -427,8 +429,8 @@ claim(
 # - A Fisher vector is the scaled gradient of an image's log likelihood under a Gaussian mixture. It
 #   records how the patches differ from each word, and is our best method for scenes.
 # - A spatial pyramid counts words in ever finer cells. It helps most when classes have a layout.
-# - Learnt words help with SIFT, and overlapping documents help only with very small patches
-#   or poor words. With a network's tokens, try k-means words or a linear classifier first.
+# - With SIFT, learnt words help, and overlapping documents help only with very small patches or
+#   poor words. With a network's tokens, try k-means words or a linear classifier first.
 #
 # ## Further reading
 #

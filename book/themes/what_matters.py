@@ -405,11 +405,11 @@ for descriptor in DESCRIPTORS:
     claim("Model 2 gains under half a point", gain < 0.5)
 
 # %% [markdown]
-# **Fitted by maximum likelihood to 100 images per category, the themes show no clear gain.** The
-# paper's claim is inconclusive with pixels and fails with SIFT. Model 2 gains less than half a
-# point, and it is hardly a maximum-likelihood fit at all: validation stops its EM after a single
-# iteration, because a longer fit only lowers its accuracy. We cannot rule out that the authors'
-# texton model was weaker than ours, since they do not say how theirs was fitted.
+# **Fitted by maximum likelihood to 100 images per category, the themes gain little or nothing.**
+# For Model 1, the paper's claim is inconclusive with pixels and fails with SIFT. Model 2 gains less
+# than half a point, and it is hardly a maximum-likelihood fit at all: validation stops its EM after
+# a single iteration, because a longer fit only lowers its accuracy. We cannot rule out that the
+# authors' texton model was weaker than ours, since they do not say how theirs was fitted.
 #
 # **With a fixed concentration they can help.** Model 1 then beats the texton model with pixels,
 # and Model 2 beats it with both descriptors. The SVM, however, is more accurate than any of them.
@@ -439,8 +439,8 @@ claim(
 
 # %% [markdown]
 # **With few images, the concentration decides whether themes help or harm.** Maximum likelihood now
-# loses to the texton model by a wide margin, whereas both models beat it when $s$ is fixed. Only
-# Model 2's gain with SIFT is inconclusive.
+# loses to the texton model by a wide margin, whereas with $s$ fixed, Model 1 beats it with both
+# descriptors, and Model 2 with pixels. Model 2's gain with SIFT is inconclusive.
 #
 # ### Why the concentration matters
 #

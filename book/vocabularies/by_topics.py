@@ -377,7 +377,8 @@ claim(
 
 # %% [markdown]
 # The library's initialisation gains about 4 points on Birds with 66 or 198 labels. In the other
-# rows the difference is inconclusive, even on ETH-80 with 8 labels, where the seeds vary most.
+# rows the difference is inconclusive. On ETH-80 with 8 labels the mean rises, but the seeds vary
+# too much to confirm it.
 
 # %% [markdown]
 # ## Verdict
@@ -403,18 +404,19 @@ for (data, n, _), verdict in verdicts.items():
     claim(f"{data}, {n} labels: {expected}", verdict == expected)
 
 # %% [markdown]
-# **Our accuracy for LDA-VOC matches the published one only on ETH-80 with 176 labels.** With fewer
-# labels it is lower, and with 8 it also varies far more than the published runs do. As we saw in
-# {ref}`ch-convergence`, the sampler can remain in a poor local mode when labels are scarce. On
-# Birds we are far *above* the paper, which means that our experiment differs from theirs.
+# **With our settings, LDA-VOC's accuracy matches the published one only on ETH-80 with 176
+# labels.** With fewer labels it is lower, and with 8 it also varies far more than the published
+# runs do. As we saw in {ref}`ch-convergence`, the sampler can remain in a poor local mode when
+# labels are scarce. On Birds we are far *above* the paper, which means that our experiment differs
+# from theirs.
 #
 # (topics-dimensions)=
 # ### In the paper's 128 dimensions
 #
 # One known difference is that our Gaussians have 48 dimensions where theirs have 128. Among
-# {ref}`ten changes that we tried <gap-readings>` on another of their experiments, removing this
-# difference fitted best. We then predicted that it would also make this table match, and ran
-# LDA-VOC again with nothing else changed.
+# {ref}`ten changes that we tried <gap-readings>` on another of their experiments, using 128
+# dimensions came closest to their published accuracies. We then predicted that it would also make
+# this table match, and ran LDA-VOC again with nothing else changed.
 
 # %% tags=["hide-input"]
 # These fits are slow, so only the rows that vary most get three seeds.
