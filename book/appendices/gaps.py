@@ -29,8 +29,6 @@
 # and a second divides each branch into its share of the $n$ codes.
 
 # %% tags=["hide-input"]
-from contextlib import suppress
-
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin
 
@@ -287,11 +285,11 @@ def topic_verdicts(runs, method, data):
     ):
         for rule in "bayes", "svm":
             key = f"lj/topics/{data}/{n}/{rule}/{method.lower()}/mean"
-            with suppress(KeyError):
+            try:
                 goal = published(key)
-                verdicts.append(
-                    match(cell[rule if n else "matched"], goal)
-                )
+            except KeyError:  # the paper prints a dash
+                continue
+            verdicts.append(match(cell[rule if n else "matched"], goal))
     return verdicts
 
 

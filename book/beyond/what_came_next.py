@@ -28,12 +28,8 @@ dino["method"] = [
     variant.get("method", "regression")
     for [(_, variant)] in dino.variants
 ]
-examples = {
-    "SIFT": masked.iloc[0],
-    "DINOv2": pick(dino, method="multi-document", given="masks").iloc[
-        0
-    ],
-}
+on_tokens = pick(dino, method="multi-document", given="masks")
+examples = {"SIFT": masked.iloc[0], "DINOv2": on_tokens.iloc[0]}
 maps = {
     name: [np.divide(p, 100) for p in run.maps[0]]
     for name, run in examples.items()

@@ -52,6 +52,12 @@ def class_means(data, example, side=40, every=1):
     return dict(classes=images.target_names, means=means, files=files)
 
 
+def in_table_1(new, data, n):
+    """Table 1's runs of LDA-VOC that have the seeds of `new`."""
+    old = tables.pick(runs, data=data, n_labels=n, method="LDA-VOC")
+    return old[old.seed.isin(new.seed)]
+
+
 TITLES = {"eth80": "ETH-80", "birds": "Birds"}
 EXAMPLES = {"eth80": 20, "birds": 5, "butterflies": 35}
 sets = records.run(
@@ -352,8 +358,7 @@ rows, by_default = [], {}
 for (data, n), new in defaults.groupby(
     ["data", "n_labels"], sort=False
 ):
-    old = tables.pick(runs, data=data, n_labels=n, method="LDA-VOC")
-    old = old[old.seed.isin(new.seed)]
+    old = in_table_1(new, data, n)
     gain = by_default[data, n] = paired_interval(new.bayes, old.bayes)
     rows.append(
         [TITLES[data], n, old.bayes, new.bayes, interval(*gain)]
@@ -437,8 +442,7 @@ wide["bayes"] = wide.bayes.fillna(wide.matched)
 rows = []
 for data, n in N_SEEDS:
     new = tables.pick(wide, data=data, n_labels=n)
-    old = tables.pick(runs, data=data, n_labels=n, method="LDA-VOC")
-    old = old[old.seed.isin(new.seed)]
+    old = in_table_1(new, data, n)
     goal = published(f"lj/topics/{data}/{n}/bayes/lda-voc/mean")
     rows.append(
         [TITLES[data], n, old.bayes, new.bayes, f"*{goal:.1f}*"]
